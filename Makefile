@@ -1,0 +1,69 @@
+PYTHON ?= python3
+PORT ?= 7570
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
+RECIPE := pyproject.toml requirements.txt requirements.lock
+
+.PHONY: run test check format lock migration prerequisites browser
+
+run: .venv/.run
+	@$(BIN)/slopweb serve --port $(PORT) $(ARGS)
+
+test: .venv/.dev browser
+	$(BIN)/pytest $(ARGS)
+
+check: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix --exit-zero .
+	$(BIN)/ruff format .
+
+# After changing a version in requirements.txt, pyproject.toml or a package.json.
+lock:
+	$(PIP) uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev pyproject.toml -o requirements.lock
+	$(PIP) -e ".[dev]"
+	$(BIN)/python -m slopweb.preview.lock
+	$(BIN)/reflex export --frontend-only --no-zip --no-ssr
+
+# After changing slopweb/store/tables.py: make migration ID=0002 NAME="Add shares"
+migration: .venv/.dev
+	@scratch="-x url=sqlite:///$$(mktemp)"; \
+	$(BIN)/alembic $$scratch upgrade head && \
+	$(BIN)/alembic $$scratch revision --autogenerate --rev-id "$(ID)" -m "$(NAME)"
+
+prerequisites:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || \
+		{ echo "Python 3.11 or newer is needed. Install it, or name it: make run PYTHON=python3.12"; exit 1; }
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null && command -v npm >/dev/null || \
+		{ echo "Node.js 20 or newer is needed, with npm. Install it from https://nodejs.org."; exit 1; }
+
+$(BIN)/pip: | prerequisites
+	@echo "Creating the Python environment…"
+	@$(PYTHON) -m venv .venv >/dev/null 2>&1 || \
+		{ echo "Python cannot create an environment. On Debian or Ubuntu: apt install python3-venv"; exit 1; }
+
+.venv/.run: $(RECIPE) | $(BIN)/pip
+	@echo "Installing Python packages (about a minute)…"
+	@$(PIP) -e .
+	@touch $@
+
+.venv/.dev: $(RECIPE) | $(BIN)/pip
+	@echo "Installing Python packages and test tools (about a minute)…"
+	@$(PIP) -e ".[dev]"
+	@touch $@ .venv/.run
+
+# The Chromium on PATH, else the system's package if we may install it, else Playwright's own.
+browser: .venv/.dev
+	@command -v chromium >/dev/null || \
+	command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || { \
+		echo "Installing Chromium…"; \
+		{ [ "$$(id -u)" = 0 ] && apt-get -qq update && apt-get -qq install -y chromium >/dev/null; } || \
+		$(BIN)/playwright install chromium || \
+		{ echo "Could not install Chromium. Install it with your package manager."; exit 1; }; }

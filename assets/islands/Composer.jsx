@@ -1,0 +1,87 @@
+// The prompt box. Its draft is kept in the browser until the server has stored the prompt.
+import { ArrowUp, Square } from "lucide-react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useSignal } from "./signals.js";
+
+const SEND_TIMEOUT = 8000;
+
+export function Composer({ draftKey, placeholder, maxLength, running, onSend, onStop, children }) {
+  const [draft, setDraft] = useDraft(`slopweb.draft.${draftKey}`);
+  const [sending, setSending] = useState(null);
+  const [error, setError] = useState("");
+  const field = useRef(null);
+
+  useSignal("refused", setError);
+  useSignal("sent", ({ error = "" }) => {
+    if (!error && sending && draft.startsWith(sending)) setDraft(draft.slice(sending.length));
+    setSending(null);
+    setError(error);
+  });
+
+  // If the socket drops, no answer may ever come.
+  useEffect(() => {
+    const timer = sending && setTimeout(() => setSending(null), SEND_TIMEOUT);
+    return () => clearTimeout(timer);
+  }, [sending]);
+
+  useLayoutEffect(() => {
+    field.current.style.height = "auto";
+    if (draft) field.current.style.height = `${field.current.scrollHeight}px`;
+  }, [draft]);
+
+  function send(event) {
+    event.preventDefault();
+    if (sending || running || !draft.trim()) return;
+    if (draft.length > maxLength) {
+      return setError(`A prompt can have at most ${maxLength.toLocaleString("en")} characters.`);
+    }
+    setSending(draft);
+    onSend(draft.toWellFormed());
+    field.current.focus();
+  }
+
+  function onKeyDown(event) {
+    // Safari ends an IME's composition before its Enter arrives, and only the key code tells.
+    const composing = event.nativeEvent.isComposing || event.keyCode === 229;
+    if (event.key === "Enter" && !event.shiftKey && !composing) send(event);
+  }
+
+  return (
+    <form className="composer" onSubmit={send}>
+      <textarea
+        ref={field}
+        data-testid="prompt-input"
+        aria-label="Prompt"
+        autoFocus={matchMedia("(pointer: fine)").matches}
+        rows={2}
+        placeholder={placeholder}
+        value={draft}
+        onChange={(event) => (setDraft(event.target.value), setError(""))}
+        onKeyDown={onKeyDown}
+      />
+      {error && <p role="alert">{error}</p>}
+      <footer>
+        <span>{children}</span>
+        {running ? (
+          <button key="stop" type="button" className="button primary icon" data-testid="stop-button" aria-label="Stop" onClick={onStop}>
+            <Square size={12} fill="currentColor" aria-hidden />
+          </button>
+        ) : (
+          <button key="send" className="button primary icon" data-testid="send-button" aria-label="Send" disabled={!draft.trim() || Boolean(sending)}>
+            <ArrowUp size={16} aria-hidden />
+          </button>
+        )}
+      </footer>
+    </form>
+  );
+}
+
+function useDraft(key) {
+  const [draft, setDraft] = useState(() => localStorage.getItem(key) ?? "");
+  function save(text) {
+    setDraft(text);
+    if (text) localStorage.setItem(key, text);
+    else localStorage.removeItem(key);
+  }
+  return [draft, save];
+}

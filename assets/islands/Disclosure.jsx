@@ -1,0 +1,34 @@
+// Something that expands. Whether it is open is known to the browser alone.
+import { createContext, useContext, useId, useMemo, useState } from "react";
+
+const Context = createContext(null);
+
+export function Disclosure({ children, ...props }) {
+  const [open, setOpen] = useState(false);
+  const panelId = useId();
+  const value = useMemo(() => ({ open, setOpen, panelId }), [open, panelId]);
+  return (
+    <Context value={value}>
+      <div {...props}>{children}</div>
+    </Context>
+  );
+}
+
+export function DisclosureButton({ enabled, ...props }) {
+  const { open, setOpen, panelId } = useContext(Context);
+  if (!enabled) return <div {...props} />;
+  return (
+    <button
+      type="button"
+      aria-expanded={open}
+      aria-controls={open ? panelId : undefined}
+      onClick={() => setOpen(!open)}
+      {...props}
+    />
+  );
+}
+
+export function DisclosurePanel(props) {
+  const { open, panelId } = useContext(Context);
+  return open ? <div id={panelId} {...props} /> : null;
+}

@@ -1,0 +1,98 @@
+// Every text from a user or a model is shown through here, and never as HTML.
+import { Check, Copy } from "lucide-react";
+import { memo, useDeferredValue, useEffect, useLayoutEffect, useRef, useState } from "react";
+import ReactMarkdown from "react-markdown";
+import remarkGfm from "remark-gfm";
+import { textOf, useText } from "./signals.js";
+
+export function Text({ name, form, className = "" }) {
+  const text = useText(name);
+  const Form = FORMS[form] ?? Plain;
+  return <Form text={text} className={`${form}-text ${className}`} />;
+}
+
+function Plain({ text, className }) {
+  return <div className={className}>{text}</div>;
+}
+
+function Diff({ text, className }) {
+  const marks = { "+": "added", "-": "removed" };
+  return (
+    <div className={className}>
+      {text.split("\n").map((line, index) => (
+        <div key={index} className={marks[line[0]]}>
+          {line}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+/** A thought is shown as written, but for the bold lines that head the parts of a summary. */
+function Thought({ text, className }) {
+  return (
+    <div className={className} data-testid="thought-content">
+      {text.split(/^\*\*([^*\n]+)\*\*$/m).map((run, index) => (
+        <Growing key={index} as={index % 2 ? "strong" : "span"} text={run} />
+      ))}
+    </div>
+  );
+}
+
+/** React would replace the whole text node on each change, and with it the reader's selection. */
+function Growing({ as: Element, text }) {
+  const element = useRef(null);
+  useLayoutEffect(() => {
+    const node = element.current.firstChild ?? element.current.appendChild(new window.Text());
+    const old = node.data;
+    let same = text.startsWith(old) ? old.length : 0;
+    while (same < old.length && old[same] === text[same]) same++;
+    node.replaceData(same, old.length - same, text.slice(same));
+  }, [text]);
+  return <Element ref={element} />;
+}
+
+function Markdown({ text, className }) {
+  return (
+    <div className={className}>
+      <Rendered text={useDeferredValue(text)} />
+    </div>
+  );
+}
+
+function Link({ href, children }) {
+  if (!/^(https?:\/\/|mailto:)/i.test(href ?? "")) return children;
+  return (
+    <a href={href} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}
+
+// Loading an image would tell its host what the model put in the address. It becomes a link.
+const ELEMENTS = { a: Link, img: ({ src, alt }) => <Link href={src}>{alt || src}</Link> };
+const PLUGINS = [remarkGfm];
+
+const Rendered = memo(({ text }) => (
+  <ReactMarkdown remarkPlugins={PLUGINS} components={ELEMENTS}>
+    {text}
+  </ReactMarkdown>
+));
+
+const FORMS = { plain: Plain, diff: Diff, thought: Thought, markdown: Markdown };
+
+export function CopyButton({ name }) {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    const timer = copied && setTimeout(() => setCopied(false), 1500);
+    return () => clearTimeout(timer);
+  }, [copied]);
+
+  const copy = () => navigator.clipboard.writeText(textOf(name)).then(() => setCopied(true));
+  return (
+    <button type="button" className="button quiet" onClick={copy}>
+      {copied ? <Check size={14} aria-hidden /> : <Copy size={14} aria-hidden />}
+      {copied ? "Copied" : "Copy"}
+    </button>
+  );
+}

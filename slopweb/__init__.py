@@ -1,0 +1,1 @@
+"""A self-hosted app builder that keeps the model's reasoning readable and intact."""

@@ -1,0 +1,3 @@
+from slopweb.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""A running turn's pen. All its state is in the database, so any process can take it up."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from slopweb.store import files, log, turns
+from slopweb.store.database import Database
+from slopweb.store.files import Changes
+from slopweb.trajectory.events import Draft, Ending, Payload, TurnEnded
+from slopweb.trajectory.redaction import Redactor
+from slopweb.trajectory.reducer import reduce
+from slopweb.trajectory.transcript import Entry
+from slopweb.trajectory.turn import Turn
+
+
+class Audience(Protocol):
+    def logged(self, project_id: str) -> None: ...
+
+    def drafted(self, project_id: str, draft: Callable[[], Draft] | None) -> None: ...
+
+
+class Journal:
+    def __init__(
+        self, db: Database, lease: turns.Lease, redactor: Redactor, audience: Audience
+    ) -> None:
+        self.lease = lease
+        self.redactor = redactor
+        self._db = db
+        self._audience = audience
+        self._draft: Callable[[], Draft] | None = None
+
+    async def turn(self) -> Turn:
+        events = await self._db.read(log.events_of, [self.lease.turn_id])
+        return reduce(Turn(id=self.lease.turn_id), events)
+
+    async def transcript(self) -> list[Entry]:
+        return await self._db.read(log.transcript, self.lease.project_id)
+
+    async def files(self) -> dict[str, bytes]:
+        return await self._db.read(files.current, self.lease.project_id)
+
+    async def needs_build(self) -> bool:
+        return await self._db.read(files.need_build, self.lease.project_id)
+
+    async def record(
+        self,
+        *events: Payload,
+        entries: Sequence[Entry] = (),
+        writes: Changes | None = None,
+        at_ms: int | None = None,
+    ) -> None:
+        """Commit one step. Its events are redacted here, on the only way into the log."""
+        shown = [self.redactor.event(event) for event in events]
+        await self._db.write(turns.record, self.lease, shown, entries, writes, at_ms)
+        self._audience.logged(self.lease.project_id)
+
+    async def note(self, text: str) -> None:
+        """Tell the model something in slopweb's own voice."""
+        await self.record(entries=[note(text)])
+
+    def show(self, draft: Callable[[], Draft] | None) -> None:
+        """The open call has more to show. It is only put into words when someone asks."""
+        self._draft = draft
+        self._audience.drafted(self.lease.project_id, draft)
+
+    def draft(self) -> Draft | None:
+        return self._draft() if self._draft else None
+
+    async def heartbeat(self) -> bool:
+        """Renew the lease, and return whether the turn has been asked to stop."""
+        return await self._db.write(turns.heartbeat, self.lease, self.draft())
+
+    async def end(self, status: Ending, error: str | None, at_ms: int | None = None) -> None:
+        ended = self.redactor.event(TurnEnded(status=status, error=error, draft=self.draft()))
+        await self._db.write(turns.end, self.lease, ended, at_ms)
+        self._audience.logged(self.lease.project_id)
+
+
+def note(text: str) -> Entry:
+    return Entry(type="note", text=f"[slopweb] {text}")

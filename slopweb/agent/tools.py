@@ -1,0 +1,232 @@
+"""The model's tools, as pure functions of the app's files. The model reads their docstrings."""
+
+import difflib
+import inspect
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json
+
+from slopweb.agent.paths import ToolError, app_path, require_room
+from slopweb.providers.items import ToolSpec
+from slopweb.trajectory.events import FileChange
+from slopweb.trajectory.transcript import ToolCall
+
+MAX_FILE_BYTES = 1_000_000
+MAX_FILES = 2_000
+MAX_READ = 60_000
+MAX_MATCHES = 100
+
+Files = Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: str
+    ok: bool = True
+    change: FileChange | None = None
+    writes: Mapping[str, bytes | None] = field(default_factory=dict)
+    """New content by path. None deletes the file."""
+
+
+class Tool(BaseModel, ABC):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def run(self, files: Files) -> Outcome: ...
+
+
+class ListFiles(Tool):
+    """List every file of the app, with its size."""
+
+    name = "list_files"
+
+    def run(self, files: Files) -> Outcome:
+        return Outcome("\n".join(f"{path} ({len(files[path])} bytes)" for path in sorted(files)))
+
+
+class ReadFile(Tool):
+    """Read a text file."""
+
+    name = "read_file"
+    path: str
+    offset: int = Field(0, ge=0, description="Where to go on, after a read that was cut.")
+
+    def run(self, files: Files) -> Outcome:
+        text = _text(files, app_path(self.path))
+        end = self.offset + MAX_READ
+        notice = f"\n[Cut. Read again with offset={end} for more.]" if len(text) > end else ""
+        return Outcome(text[self.offset : end] + notice or "[Empty.]")
+
+
+class SearchFiles(Tool):
+    """Find the lines that contain some text, in any letter case. It is not a pattern."""
+
+    name = "search_files"
+    query: str = Field(min_length=1)
+
+    def run(self, files: Files) -> Outcome:
+        query = self.query.lower()
+        matches = [
+            f"{path}:{number}: {line.strip()[:200]}"
+            for path, content in sorted(files.items())
+            if b"\0" not in content
+            for number, line in enumerate(content.decode(errors="replace").split("\n"), 1)
+            if query in line.lower()
+        ]
+        if len(matches) > MAX_MATCHES:
+            matches[MAX_MATCHES:] = [f"[Cut: {len(matches) - MAX_MATCHES} more lines match.]"]
+        return Outcome("\n".join(matches) or "No line matches.")
+
+
+class WriteFile(Tool):
+    """Create a text file, or replace all of its content. Folders are made as needed."""
+
+    name = "write_file"
+    path: str
+    content: str
+
+    def run(self, files: Files) -> Outcome:
+        path = app_path(self.path)
+        if path not in files:
+            require_room(path, files)
+            if len(files) >= MAX_FILES:
+                raise ToolError(f"An app can have at most {MAX_FILES:,} files.")
+        return _write(files, path, self.content)
+
+
+class EditFile(Tool):
+    """Replace one passage of a file. `old_text` must occur exactly once, to the letter."""
+
+    name = "edit_file"
+    path: str
+    old_text: str = Field(min_length=1)
+    new_text: str
+
+    def run(self, files: Files) -> Outcome:
+        path = app_path(self.path)
+        text = _text(files, path)
+        first = text.find(self.old_text)
+        if first < 0:
+            raise ToolError(f"old_text is not in {path}. Read the file, and copy the text exactly.")
+        if text.find(self.old_text, first + 1) >= 0:
+            raise ToolError(f"old_text occurs more than once in {path}. Add the lines around it.")
+        return _write(files, path, text.replace(self.old_text, self.new_text))
+
+
+class RenameFile(Tool):
+    """Move a file. Imports of it are not updated."""
+
+    name = "rename_file"
+    path: str
+    new_path: str
+
+    def run(self, files: Files) -> Outcome:
+        path, new_path = app_path(self.path), app_path(self.new_path)
+        content = _content(files, path)
+        if new_path == path:
+            raise ToolError("path and new_path are the same.")
+        require_room(new_path, files.keys() - {path})
+        return Outcome(
+            f"Renamed {path} to {new_path}.",
+            change=FileChange(path=new_path, action="renamed"),
+            writes={path: None, new_path: content},
+        )
+
+
+class DeleteFile(Tool):
+    """Delete a file."""
+
+    name = "delete_file"
+    path: str
+
+    def run(self, files: Files) -> Outcome:
+        path = app_path(self.path)
+        removed = len(_content(files, path).splitlines())
+        change = FileChange(path=path, action="deleted", removed=removed)
+        return Outcome(f"Deleted {path}.", change=change, writes={path: None})
+
+
+_TOOLS: dict[str, type[Tool]] = {
+    tool.name: tool
+    for tool in (ListFiles, ReadFile, SearchFiles, WriteFile, EditFile, RenameFile, DeleteFile)
+}
+
+
+def _spec(tool: type[Tool]) -> ToolSpec:
+    schema = tool.model_json_schema()
+    properties = {
+        name: {key: about[key] for key in ("type", "description") if key in about}
+        for name, about in schema["properties"].items()
+    }
+    parameters = {
+        "type": "object",
+        "properties": properties,
+        "required": schema.get("required", []),
+    }
+    return ToolSpec(tool.name, inspect.cleandoc(tool.__doc__ or ""), parameters)
+
+
+SPECS = tuple(map(_spec, _TOOLS.values()))
+
+
+def run(call: ToolCall, files: Files) -> tuple[dict[str, Any], Outcome]:
+    """The call's arguments and its outcome. Whatever the model got wrong is an error result."""
+    arguments: dict[str, Any] = {}
+    try:
+        arguments = _arguments(call)
+        if call.name not in _TOOLS:
+            raise ToolError(f"There is no tool {call.name!r}. There are: {', '.join(_TOOLS)}.")
+        return arguments, _TOOLS[call.name].model_validate(arguments).run(files)
+    except ValidationError as error:
+        faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+        return arguments, Outcome(f"Error: Bad arguments. {faults}.", ok=False)
+    except ToolError as error:
+        return arguments, Outcome(f"Error: {error}", ok=False)
+
+
+def _arguments(call: ToolCall) -> dict[str, Any]:
+    try:
+        # Unlike `json`, pydantic's parser refuses lone surrogates and endless nesting.
+        arguments = from_json(call.arguments.encode(errors="replace") or b"{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise ToolError(f"The arguments are not valid JSON: {error}.") from None
+    if not isinstance(arguments, dict):
+        raise ToolError("The arguments must be a JSON object.")
+    return arguments
+
+
+def _content(files: Files, path: str) -> bytes:
+    if path not in files:
+        similar = difflib.get_close_matches(path, files, n=1, cutoff=0.8)
+        hint = f"Did you mean {similar[0]}?" if similar else "list_files shows what there is."
+        raise ToolError(f"There is no file {path}. {hint}")
+    return files[path]
+
+
+def _text(files: Files, path: str) -> str:
+    try:
+        return _content(files, path).decode()
+    except UnicodeDecodeError:
+        raise ToolError(f"{path} is not a text file.") from None
+
+
+def _write(files: Files, path: str, text: str) -> Outcome:
+    content = text.encode()
+    if len(content) > MAX_FILE_BYTES:
+        raise ToolError(f"A file can have at most {MAX_FILE_BYTES:,} bytes. Split this one.")
+    if files.get(path) == content:
+        return Outcome(f"{path} already has this content.")
+    # Counting lines, not aligning them, is linear and differs only when lines have moved.
+    old, new = Counter(files.get(path, b"").splitlines()), Counter(content.splitlines())
+    change = FileChange(
+        path=path,
+        action="edited" if path in files else "created",
+        added=(new - old).total(),
+        removed=(old - new).total(),
+    )
+    return Outcome(f"{change.action.capitalize()} {path}.", change=change, writes={path: content})

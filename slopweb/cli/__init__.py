@@ -1,0 +1,90 @@
+"""The `slopweb` command. Each command imports its own module, so that only `serve` loads Reflex."""
+
+import asyncio
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from slopweb.cli import terminal
+from slopweb.errors import SlopwebError
+
+app = typer.Typer(
+    help="Describe an app, and a model of your choice builds it. With no command: serve.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 7570
+
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port. 0 picks a free one.")]
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.callback(invoke_without_command=True)
+def default(
+    context: typer.Context,
+    port: Port = DEFAULT_PORT,
+    host: Host = DEFAULT_HOST,
+    no_browser: NoBrowser = False,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if show_version:
+        print("slopweb", version("slopweb"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        serve(port, host, no_browser)
+
+
+@app.command()
+def serve(
+    port: Port = DEFAULT_PORT, host: Host = DEFAULT_HOST, no_browser: NoBrowser = False
+) -> None:
+    """Serve the interface and the previews, and print the link that signs you in."""
+    from slopweb.cli import server
+
+    server.serve(host, port, open_browser=not no_browser)
+
+
+@app.command()
+def build(
+    prompt: Annotated[str, typer.Argument(help="What to build or change.")],
+    project: Annotated[
+        str | None, typer.Option(metavar="ID", help="Go on in this project.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run one turn without a browser. Exits with 0 only if the turn completed."""
+    from slopweb.cli import turns
+
+    if not asyncio.run(turns.build(prompt, project, as_json=as_json)):
+        raise typer.Exit(1)
+
+
+@app.command()
+def show(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
+    """Print a project's turns."""
+    from slopweb.cli import turns
+
+    asyncio.run(turns.show(project, as_json=as_json))
+
+
+@app.command()
+def doctor() -> None:
+    """Check the toolchain, the database and the provider, and say how to mend each."""
+    from slopweb.cli import checks
+
+    if not asyncio.run(checks.run_all()):
+        raise typer.Exit(1)
+
+
+def main() -> None:
+    try:
+        app()
+    except SlopwebError as error:
+        terminal.say(str(error))
+        sys.exit(1)

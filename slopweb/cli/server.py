@@ -1,0 +1,87 @@
+"""`slopweb serve`: one process and one port for the pages, the socket and the previews."""
+
+import errno
+import os
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+
+import uvicorn
+from reflex.constants import Env
+from reflex.environment import environment
+
+from slopweb.cli import terminal
+from slopweb.errors import SlopwebError
+from slopweb.preview.toolchain import Toolchain
+from slopweb.settings import load_settings
+from slopweb.store.database import Database
+from slopweb.ui import frontend
+from slopweb.web.addresses import UI_HOST
+
+
+def serve(host: str, port: int, *, open_browser: bool) -> None:
+    settings = load_settings()
+    listener = _listen(host, port)
+    port = listener.getsockname()[1]
+    Database(settings.database).migrate()
+    tools = Toolchain(settings.cache, terminal.progress)
+    tools.bundler()
+    tools.packages()
+    folder = frontend.build(tools)
+
+    # Reflex takes its configuration from the working directory, as it is imported.
+    os.environ.update(SLOPWEB_HOME=str(settings.home), SLOPWEB_CACHE=str(settings.cache))
+    os.chdir(folder)
+    environment.REFLEX_ENV_MODE.set(Env.PROD)
+    environment.REFLEX_SKIP_COMPILE.set(True)
+    environment.REFLEX_MOUNT_FRONTEND_COMPILED_APP.set(True)
+    from slopweb.slopweb import app
+    from slopweb.ui.state.access import sign_in
+
+    def ready() -> None:
+        print("Open", sign_in().link(f"http://{UI_HOST}:{port}"), flush=True)
+        terminal.say(
+            f"If that does not open, http://localhost:{port} says why. Ctrl-C stops.", "dim"
+        )
+        if open_browser:
+            # By way of localhost, which can explain itself to a browser that cannot follow.
+            link = sign_in().link(f"http://localhost:{port}")
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+    config = uvicorn.Config(
+        app(),
+        log_level="warning",
+        # The sign-in link would end up in it.
+        access_log=False,
+        timeout_graceful_shutdown=1,
+    )
+    _Server(config, ready).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._ready = ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            self._ready()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Done first, so that a busy port is reported before any slow step."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise SlopwebError(
+                f"Port {port} is in use. Stop what holds it, or pick another with --port "
+                f"(with make: make run PORT={port + 1})."
+            ) from None
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
+        raise SlopwebError(
+            f"Cannot listen on {host}:{port}: {cause}. Check --host and --port."
+        ) from None

@@ -1,0 +1,96 @@
+"""`slopweb build` and `slopweb show`."""
+
+import asyncio
+import json
+import signal
+import textwrap
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from slopweb.cli import terminal
+from slopweb.runs.studio import Studio
+from slopweb.settings import load_settings
+from slopweb.store.accounts import OWNER
+from slopweb.store.turns import Lease
+from slopweb.trajectory import wording
+from slopweb.trajectory.parts import Part, TextPart
+from slopweb.trajectory.turn import Turn
+
+
+async def build(prompt: str, project_id: str | None, *, as_json: bool) -> bool:
+    async with Studio(load_settings(), terminal.progress).open() as studio:
+        lease = await studio.send(OWNER, prompt, project_id)
+        terminal.say(f"Project {lease.project_id}", "bold")
+        turn = await _follow(studio, lease)
+    if turn.status != "completed":
+        terminal.say(turn.error or "Stopped. Finished work is kept.", "red")
+    if as_json:
+        print(_json(lease.project_id, [turn]))
+    elif turn.answer:
+        print(terminal.inert(turn.answer))
+    return turn.status == "completed"
+
+
+async def show(project_id: str, *, as_json: bool) -> None:
+    async with Studio(load_settings()).open() as studio:
+        snapshot = await studio.snapshot(OWNER, project_id)
+    if as_json:
+        print(_json(project_id, snapshot.turns))
+    else:
+        print(terminal.inert("\n\n".join([snapshot.project.title, *map(_text, snapshot.turns)])))
+
+
+async def _follow(studio: Studio, lease: Lease) -> Turn:
+    """Report each step as it settles. Ctrl-C is the Stop button."""
+    interrupted = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    reported: set[str] = set()
+    with studio.feed.watch(OWNER, lease.project_id) as watcher:
+        while True:
+            turn = next(t for t in (await watcher.look(1)).turns if t.id == lease.turn_id)
+            for part in turn.parts[: turn.open_call]:
+                if part.id not in reported and not isinstance(part, TextPart):
+                    reported.add(part.id)
+                    terminal.say(f"  {_line(part)}")
+            if turn.status != "running":
+                return turn
+            if interrupted.is_set():
+                await studio.stop(OWNER, lease.project_id)
+            await watcher.wait()
+
+
+def _json(project_id: str, turns: Sequence[Turn]) -> str:
+    def describe(turn: Turn) -> dict[str, Any]:
+        return {
+            "id": turn.id,
+            "prompt": turn.prompt,
+            "source": turn.source,
+            "status": turn.status,
+            "error": turn.error,
+            "answer": turn.answer,
+            "show_chat_thought": turn.show_chat_thought,
+            "parts": [asdict(part) for part in turn.parts],
+        }
+
+    document = {"project": project_id, "turns": [describe(turn) for turn in turns]}
+    return json.dumps(document, indent=2, default=to_jsonable_python)
+
+
+def _text(turn: Turn) -> str:
+    label = f"{turn.status}, scripted demo" if turn.source == "demo" else turn.status
+    lines = [textwrap.indent(turn.prompt, "> "), f"[{label}]"]
+    for part in turn.parts:
+        if part.type == "thinking" and part.content:
+            lines += [f"  {wording.headline(part).label}", textwrap.indent(part.content, "    ")]
+        elif part.type != "text":
+            lines.append(f"  {_line(part)}")
+    return "\n".join(filter(None, [*lines, turn.answer, turn.error]))
+
+
+def _line(part: Part) -> str:
+    line = wording.headline(part)
+    return f"{line.label} {line.subject}".strip() + (f": {line.gist}" if line.gist else "")

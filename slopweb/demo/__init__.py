@@ -1,0 +1,1 @@
+"""The demo: a scripted model that builds one app through the real adapter, tools and bundler."""

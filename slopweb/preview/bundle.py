@@ -1,0 +1,43 @@
+"""A built app, and which of its files answers a path."""
+
+import mimetypes
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+PAGE = "/index.html"
+
+
+@dataclass(frozen=True)
+class BuildError:
+    message: str
+    file: str | None = None
+    line: int | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Resource:
+    content: bytes | Path
+    """A path is a file of an installed package, which never changes."""
+    media_type: str
+
+
+@dataclass(frozen=True)
+class Bundle:
+    resources: Mapping[str, bytes | Path]
+
+    def find(self, path: str, *, navigating: bool) -> Resource | None:
+        """A path that names no file is a client-side route, unless it asks for an asset."""
+        if path not in self.resources:
+            if PurePosixPath(path).suffix and not navigating:
+                return None
+            path = PAGE
+        media_type = _MEDIA_TYPES.guess_type(path)[0] or "application/octet-stream"
+        return Resource(self.resources[path], media_type)
+
+
+# Python's own table, not the system's: on some, that one calls JavaScript plain text.
+_MEDIA_TYPES = mimetypes.MimeTypes()
+_MEDIA_TYPES.add_type("image/webp", ".webp")
+_MEDIA_TYPES.add_type("font/woff2", ".woff2")

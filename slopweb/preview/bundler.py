@@ -1,0 +1,105 @@
+"""Supervises the one bundler process that serves every project."""
+
+import asyncio
+import json
+import os
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from slopweb.errors import SlopwebError
+from slopweb.preview.bundle import BuildError, Bundle
+from slopweb.preview.toolchain import Toolchain
+
+_LONGEST_REPLY = 256 * 2**20
+
+Built = Bundle | list[BuildError]
+
+
+class Bundler:
+    """Builds one app at a time. A process that dies or hangs is replaced for the next build."""
+
+    def __init__(self, toolchain: Toolchain, timeout: float = 60) -> None:
+        self.process: Process | None = None
+        self._toolchain = toolchain
+        self._timeout = timeout
+        self._turn_taking = asyncio.Lock()
+        self._builds: set[asyncio.Task[Built]] = set()
+
+    async def build(self, files: Mapping[str, bytes]) -> Built:
+        # A caller that is cancelled must not leave its reply in the pipe for the next one.
+        build = asyncio.create_task(self._bundle(dict(files)))
+        self._builds.add(build)
+        build.add_done_callback(self._builds.discard)
+        return await asyncio.shield(build)
+
+    async def close(self) -> None:
+        for build in self._builds:
+            build.cancel()
+        await asyncio.gather(*self._builds, return_exceptions=True)
+        await self._kill()
+
+    async def _bundle(self, files: Mapping[str, bytes]) -> Built:
+        request = json.dumps({path: _text(content) for path, content in files.items()}).encode()
+        async with self._turn_taking:
+            try:
+                reply = await self._ask(request) or await self._ask(request)
+            except TimeoutError:
+                await self._kill()
+                return [BuildError(f"The build did not finish within {self._timeout:g} seconds.")]
+        if reply is None:
+            raise SlopwebError("The bundler keeps crashing. Run `slopweb doctor` to find out why.")
+        if reply["errors"]:
+            return [BuildError(**error) for error in reply["errors"]]
+        public = {p.removeprefix("public"): c for p, c in files.items() if p.startswith("public/")}
+        return Bundle(
+            public
+            | {url: files[path] for url, path in reply["appFiles"].items()}
+            | {url: Path(path) for url, path in reply["packageFiles"].items()}
+            | {url: text.encode() for url, text in reply["generated"].items()}
+        )
+
+    async def _ask(self, request: bytes) -> dict[str, Any] | None:
+        """The bundler's reply, or None if it died."""
+        process = self.process = self.process or await self._start()
+        assert process.stdin is not None
+        assert process.stdout is not None
+        async with asyncio.timeout(self._timeout):
+            try:
+                process.stdin.write(request + b"\n")
+                await process.stdin.drain()
+                line = await process.stdout.readline()
+            except ConnectionError:
+                line = b""
+        if not line.endswith(b"\n"):
+            await self._kill()
+            return None
+        return dict(json.loads(line))
+
+    async def _start(self) -> Process:
+        tools = self._toolchain
+        bun, folder, packages = await asyncio.to_thread(
+            lambda: (tools.bun(), tools.bundler(), tools.packages())
+        )
+        return await asyncio.create_subprocess_exec(
+            *(bun, "--no-install", "main.js", packages),
+            cwd=folder,
+            env={name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ},
+            stdin=PIPE,
+            stdout=PIPE,
+            limit=_LONGEST_REPLY,
+            # Ctrl-C is for slopweb, which needs a last build. The bundler ends with its input.
+            start_new_session=True,
+        )
+
+    async def _kill(self) -> None:
+        process, self.process = self.process, None
+        if process and process.returncode is None:
+            process.kill()
+            await process.wait()
+
+
+def _text(content: bytes) -> str | None:
+    """The bundler needs only the name of a binary file."""
+    return None if b"\0" in content else content.decode("utf-8-sig", "replace")

@@ -1,0 +1,129 @@
+// The installed packages. They are bundled once, so that a build compiles only the app's own code.
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import * as esbuild from "esbuild";
+
+export const SHARED_OPTIONS = {
+  bundle: true,
+  format: "esm",
+  target: "es2022",
+  logLevel: "silent",
+  define: { "process.env.NODE_ENV": '"development"' },
+};
+
+const ALWAYS = ["react/jsx-runtime", "react-dom/client"];
+const VERSION = Bun.hash(esbuild.version + readFileSync(import.meta.path, "utf8"));
+
+export const packageName = (specifier) => specifier.match(/^(@[^/]*\/)?[^/]*/)[0];
+
+export class Packages {
+  #prebundles = new Map();
+
+  constructor(folder) {
+    this.folder = realpathSync(folder);
+    this.modules = join(this.folder, "node_modules");
+    const manifest = JSON.parse(readFileSync(join(this.folder, "package.json"), "utf8"));
+    this.names = Object.keys(manifest.dependencies);
+  }
+
+  /** The real path of a file under node_modules. Undefined if it is missing or leads outside. */
+  file(name) {
+    const path = join(this.modules, name);
+    const real = existsSync(path) ? realpathSync(path) : "";
+    return real.startsWith(this.modules + sep) && statSync(real).isFile() ? real : undefined;
+  }
+
+  /** Where a bare specifier leads, relative to node_modules. Undefined if nowhere. */
+  locate(specifier) {
+    const name = packageName(specifier);
+    if (!this.names.includes(name) || specifier.split(/[\\/]/).includes("..")) return undefined;
+    const { exports } = JSON.parse(readFileSync(this.file(`${name}/package.json`), "utf8"));
+    const style = exports?.[`.${specifier.slice(name.length)}`]?.style;
+    try {
+      const path = style ? join(this.modules, name, style) : Bun.resolveSync(specifier, this.folder);
+      const file = relative(this.modules, path).replaceAll(sep, "/");
+      return this.file(file) && file;
+    } catch {
+      return undefined;
+    }
+  }
+
+  isScript(specifier) {
+    return /\.[cm]?js$/.test(this.locate(specifier) ?? "");
+  }
+
+  /**
+   * Every package as ES modules that share one copy of what they have in common.
+   * `subpaths` are the entry points that an app imports beyond each package's main one.
+   */
+  async prebundle(subpaths) {
+    const id = Bun.hash(JSON.stringify([this.folder, `${VERSION}`, subpaths.toSorted()]));
+    const key = id.toString(36);
+    if (!this.#prebundles.has(key)) {
+      const folder = join(this.folder, `prebundle-${key}`);
+      if (!existsSync(folder)) await this.#bundle(subpaths, folder);
+      const index = JSON.parse(readFileSync(join(folder, "index.json"), "utf8"));
+      const url = (file) => `/_slopweb/packages/${key}/${file}`;
+      this.#prebundles.set(key, {
+        files: Object.fromEntries(index.files.map((file) => [url(file), join(folder, file)])),
+        shims: new Map(index.entries.map((entry) => [entry.specifier, shim(entry, url)])),
+      });
+    }
+    return this.#prebundles.get(key);
+  }
+
+  async #bundle(subpaths, folder) {
+    const specifiers = [...this.names, ...ALWAYS, ...subpaths].filter((s) => this.isScript(s));
+    const stem = (specifier) => specifier.replaceAll("/", "+");
+    const scratch = await mkdtemp(`${folder}-`);
+    try {
+      const { metafile } = await esbuild.build({
+        ...SHARED_OPTIONS,
+        absWorkingDir: this.folder,
+        entryPoints: specifiers.map((specifier) => ({ in: specifier, out: stem(specifier) })),
+        outdir: scratch,
+        splitting: true,
+        metafile: true,
+        minifyWhitespace: true,
+        tsconfigRaw: {},
+        plugins: [this.#confinement()],
+      });
+      const outputs = new Map(
+        Object.entries(metafile.outputs).map(([path, output]) => [path.split("/").at(-1), output]),
+      );
+      const entries = specifiers.map((specifier) => {
+        const file = `${stem(specifier)}.js`;
+        const { entryPoint, exports } = outputs.get(file);
+        return { specifier, file, exports, commonJs: metafile.inputs[entryPoint].format === "cjs" };
+      });
+      const index = { files: [...outputs.keys()], entries };
+      await writeFile(join(scratch, "index.json"), JSON.stringify(index));
+      await rename(scratch, folder).catch((error) => {
+        if (!existsSync(folder)) throw error; // Otherwise another process got there first.
+      });
+    } finally {
+      await rm(scratch, { recursive: true, force: true });
+    }
+  }
+
+  #confinement() {
+    const inside = ({ path }) => path.startsWith(this.modules + sep);
+    const refusal = { errors: [{ text: "A package imports a file from outside the packages." }] };
+    return {
+      name: "confinement",
+      setup: (build) =>
+        build.onLoad({ filter: /.*/, namespace: "file" }, (file) => (inside(file) ? null : refusal)),
+    };
+  }
+}
+
+/**
+ * The module that an app's import of a package resolves to. Naming each export makes an import
+ * of one that does not exist a build error, with a file and a line, rather than a blank page.
+ */
+function shim({ file, exports, commonJs }, url) {
+  const from = JSON.stringify(url(file));
+  if (commonJs) return `import exported from ${from}; module.exports = exported;`;
+  return exports.map((name) => `export { ${name} } from ${from};`).join("\n");
+}

@@ -1,0 +1,23 @@
+"""Rewrites the lock files of the bundler and the starter. `make lock` runs this."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from slopweb.preview import starter, toolchain
+from slopweb.settings import load_settings
+
+
+def main() -> None:
+    command = [str(toolchain.Toolchain(load_settings().cache).bun()), "install", "--lockfile-only"]
+    toolchain.run(command, toolchain.BUNDLER_SOURCE, "Locking the bundler")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "package.json").write_bytes(starter.runtime_manifest())
+        shutil.copy(starter.LOCK, folder / "bun.lock")
+        toolchain.run(command, folder, "Locking the starter")
+        shutil.copy(folder / "bun.lock", starter.LOCK)
+
+
+if __name__ == "__main__":
+    main()

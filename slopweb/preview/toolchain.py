@@ -1,0 +1,128 @@
+"""One pinned Bun and the JavaScript packages, installed once into the cache folder."""
+
+import functools
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from filelock import FileLock
+
+from slopweb.errors import SlopwebError
+from slopweb.preview import starter
+
+BUN_VERSION = "1.5.0"
+BUNDLER_SOURCE = Path(__file__).with_name("js")
+
+_READY = ".ready"
+
+Progress = Callable[[str], AbstractContextManager[object]]
+"""Shows a description for as long as a slow step lasts."""
+
+
+class Toolchain:
+    """Every method blocks, and is quick once its folder is in the cache."""
+
+    def __init__(self, cache: Path, progress: Progress = nullcontext) -> None:
+        self.cache = cache
+        self._progress = progress
+
+    def bun(self) -> Path:
+        # Bun's own installer needs GitHub, which closed networks block. Its npm package does not.
+        def install(folder: Path) -> None:
+            command = [_npm(), "install", "--prefix", ".", "--ignore-scripts", f"bun@{BUN_VERSION}"]
+            run(command, folder, "Installing Bun")
+
+        folder = self.provide(f"bun-{BUN_VERSION}", f"Installing Bun {BUN_VERSION}", install)
+        binaries = sorted(folder.glob("node_modules/@oven/*/bin/bun*"))
+        if not binaries:
+            raise SlopwebError(f"npm installed no Bun for this system. Delete {folder} and retry.")
+        return binaries[0]
+
+    def bundler(self) -> Path:
+        """The folder that the bundler runs from."""
+        sources = {path.name: path.read_bytes() for path in BUNDLER_SOURCE.glob("*.*")}
+        return self._with_packages("bundler", "Installing the bundler", sources)
+
+    def packages(self) -> Path:
+        """The folder with the packages that apps import."""
+        sources = {
+            "package.json": starter.runtime_manifest(),
+            "bun.lock": starter.LOCK.read_bytes(),
+        }
+        return self._with_packages("packages", "Installing the packages that apps use", sources)
+
+    def provide(self, name: str, description: str, fill: Callable[[Path], None]) -> Path:
+        """Return the cache's folder `name`, which `fill` fills exactly once across processes."""
+        folder = self.cache / name
+        if (folder / _READY).exists():
+            return folder
+        try:
+            self.cache.mkdir(parents=True, exist_ok=True)
+            with self._progress(description), FileLock(self.cache / f"{name}.lock"):
+                if not (folder / _READY).exists():
+                    shutil.rmtree(folder, ignore_errors=True)
+                    folder.mkdir()
+                    fill(folder)
+                    (folder / _READY).touch()
+        except OSError as error:
+            raise SlopwebError(
+                f"{description} failed: {error}. Mend that, or set SLOPWEB_CACHE to another folder."
+            ) from error
+        return folder
+
+    def _with_packages(self, name: str, description: str, sources: Mapping[str, bytes]) -> Path:
+        bun = self.bun()
+
+        def install(folder: Path) -> None:
+            write_files(folder, sources)
+            command = [str(bun), "install", "--frozen-lockfile", "--ignore-scripts"]
+            run(command, folder, description, {"NPM_CONFIG_REGISTRY": registry()})
+
+        return self.provide(f"{name}-{fingerprint(sources)}", description, install)
+
+
+@functools.cache
+def registry() -> str:
+    """The npm registry that the user has configured. No other is ever contacted."""
+    return run([_npm(), "config", "get", "registry"], Path.home(), "Asking npm").strip()
+
+
+def fingerprint(files: Mapping[str, bytes]) -> str:
+    listing = sorted((name, hashlib.sha256(data).hexdigest()) for name, data in files.items())
+    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()[:16]
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def run(command: Sequence[str], cwd: Path, doing: str, env: Mapping[str, str] | None = None) -> str:
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode:
+        output = "\n".join((done.stdout + done.stderr).strip().splitlines()[-15:])
+        raise SlopwebError(
+            f"{doing} failed. Check that npm can reach its registry (npm ping), then try again."
+            f"\n{output}"
+        )
+    return done.stdout
+
+
+def _npm() -> str:
+    if npm := shutil.which("npm"):
+        return npm
+    raise SlopwebError("npm was not found. Install Node.js 20 or newer, then try again.")

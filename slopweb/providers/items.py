@@ -1,0 +1,125 @@
+"""What goes into a model call and what comes out, whatever the wire protocol."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from slopweb.trajectory.events import Usage
+from slopweb.trajectory.transcript import Entry, ItemType, Origin, ToolCall
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    instructions: str
+    tools: Sequence[ToolSpec]
+    transcript: Sequence[Entry]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputItem:
+    type: ItemType
+    status: Literal["completed", "incomplete"] = "completed"
+    text: str = ""
+    raw: dict[str, Any]
+    thinking_text: str = ""
+    """For display only. It never enters the transcript, and so never a request."""
+    call: ToolCall | None = None
+
+    def entry(self, origin: Origin) -> Entry:
+        return Entry(
+            type=self.type,
+            text=self.text,
+            raw=self.raw,
+            origin=origin,
+            call=self.call,
+            cut_off=self.status == "incomplete",
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    items: Sequence[OutputItem]
+    usage: Usage
+    cut_off: str | None = None
+    """The provider's reason for ending the reply early, if it did."""
+
+    @property
+    def has_reasoning(self) -> bool:
+        return any(item.type == "reasoning" for item in self.items)
+
+    @property
+    def thinking_text(self) -> str:
+        return paragraphs([item.thinking_text for item in self.items])
+
+    @property
+    def text(self) -> str:
+        return paragraphs([item.text for item in self.items])
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        """The calls that arrived whole. One that was cut off must never run."""
+        return [item.call for item in self.items if item.call and item.status == "completed"]
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        """The tools that the model called or began to call."""
+        return tuple(item.call.name for item in self.items if item.call)
+
+
+@dataclass(frozen=True)
+class ThinkingDelta:
+    """More of the thought. Empty when the model is reasoning with nothing to read."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class CallBegun:
+    name: str
+
+
+@dataclass(frozen=True)
+class ArgumentsDelta:
+    text: str
+
+
+Delta = ThinkingDelta | TextDelta | CallBegun | ArgumentsDelta
+
+
+def paragraphs(texts: Sequence[str]) -> str:
+    """Trim each text, drop the empty ones and join the rest with a blank line."""
+    return "\n\n".join(filter(None, map(str.strip, texts)))
+
+
+class StreamedParagraphs:
+    """`paragraphs`, a piece at a time: what `add` returns adds up to the same string."""
+
+    def __init__(self) -> None:
+        self._paragraph: object = None
+        self._space = ""
+
+    def add(self, paragraph: object, piece: str) -> str:
+        if paragraph != self._paragraph:
+            piece = piece.lstrip()
+            if not piece:
+                return ""
+            self._space = "" if self._paragraph is None else "\n\n"
+            self._paragraph = paragraph
+        words = piece.rstrip()
+        if not words:
+            self._space += piece
+            return ""
+        space, self._space = self._space, piece[len(words) :]
+        return space + words

@@ -1,0 +1,135 @@
+"""Lets any number of watchers follow a project, whichever process runs its turn."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from sqlmodel import Session
+
+from slopweb.store import log, projects, turns
+from slopweb.store.database import Database
+from slopweb.store.tables import Project
+from slopweb.trajectory.events import Draft, Event
+from slopweb.trajectory.reducer import reduce
+from slopweb.trajectory.turn import Turn
+
+COALESCE = 0.05
+"""Seconds between updates to one watcher, at the least."""
+POLL = 0.4
+"""Seconds between looks at the database, for what other processes write."""
+
+
+class Feed:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.drafts: dict[str, Callable[[], Draft]] = {}
+        self._watchers: dict[str, set[Watcher]] = {}
+
+    def logged(self, project_id: str) -> None:
+        for watcher in self._watchers.get(project_id, ()):
+            watcher.wake(stale=True)
+
+    def drafted(self, project_id: str, draft: Callable[[], Draft] | None) -> None:
+        if draft is None:
+            self.drafts.pop(project_id, None)
+            return
+        self.drafts[project_id] = draft
+        for watcher in self._watchers.get(project_id, ()):
+            watcher.wake(stale=False)
+
+    @contextmanager
+    def watch(self, account_id: str, project_id: str) -> Iterator["Watcher"]:
+        watcher = Watcher(self, account_id, project_id)
+        watchers = self._watchers.setdefault(project_id, set())
+        watchers.add(watcher)
+        try:
+            yield watcher
+        finally:
+            watchers.discard(watcher)
+            if not watchers:
+                del self._watchers[project_id]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    project: Project
+    turns: list[Turn]
+    """Oldest first. A turn that has not changed is the same object as in the last snapshot."""
+    earlier: int
+    """How many turns come before these."""
+
+
+class Watcher:
+    """One reader's fold of the log. Joining, following and paging back are the same read."""
+
+    def __init__(self, feed: Feed, account_id: str, project_id: str) -> None:
+        self._feed = feed
+        self._account_id = account_id
+        self._project_id = project_id
+        self._woken = asyncio.Event()
+        self._read_again_at = 0.0
+        self._project: Project | None = None
+        self._conversation: list[str] = []
+        self._length_on_joining = 0
+        self._history: int | None = None
+        self._turns: dict[str, Turn] = {}
+
+    def wake(self, *, stale: bool) -> None:
+        if stale:
+            self._read_again_at = 0.0
+        self._woken.set()
+
+    async def wait(self) -> None:
+        """Return when there may be something new."""
+        await asyncio.sleep(COALESCE)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(POLL - COALESCE):
+                await self._woken.wait()
+
+    async def look(self, history: int | None = None) -> Snapshot:
+        """The last `history` turns from before joining (all, if None), and every turn since."""
+        self._woken.clear()
+        draft = None
+        if time.monotonic() >= self._read_again_at or history != self._history:
+            self._read_again_at, self._history = time.monotonic() + POLL, history
+            draft = await self._catch_up()
+        assert self._project is not None
+
+        if live := self._feed.drafts.get(self._project_id):
+            draft = live()
+        head = self._turns.get(self._project.head_turn_id or "")
+        if head and draft and draft.turn_id == head.id:
+            self._turns[head.id] = reduce(head, [draft])
+        earlier = len(self._conversation) - len(self._turns)
+        return Snapshot(self._project, list(self._turns.values()), earlier)
+
+    async def _catch_up(self) -> Draft | None:
+        shown, events, draft = await self._feed.db.read(self._read)
+        news: dict[str, list[Event]] = defaultdict(list)
+        for event in events:
+            news[event.turn_id].append(event)
+        known = {turn_id: self._turns.get(turn_id) or Turn(id=turn_id) for turn_id in shown}
+        self._turns = {
+            turn_id: reduce(turn, news[turn_id]) if turn_id in news else turn
+            for turn_id, turn in known.items()
+        }
+        return draft
+
+    def _read(self, session: Session) -> tuple[list[str], list[Event], Draft | None]:
+        before = self._project
+        self._project = project = projects.get(session, self._account_id, self._project_id)
+        if before is None or before.head_turn_id != project.head_turn_id:
+            self._conversation = log.conversation(session, project.id)
+        if before is None:
+            self._length_on_joining = len(self._conversation)
+
+        first = 0 if self._history is None else max(0, self._length_on_joining - self._history)
+        shown = self._conversation[first:]
+        unread = [turn_id for turn_id in shown if turn_id not in self._turns]
+        events = log.events_of(session, unread) if unread else []
+        if before and project.last_seq > before.last_seq:
+            events += log.events_after(session, project.id, before.last_seq)
+        return shown, events, turns.saved_draft(session, project.id)

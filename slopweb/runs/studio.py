@@ -1,0 +1,140 @@
+"""Everything that can be done to a project. The browser and the CLI both come through here."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext
+
+import httpx
+from sqlmodel import Session
+
+from slopweb.agent.journal import Journal
+from slopweb.demo import scripted
+from slopweb.errors import SlopwebError
+from slopweb.preview import starter
+from slopweb.preview.bundler import Bundler
+from slopweb.preview.toolchain import Progress, Toolchain
+from slopweb.providers.model import Model
+from slopweb.providers.presets import configured_endpoint
+from slopweb.runs.feed import Feed, Snapshot
+from slopweb.runs.runner import Runner
+from slopweb.settings import Settings
+from slopweb.store import projects, turns
+from slopweb.store.database import Database
+from slopweb.store.tables import Project
+from slopweb.store.turns import Lease
+from slopweb.trajectory.events import Source, TurnStarted
+from slopweb.trajectory.redaction import Redactor
+from slopweb.trajectory.transcript import Entry
+from slopweb.trajectory.wording import gist
+
+MAX_PROMPT = 100_000
+SWEEP = 2
+"""Seconds between looks for turns whose process has died."""
+
+logger = logging.getLogger(__name__)
+
+
+class Studio:
+    """Making one does no I/O. It works inside `async with studio.open()`."""
+
+    def __init__(self, settings: Settings, progress: Progress = nullcontext) -> None:
+        self.settings = settings
+        self.redactor = Redactor(settings.secrets)
+        self.db = Database(settings.database)
+        self.feed = Feed(self.db)
+        self.toolchain = Toolchain(settings.cache, progress)
+        self.bundler = Bundler(self.toolchain)
+        self._runner = Runner(self.bundler, settings.max_steps)
+        self._http = httpx.AsyncClient()
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator["Studio"]:
+        await asyncio.to_thread(self.db.migrate)
+        await self._sweep()
+        sweeper = asyncio.create_task(self._keep_sweeping())
+        try:
+            yield self
+        finally:
+            sweeper.cancel()
+            await asyncio.gather(sweeper, return_exceptions=True)
+            await self.close()
+
+    async def close(self) -> None:
+        await self._runner.close()
+        await self.bundler.close()
+        await self._http.aclose()
+        self.db.close()
+
+    def model(self) -> Model:
+        return Model(configured_endpoint(self.settings), self._http)
+
+    async def projects(self, account_id: str, limit: int) -> Sequence[Project]:
+        return await self.db.read(projects.recent, account_id, limit)
+
+    async def snapshot(self, account_id: str, project_id: str, last: int | None = None) -> Snapshot:
+        with self.feed.watch(account_id, project_id) as watcher:
+            return await watcher.look(last)
+
+    async def send(self, account_id: str, prompt: str, project_id: str | None = None) -> Lease:
+        """Start a turn, in a new project unless one is named. It is stored when this returns."""
+        prompt = prompt.strip()
+        if not prompt:
+            raise SlopwebError("The prompt is empty. Describe what to build.")
+        if len(prompt) > MAX_PROMPT:
+            raise SlopwebError(f"A prompt can have at most {MAX_PROMPT:,} characters.")
+        title = gist(self.redactor.text(prompt), 60)
+        project = Project(owner_id=account_id, title=title) if project_id is None else project_id
+        return await self._begin(account_id, project, prompt, self.model(), "model")
+
+    async def start_demo(self, account_id: str) -> Lease:
+        """The scripted model only ever answers its own prompt, in a project of its own."""
+        project = Project(owner_id=account_id, title=scripted.TITLE, is_demo=True)
+        return await self._begin(account_id, project, scripted.PROMPT, scripted.model(), "demo")
+
+    async def retry(self, account_id: str, project_id: str, turn_id: str) -> None:
+        """Take a failed turn up again from its last finished step."""
+        latest = (await self.snapshot(account_id, project_id, last=1)).turns[-1]
+        model = scripted.model() if latest.source == "demo" else self.model()
+        await self._launch(model, lambda session: turns.resume(session, project_id, turn_id))
+
+    async def stop(self, account_id: str, project_id: str) -> None:
+        await self.db.read(projects.get, account_id, project_id)
+        if turn_id := await self.db.write(turns.request_stop, project_id):
+            self._runner.stop(turn_id)
+
+    async def _begin(
+        self, account_id: str, project: Project | str, prompt: str, model: Model, source: Source
+    ) -> Lease:
+        started = self.redactor.event(TurnStarted(prompt=prompt, source=source))
+
+        def begin(session: Session) -> Lease:
+            if isinstance(project, Project):
+                projects.create(session, project, starter.files())
+                project_id = project.id
+            else:
+                project_id = projects.get(session, account_id, project).id
+            return turns.begin(session, project_id, started, Entry(type="prompt", text=prompt))
+
+        return await self._launch(model, begin)
+
+    async def _launch(self, model: Model, take_lease: Callable[[Session], Lease]) -> Lease:
+        lease = await self.db.write(take_lease)
+        self._runner.launch(self._journal(lease), model)
+        self.feed.logged(lease.project_id)
+        return lease
+
+    def _journal(self, lease: Lease) -> Journal:
+        return Journal(self.db, lease, self.redactor, self.feed)
+
+    async def _sweep(self) -> None:
+        for orphan in await self.db.write(turns.adopt_orphans, self._runner.turn_ids):
+            await self._runner.bury(self._journal(orphan.lease), orphan)
+
+    async def _keep_sweeping(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP)
+            try:
+                await self._sweep()
+            except Exception:
+                logger.exception("Could not end an abandoned turn.")

@@ -1,0 +1,81 @@
+"""A project's files: content-addressed blobs, the manifests that name them, and versions."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from sqlmodel import Session, col, select
+
+from slopweb.store.tables import Blob, Manifest, Project, Tree, Version
+from slopweb.trajectory.events import Problem
+
+Changes = Mapping[str, bytes | None]
+"""New content by path. None deletes the file."""
+
+
+def plant(session: Session, project_id: str, files: Mapping[str, bytes]) -> None:
+    """Give a new project its first files, as version 0."""
+    manifest = {path: _put(session, content) for path, content in files.items()}
+    session.add(Tree(project_id=project_id, current=manifest, built=manifest, previewed=manifest))
+    session.add(Version(project_id=project_id, number=0, manifest=manifest))
+
+
+def change(session: Session, project_id: str, changes: Changes) -> None:
+    tree = session.get_one(Tree, project_id)
+    kept = {path: digest for path, digest in tree.current.items() if path not in changes}
+    new = {path: _put(session, data) for path, data in changes.items() if data is not None}
+    tree.current = kept | new
+
+
+def current(session: Session, project_id: str) -> dict[str, bytes]:
+    return contents(session, session.get_one(Tree, project_id).current)
+
+
+def previewed(session: Session, project_id: str) -> dict[str, bytes]:
+    return contents(session, session.get_one(Tree, project_id).previewed)
+
+
+def contents(session: Session, manifest: Manifest) -> dict[str, bytes]:
+    blobs = session.exec(select(Blob).where(col(Blob.hash).in_(manifest.values())))
+    by_hash = {blob.hash: blob.content for blob in blobs}
+    return {path: by_hash[digest] for path, digest in sorted(manifest.items())}
+
+
+def need_build(session: Session, project_id: str) -> bool:
+    tree = session.get_one(Tree, project_id)
+    return tree.current != tree.built
+
+
+def record_build(session: Session, project_id: str, problems: Sequence[Problem]) -> None:
+    """Only a good build moves the preview on."""
+    tree, project = session.get_one(Tree, project_id), session.get_one(Project, project_id)
+    tree.built = tree.current
+    project.build_problems = [problem.model_dump() for problem in problems]
+    if not problems and tree.previewed != tree.current:
+        tree.previewed = tree.current
+        project.preview_revision += 1
+
+
+def save_version(session: Session, project_id: str, turn_id: str) -> None:
+    """One version for each turn that changed something, even if it ended more than once."""
+    manifest = session.get_one(Tree, project_id).current
+    latest = versions(session, project_id, limit=1)[0]
+    if latest.turn_id == turn_id:
+        latest.manifest = manifest
+    elif latest.manifest != manifest:
+        number = latest.number + 1
+        session.add(
+            Version(project_id=project_id, number=number, turn_id=turn_id, manifest=manifest)
+        )
+
+
+def versions(session: Session, project_id: str, limit: int | None = None) -> Sequence[Version]:
+    """Newest first."""
+    query = select(Version).where(Version.project_id == project_id)
+    return session.exec(query.order_by(col(Version.number).desc()).limit(limit)).all()
+
+
+def _put(session: Session, content: bytes) -> str:
+    digest = hashlib.sha256(content).hexdigest()
+    if session.exec(select(Blob.hash).where(Blob.hash == digest)).first() is None:
+        session.add(Blob(hash=digest, content=content))
+    return digest

@@ -1,0 +1,132 @@
+"""The schema. A change here needs a migration, and a test fails until it has one."""
+
+import secrets
+import time
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, text
+from sqlmodel import Field, SQLModel
+
+Manifest = dict[str, str]
+"""Each file's path and the hash of its content."""
+
+metadata = SQLModel.metadata
+metadata.naming_convention = {
+    "pk": "pk_%(table_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+}
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Account(SQLModel, table=True):
+    id: str = Field(primary_key=True)
+    created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+
+
+class SignIn(SQLModel, table=True):
+    """A signed-in browser. Only the hash of its cookie is kept."""
+
+    __tablename__ = "sign_in"
+
+    token_hash: str = Field(primary_key=True)
+    account_id: str = Field(foreign_key="account.id")
+    created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+
+
+class Project(SQLModel, table=True):
+    id: str = Field(default_factory=new_id, primary_key=True)
+    owner_id: str = Field(foreign_key="account.id", index=True)
+    title: str
+    is_demo: bool = False
+    head_turn_id: str | None = None
+    """The latest turn. The conversation is this turn and its ancestors."""
+    last_seq: int = 0
+    preview_key: str = Field(default_factory=lambda: secrets.token_hex(16), unique=True)
+    """The unguessable first label of the preview's host name."""
+    preview_revision: int = 0
+    build_problems: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+    updated_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+
+
+class Tree(SQLModel, table=True):
+    """A project's files, apart from its row, which watchers poll."""
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    current: Manifest = Field(sa_type=JSON)
+    built: Manifest = Field(sa_type=JSON)
+    """As of the last build, good or not."""
+    previewed: Manifest = Field(sa_type=JSON)
+    """As of the last good build."""
+
+
+class Blob(SQLModel, table=True):
+    hash: str = Field(primary_key=True)
+    content: bytes
+
+
+class TurnRow(SQLModel, table=True):
+    """Who may write a turn, and where it hangs. What happened in it is in the log."""
+
+    __tablename__ = "turn"
+    __table_args__ = (
+        Index(
+            "uq_turn_running",
+            "project_id",
+            unique=True,
+            sqlite_where=text("lease_token IS NOT NULL"),
+            postgresql_where=text("lease_token IS NOT NULL"),
+        ),
+    )
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    project_id: str = Field(foreign_key="project.id", index=True)
+    parent_id: str | None = Field(default=None, foreign_key="turn.id")
+    status: str = "running"
+    lease_token: str | None = None
+    heartbeat_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+    stop_requested: bool = False
+    draft: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    """The open call's text as of the last heartbeat, for watchers in other processes."""
+
+
+class EventRow(SQLModel, table=True):
+    __tablename__ = "event"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    seq: int = Field(primary_key=True)
+    id: str
+    turn_id: str = Field(foreign_key="turn.id", index=True)
+    at_ms: int = Field(sa_type=BigInteger)
+    title: str
+    payload: dict[str, Any] = Field(sa_type=JSON)
+
+
+class EntryRow(SQLModel, table=True):
+    __tablename__ = "transcript"
+
+    id: int | None = Field(default=None, primary_key=True)
+    turn_id: str = Field(foreign_key="turn.id", index=True)
+    entry: dict[str, Any] = Field(sa_type=JSON)
+
+
+class Version(SQLModel, table=True):
+    """The files as a turn left them. Number 0 is the starter."""
+
+    __table_args__ = (UniqueConstraint("project_id", "number"),)
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    project_id: str = Field(foreign_key="project.id")
+    number: int
+    turn_id: str | None = Field(default=None, foreign_key="turn.id")
+    manifest: Manifest = Field(sa_type=JSON)
+    created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)

@@ -1,0 +1,149 @@
+"""A turn's life under its lease. Only the lease's holder can write, and each write checks."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, select
+
+from slopweb.errors import SlopwebError
+from slopweb.store import files, log
+from slopweb.store.tables import Project, TurnRow, now_ms
+from slopweb.trajectory.events import (
+    BuildFinished,
+    Draft,
+    Payload,
+    TurnEnded,
+    TurnResumed,
+    TurnStarted,
+)
+from slopweb.trajectory.transcript import Entry
+
+LEASE_MS = 10_000
+"""A holder that has been silent for this long is taken for dead."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    project_id: str
+    turn_id: str
+    token: str
+
+
+class LeaseLostError(Exception):
+    """Another process has taken the turn over. The old holder must write nothing more."""
+
+
+def begin(session: Session, project_id: str, started: TurnStarted, prompt: Entry) -> Lease:
+    if running(session, project_id):
+        raise SlopwebError("This project is still working on a prompt. Wait for it, or stop it.")
+    project = session.get_one(Project, project_id)
+    turn = TurnRow(project_id=project_id, parent_id=project.head_turn_id)
+    lease = _grant(turn)
+    session.add(turn)
+    session.flush()
+    project.head_turn_id = turn.id
+    record(session, lease, [started], [prompt])
+    return lease
+
+
+def resume(session: Session, project_id: str, turn_id: str) -> Lease:
+    is_latest = session.get_one(Project, project_id).head_turn_id == turn_id
+    if not is_latest or (turn := session.get_one(TurnRow, turn_id)).status != "failed":
+        raise SlopwebError("Only the latest turn can be retried, and only after it has failed.")
+    turn.status, turn.stop_requested = "running", False
+    lease = _grant(turn)
+    record(session, lease, [TurnResumed()])
+    return lease
+
+
+def record(
+    session: Session,
+    lease: Lease,
+    events: Sequence[Payload] = (),
+    entries: Sequence[Entry] = (),
+    changes: files.Changes | None = None,
+    at_ms: int | None = None,
+) -> None:
+    """Commit one step whole: what people see, what the model gets back, and its effect."""
+    turn = _held(session, lease)
+    if changes:
+        files.change(session, lease.project_id, changes)
+    for entry in entries:
+        log.append_entry(session, turn, entry)
+    for event in events:
+        log.append_event(session, turn, event, at_ms)
+        if isinstance(event, BuildFinished):
+            files.record_build(session, lease.project_id, event.problems)
+
+
+def heartbeat(session: Session, lease: Lease, draft: Draft | None) -> bool:
+    """Renew the lease, and return whether anyone has asked the turn to stop."""
+    turn = _held(session, lease)
+    turn.draft = draft.model_dump() if draft else None
+    return turn.stop_requested
+
+
+def end(session: Session, lease: Lease, ended: TurnEnded, at_ms: int | None = None) -> None:
+    turn = _held(session, lease)
+    log.append_event(session, turn, ended, at_ms)
+    files.save_version(session, lease.project_id, turn.id)
+    turn.status, turn.lease_token, turn.draft = ended.status, None, None
+
+
+def request_stop(session: Session, project_id: str) -> str | None:
+    """Return the id of the turn that is to stop, if one is running."""
+    if turn := running(session, project_id):
+        turn.stop_requested = True
+    return turn.id if turn else None
+
+
+def running(session: Session, project_id: str) -> TurnRow | None:
+    leased = select(TurnRow).where(col(TurnRow.lease_token).is_not(None))
+    return session.exec(leased.where(TurnRow.project_id == project_id)).first()
+
+
+def saved_draft(session: Session, project_id: str) -> Draft | None:
+    turn = running(session, project_id)
+    return Draft.model_validate(turn.draft) if turn and turn.draft else None
+
+
+@dataclass(frozen=True)
+class Orphan:
+    """A turn whose process died, as it was at its last heartbeat."""
+
+    lease: Lease
+    draft: Draft | None
+    stop_requested: bool
+    last_seen_ms: int
+
+
+def adopt_orphans(session: Session, except_turns: Collection[str]) -> list[Orphan]:
+    """Take over the turns whose leases have run out."""
+    expired = select(TurnRow).where(
+        col(TurnRow.lease_token).is_not(None),
+        col(TurnRow.heartbeat_at_ms) < now_ms() - LEASE_MS,
+        col(TurnRow.id).not_in(except_turns),
+    )
+    return [
+        Orphan(
+            last_seen_ms=turn.heartbeat_at_ms,
+            draft=saved_draft(session, turn.project_id),
+            stop_requested=turn.stop_requested,
+            lease=_grant(turn),
+        )
+        for turn in session.exec(expired).all()
+    ]
+
+
+def _grant(turn: TurnRow) -> Lease:
+    turn.lease_token, turn.heartbeat_at_ms = secrets.token_hex(16), now_ms()
+    return Lease(turn.project_id, turn.id, turn.lease_token)
+
+
+def _held(session: Session, lease: Lease) -> TurnRow:
+    turn = session.get_one(TurnRow, lease.turn_id, with_for_update=True)
+    if turn.lease_token != lease.token:
+        raise LeaseLostError(lease.turn_id)
+    turn.heartbeat_at_ms = now_ms()
+    return turn

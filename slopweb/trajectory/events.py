@@ -1,0 +1,184 @@
+"""The events of a project's log. They are for people: all their text is already redacted.
+
+Stored logs must open in every later release, so a field is only ever added, with a default.
+"""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Source = Literal["model", "demo", "import"]
+Ending = Literal["completed", "stopped", "failed"]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Usage(Value):
+    """Token counts. `input` includes `cached`, and `output` includes `reasoning`."""
+
+    input: int = 0
+    cached: int = 0
+    output: int = 0
+    reasoning: int = 0
+
+
+class Diagnostics(Value):
+    call_index: int
+    duration_ms: int
+    model: str
+    provider: str
+    thinking_text: str | None = None
+
+
+class FileChange(Value):
+    path: str
+    action: Literal["created", "edited", "renamed", "deleted"]
+    added: int = 0
+    removed: int = 0
+
+
+class Problem(Value):
+    """One build error."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+    source: str | None = None
+
+    @property
+    def place(self) -> str:
+        return ":".join(str(piece) for piece in (self.file, self.line) if piece)
+
+    @property
+    def headline(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+    def __str__(self) -> str:
+        return f"{self.headline}\n    {self.source}" if self.source else self.headline
+
+
+class Draft(Value):
+    """What a model call has shown so far. Watchers get it live, without an event per token."""
+
+    turn_id: str
+    call_index: int
+    thinking: str = ""
+    text: str = ""
+    path: str = ""
+    """The file named by the tool call that is being written."""
+
+
+class TurnStarted(Value):
+    title: ClassVar[str] = "Turn started"
+    kind: Literal["turn_started"] = "turn_started"
+    prompt: str
+    source: Source = "model"
+
+
+class TurnResumed(Value):
+    title: ClassVar[str] = "Turn resumed"
+    kind: Literal["turn_resumed"] = "turn_resumed"
+
+
+class CallStarted(Value):
+    title: ClassVar[str] = "Model call started"
+    kind: Literal["call_started"] = "call_started"
+    call_index: int
+    model: str
+
+
+class ThinkingStarted(Value):
+    """The source event of a thinking part: its id names the thought from the first token."""
+
+    title: ClassVar[str] = "Thinking started"
+    kind: Literal["thinking_started"] = "thinking_started"
+
+
+class OutputStarted(Value):
+    """The model began its text or, when `tool` is set, a tool call. This ends its thought."""
+
+    title: ClassVar[str] = "Output started"
+    kind: Literal["output_started"] = "output_started"
+    tool: str | None = None
+
+
+class CallCompleted(Value):
+    title: ClassVar[str] = "Model call completed"
+    kind: Literal["call_completed"] = "call_completed"
+    diagnostics: Diagnostics
+    text: str = ""
+    tools: tuple[str, ...] = ()
+    """The tools that the reply called or began to call."""
+    cut_off: bool = False
+    usage: Usage = Usage()
+
+
+class CallAbandoned(Value):
+    """A call failed in a way that may pass, and is about to be made again."""
+
+    title: ClassVar[str] = "Model call abandoned"
+    kind: Literal["call_abandoned"] = "call_abandoned"
+    reason: str
+    wait_ms: int
+    draft: Draft | None = None
+
+
+class ToolFinished(Value):
+    title: ClassVar[str] = "Tool finished"
+    kind: Literal["tool_finished"] = "tool_finished"
+    name: str
+    arguments: dict[str, Any]
+    ok: bool
+    result: str
+    change: FileChange | None = None
+
+
+class BuildStarted(Value):
+    title: ClassVar[str] = "Build started"
+    kind: Literal["build_started"] = "build_started"
+
+
+class BuildFinished(Value):
+    title: ClassVar[str] = "Build finished"
+    kind: Literal["build_finished"] = "build_finished"
+    problems: tuple[Problem, ...] = ()
+
+
+class TurnEnded(Value):
+    title: ClassVar[str] = "Turn ended"
+    kind: Literal["turn_ended"] = "turn_ended"
+    status: Ending
+    error: str | None = None
+    draft: Draft | None = None
+    """What an interrupted call had shown. For display only: the model never gets it back."""
+
+
+Payload = Annotated[
+    TurnStarted
+    | TurnResumed
+    | CallStarted
+    | ThinkingStarted
+    | OutputStarted
+    | CallCompleted
+    | CallAbandoned
+    | ToolFinished
+    | BuildStarted
+    | BuildFinished
+    | TurnEnded,
+    Field(discriminator="kind"),
+]
+
+
+class Event(Value):
+    id: str
+    seq: int
+    """The event's place in its project's log, from 1."""
+    turn_id: str
+    at_ms: int
+    payload: Payload
+
+    @property
+    def title(self) -> str:
+        return self.payload.title

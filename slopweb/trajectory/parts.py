@@ -1,0 +1,65 @@
+"""The ordered parts of a turn. A part's `id` never changes, so neither does its row on screen."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from slopweb.trajectory.events import FileChange, Problem, Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallPart:
+    """One model call: a thought if any reasoning came back, readable or not."""
+
+    type: Literal["thinking", "model_call"] = "model_call"
+    id: str
+    call_index: int
+    model: str
+    started_at_ms: int
+    duration_ms: int | None = None
+    """None while it lasts."""
+    content: str | None = None
+    thinking_event: str | None = None
+    usage: Usage | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextPart:
+    """What the model said: chat text, or narration on the way through a build."""
+
+    type: Literal["text", "narration"] = "text"
+    id: str
+    content: str
+    final: bool = True
+    """False once a tool call or another model call has followed it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolPart:
+    type: Literal["tool"] = "tool"
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    ok: bool
+    result: str
+    change: FileChange | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildPart:
+    type: Literal["build"] = "build"
+    id: str
+    ok: bool
+    problems: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoticePart:
+    """A setback that the turn went on from."""
+
+    type: Literal["notice"] = "notice"
+    id: str
+    cause: Literal["retry", "cut_off", "resumed"]
+    content: str
+
+
+Part = CallPart | TextPart | ToolPart | BuildPart | NoticePart

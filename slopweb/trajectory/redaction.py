@@ -1,0 +1,131 @@
+"""Makes text fit to show: secrets out first, then a bound on its length."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, TypeVar, get_origin
+
+import regex
+
+from slopweb.trajectory.events import Value
+
+V = TypeVar("V", bound=Value)
+
+MASK = "[redacted]"
+MAX_THOUGHT = 64_000
+CUT_NOTICE = f"\n\n[Cut at {MAX_THOUGHT:,} characters. The model still gets the whole thought.]"
+
+_SHORTEST_KEY = 6
+"""Local servers take placeholders such as "x" or "none". Masking those would shred the text."""
+
+_TOKENS = "|".join(
+    [
+        r"(?:sk|xai|glpat|xox[abeprs])-[\w-]{16,}+",
+        r"(?:gsk|gh[opsur]|github_pat|hf|whsec|sb_secret|[rs]k_live|[rs]k_test)_\w{16,}+",
+        r"npm_[A-Za-z0-9]{30,}+",
+        r"AIza[\w-]{30,}+",
+        r"A[KS]IA[A-Z0-9]{16}",
+        r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]++",
+    ]
+)
+_SHAPES = [
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+    r"(?:(?!-----END ).)*+(?:-----END [A-Z ]{0,50}-----)?+",
+    rf"(?<![\w-])(?:{_TOKENS})",
+    r"(?<=\b[Bb]earer )[\w.~+/=-]{20,}+",
+    # The password in scheme://user:password@host, up to the last "@" before the path.
+    r"(?<=://[^\s/:@]{0,100}:)(?:[^\s/@]*+@(?=[^\s/@]*+@))*+[^\s/@]++(?=@)",
+]
+_LOOKBEHIND = 110
+"""No shape looks back further than this."""
+
+
+class Redactor:
+    """Masks the configured keys, well-known token shapes, private keys and URL passwords."""
+
+    def __init__(self, keys: Iterable[str] = ()) -> None:
+        known = sorted((key for key in keys if len(key) >= _SHORTEST_KEY), key=len, reverse=True)
+        secret = "|".join([*_SHAPES, *map(regex.escape, known)])
+        self.secret = regex.compile(secret, regex.ASCII | regex.DOTALL)
+        # This can never match in full, so a partial search finds exactly the first place
+        # from which more text could still make a secret, or make one longer.
+        self.unfinished = regex.compile(rf"(?:{secret})\Z.", regex.ASCII | regex.DOTALL)
+
+    def text(self, text: str) -> str:
+        return self.secret.sub(MASK, _well_formed(text))
+
+    def thought(self, text: str) -> str:
+        return _bounded(self.text(text))
+
+    def event(self, payload: V) -> V:
+        """A copy with every free text redacted, however deep it lies."""
+        texts = {
+            name: self._value(getattr(payload, name))
+            for name, field in type(payload).model_fields.items()
+            if get_origin(field.annotation) is not Literal
+        }
+        return payload.model_copy(update=texts)
+
+    def _value(self, value: Any) -> Any:
+        match value:
+            case str():
+                return self.text(value)
+            case Value():
+                return self.event(value)
+            case list() | tuple():
+                return type(value)(map(self._value, value))
+            case dict():
+                return {self.text(key): self._value(item) for key, item in value.items()}
+            case _:
+                return value
+
+
+class RedactedStream:
+    """Redacts text as it arrives, holding back only a tail that may yet become a secret."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._shown = ""
+        self._context = ""
+        self._pending: list[str] = []
+
+    def feed(self, chunk: str) -> None:
+        self._pending.append(chunk)
+
+    def text(self) -> str:
+        """All that is safe to show so far. Each result starts with the one before."""
+        self._settle()
+        return self._shown
+
+    def thought(self) -> str:
+        if len(self._shown) > MAX_THOUGHT:
+            self._pending.clear()
+        return _bounded(self.text())
+
+    def _settle(self) -> None:
+        start = len(self._context)
+        buffer = self._context + "".join(self._pending)
+        unfinished = self._redactor.unfinished.search(buffer, start, partial=True)
+        end = unfinished.start() if unfinished else len(buffer)
+        if end > start and "\ud800" <= buffer[end - 1] <= "\udbff":
+            end -= 1  # Half of a surrogate pair: the other half is in the next chunk.
+
+        pieces = []
+        for secret in self._redactor.secret.finditer(buffer, start):
+            if secret.end() > end:
+                end = min(end, secret.start())
+                break
+            pieces += [buffer[start : secret.start()], MASK]
+            start = secret.end()
+        self._shown += _well_formed("".join([*pieces, buffer[start:end]]))
+        self._context = buffer[max(0, end - _LOOKBEHIND) : end]
+        self._pending = [buffer[end:]]
+
+
+def _bounded(thought: str) -> str:
+    if len(thought) <= MAX_THOUGHT:
+        return thought
+    return thought[: MAX_THOUGHT - len(CUT_NOTICE)] + CUT_NOTICE
+
+
+def _well_formed(text: str) -> str:
+    """JSON can carry lone surrogates, which neither a database nor a socket accepts."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,162 @@
+"""Folds a turn's events into its ordered parts."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, assert_never
+
+from slopweb.trajectory import events as e
+from slopweb.trajectory.parts import BuildPart, CallPart, NoticePart, Part, TextPart, ToolPart
+from slopweb.trajectory.turn import ACTIVITY, Turn
+
+
+def reduce(turn: Turn, news: Iterable[e.Event | e.Draft]) -> Turn:
+    """Return `turn` with `news` folded in.
+
+    Events that it already holds are skipped, and so is a draft of any call but the open one.
+    The result is therefore the same however the log is batched, and however often it is fed.
+    """
+    fold = _Fold(turn)
+    for item in news:
+        if isinstance(item, e.Draft):
+            fold.show(item)
+        elif item.seq > fold.turn.seq:
+            fold.apply(item)
+    return fold.result()
+
+
+class _Fold:
+    """The scratch copy that keeps a batch linear: parts are copied once, not once an event."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
+        self.parts = list(turn.parts)
+
+    def result(self) -> Turn:
+        narrates = self.turn.has_activity and self.turn.source != "import"
+        parts = (
+            replace(part, type="narration")
+            if narrates and part.type == "text" and not part.final
+            else part
+            for part in self.parts
+        )
+        return replace(self.turn, parts=tuple(parts))
+
+    def apply(self, event: e.Event) -> None:
+        self.update(seq=event.seq)
+        at = event.at_ms
+        match payload := event.payload:
+            case e.TurnStarted(prompt=prompt, source=source):
+                self.update(status="running", prompt=prompt, source=source, started_at_ms=at)
+            case e.TurnResumed():
+                self.resume(event)
+            case e.CallStarted(call_index=index, model=model):
+                self.update(open_call=len(self.parts), phase="waiting")
+                self.parts.append(
+                    CallPart(id=event.id, call_index=index, model=model, started_at_ms=at)
+                )
+            case e.ThinkingStarted():
+                self.update(phase="thinking")
+                self.update_call(
+                    type="thinking", thinking_event=event.id, started_at_ms=at, duration_ms=None
+                )
+            case e.OutputStarted(tool=tool):
+                self.update(phase="calling" if tool else "answering", tool=tool or "", path="")
+                if self.call and self.call.type == "thinking":
+                    self.stop_clock(at)
+                if tool:
+                    self.begin_step(tool)
+            case e.CallCompleted():
+                self.complete_call(event, payload)
+            case e.CallAbandoned(reason=reason, draft=draft):
+                self.show(draft)
+                self.say("")
+                self.close_call(at)
+                self.update(phase="retrying")
+                self.parts.append(NoticePart(id=event.id, cause="retry", content=reason))
+            case e.ToolFinished(name=name):
+                self.begin_step(name)
+                fields = {key: value for key, value in payload if key != "kind"}
+                self.parts.append(ToolPart(id=event.id, **fields))
+            case e.BuildStarted():
+                self.update(phase="building")
+            case e.BuildFinished(problems=problems):
+                self.update(phase="waiting")
+                self.parts.append(BuildPart(id=event.id, ok=not problems, problems=problems))
+            case e.TurnEnded(status=status, error=error, draft=draft):
+                self.show(draft)
+                self.close_call(at)
+                self.update(status=status, error=error, ended_at_ms=at)
+            case _:
+                assert_never(payload)
+
+    def show(self, draft: e.Draft | None) -> None:
+        if draft is None or self.call is None or self.call.call_index != draft.call_index:
+            return
+        if self.call.type == "thinking":
+            self.update_call(content=draft.thinking or None)
+        self.say(draft.text)
+        self.update(path=draft.path)
+
+    def complete_call(self, event: e.Event, completed: e.CallCompleted) -> None:
+        self.update_call(content=completed.diagnostics.thinking_text, usage=completed.usage)
+        self.say(completed.text)
+        for tool in completed.tools:
+            self.begin_step(tool)
+        self.close_call(event.at_ms)
+        if completed.cut_off:
+            notice = "The reply was cut off before the model had finished it."
+            self.parts.append(NoticePart(id=event.id, cause="cut_off", content=notice))
+
+    def resume(self, event: e.Event) -> None:
+        pause = event.at_ms - (self.turn.ended_at_ms or event.at_ms)
+        self.parts = [
+            replace(part, final=False) if isinstance(part, TextPart) else part
+            for part in self.parts
+        ]
+        self.parts.append(NoticePart(id=event.id, cause="resumed", content=self.turn.error or ""))
+        started_at_ms = self.turn.started_at_ms + pause
+        self.update(status="running", error=None, started_at_ms=started_at_ms, ended_at_ms=None)
+
+    def begin_step(self, tool: str) -> None:
+        """A tool call has begun, so the text of the same response was not the last word."""
+        if text := self.text:
+            self.parts[self.text_slot] = replace(text, final=False)
+        if tool in ACTIVITY and not self.turn.has_activity:
+            # Within a response, the step follows the thought and the text, come they ever so late.
+            self.update(activity_at=self.text_slot + 1 if self.call else len(self.parts))
+
+    def say(self, content: str) -> None:
+        """Set the open call's text, which sits right after its thought."""
+        if call := self.call:
+            final = not self.turn.tool
+            said = [TextPart(id=f"{call.id}-text", content=content, final=final)] if content else []
+            self.parts[self.text_slot : self.text_slot + bool(self.text)] = said
+
+    def close_call(self, at_ms: int) -> None:
+        self.stop_clock(at_ms)
+        self.update(open_call=None, phase="waiting", tool="", path="")
+
+    def stop_clock(self, at_ms: int) -> None:
+        if self.call and self.call.duration_ms is None:
+            self.update_call(duration_ms=max(0, at_ms - self.call.started_at_ms))
+
+    @property
+    def call(self) -> CallPart | None:
+        part = None if self.turn.open_call is None else self.parts[self.turn.open_call]
+        return part if isinstance(part, CallPart) else None
+
+    @property
+    def text_slot(self) -> int:
+        return (self.turn.open_call or 0) + 1
+
+    @property
+    def text(self) -> TextPart | None:
+        after: list[Part] = self.parts[self.text_slot : self.text_slot + 1] if self.call else []
+        return after[0] if after and isinstance(after[0], TextPart) else None
+
+    def update(self, **changes: Any) -> None:
+        self.turn = replace(self.turn, **changes)
+
+    def update_call(self, **changes: Any) -> None:
+        if self.call and self.turn.open_call is not None:
+            self.parts[self.turn.open_call] = replace(self.call, **changes)

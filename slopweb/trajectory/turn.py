@@ -1,0 +1,78 @@
+"""A turn as people see it, and the rule for what of it belongs in the chat."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from slopweb.trajectory.events import FileChange, Problem, Source
+from slopweb.trajectory.parts import CallPart, Part, TextPart, ToolPart
+
+Status = Literal["queued", "running", "completed", "stopped", "failed"]
+Phase = Literal["waiting", "thinking", "answering", "calling", "retrying", "building"]
+
+ACTIVITY = frozenset(
+    {"write_file", "edit_file", "rename_file", "delete_file", "add_dependency", "generate_image"}
+)
+"""The tools that change a project. Reading and searching are not activity."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn:
+    id: str
+    prompt: str = ""
+    source: Source = "model"
+    status: Status = "queued"
+    error: str | None = None
+    parts: tuple[Part, ...] = ()
+    activity_at: int | None = None
+    """How many parts there were when the first step that changes the project began."""
+    started_at_ms: int = 0
+    """Moved forward by any pause before a retry, so that the clock shows working time."""
+    ended_at_ms: int | None = None
+    seq: int = 0
+    """The last event folded in."""
+
+    # Where a running turn stands.
+    phase: Phase = "waiting"
+    open_call: int | None = None
+    """The index in `parts` of the model call that is under way."""
+    tool: str = ""
+    path: str = ""
+
+    @property
+    def thoughts(self) -> list[CallPart]:
+        return [part for part in self.parts if part.type == "thinking"]
+
+    @property
+    def has_thinking(self) -> bool:
+        return bool(self.thoughts)
+
+    @property
+    def has_activity(self) -> bool:
+        return self.activity_at is not None
+
+    @property
+    def initial_assistant_text(self) -> str | None:
+        """Chat text that comes before the turn's first activity."""
+        opening = self.parts[: self.activity_at]
+        return next((part.content for part in opening if part.type == "text"), None)
+
+    @property
+    def show_chat_thought(self) -> bool:
+        return self.has_thinking and not (self.has_activity and self.initial_assistant_text is None)
+
+    @property
+    def answer(self) -> str:
+        return "\n\n".join(part.content for part in self.parts if part.type == "text")
+
+    @property
+    def narration(self) -> list[TextPart]:
+        return [part for part in self.parts if part.type == "narration"]
+
+    @property
+    def changes(self) -> list[FileChange]:
+        return [part.change for part in self.parts if isinstance(part, ToolPart) and part.change]
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """What was wrong with the turn's latest build."""
+        return next((part.problems for part in reversed(self.parts) if part.type == "build"), ())

@@ -1,0 +1,137 @@
+"""How a turn and its parts are put into words, for the browser and the terminal alike."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import assert_never
+
+from slopweb.trajectory.parts import BuildPart, CallPart, NoticePart, Part, TextPart, ToolPart
+from slopweb.trajectory.turn import Turn
+
+
+@dataclass(frozen=True)
+class Verbs:
+    doing: str
+    done: str
+    failed: str
+
+
+_TOOLS = {
+    "list_files": Verbs("Listing files", "Listed files", "Could not list files"),
+    "read_file": Verbs("Reading", "Read", "Could not read"),
+    "search_files": Verbs("Searching", "Searched for", "Could not search"),
+    "write_file": Verbs("Writing", "Wrote", "Could not write"),
+    "edit_file": Verbs("Editing", "Edited", "Could not edit"),
+    "rename_file": Verbs("Renaming", "Renamed", "Could not rename"),
+    "delete_file": Verbs("Deleting", "Deleted", "Could not delete"),
+}
+_NOTICES = {"retry": "Tried again", "cut_off": "Cut off", "resumed": "Retried"}
+
+
+@dataclass(frozen=True)
+class Headline:
+    """One line for a part: "Edited", "src/App.tsx", and the start of anything more."""
+
+    label: str
+    subject: str = ""
+    gist: str = ""
+
+
+def headline(part: Part) -> Headline:
+    match part:
+        case CallPart(type="thinking", duration_ms=ms):
+            label = "Thinking…" if ms is None else f"Thought for {duration(ms)}"
+            return Headline(label, gist=gist((part.content or "")[:400].replace("**", "")))
+        case CallPart(duration_ms=ms):
+            return Headline("Model call…" if ms is None else f"Model call · {duration(ms)}")
+        case TextPart():
+            return Headline("Said", gist=gist(part.content))
+        case ToolPart():
+            return _tool_headline(part)
+        case BuildPart(ok=True):
+            return Headline("Build passed")
+        case BuildPart():
+            first = part.problems[0]
+            cause = " · ".join(filter(None, [PurePosixPath(first.place).name, first.message]))
+            return Headline("Build failed", gist=gist(cause))
+        case NoticePart():
+            return Headline(_NOTICES[part.cause], gist=gist(part.content))
+        case _:
+            assert_never(part)
+
+
+def _tool_headline(step: ToolPart) -> Headline:
+    verbs = _TOOLS.get(step.name)
+    if verbs is None:
+        return Headline("Called" if step.ok else "Could not call", gist(step.name))
+    names = (step.arguments.get(key) for key in ("path", "new_path", "query"))
+    subject = gist(" → ".join(name for name in names if isinstance(name, str)))
+    if not step.ok:
+        return Headline(verbs.failed, subject, gist(step.result.removeprefix("Error: ")))
+    return Headline(step.change.action.capitalize() if step.change else verbs.done, subject)
+
+
+def current_step(turn: Turn) -> str:
+    """What a running turn is doing now."""
+    match turn.phase:
+        case "thinking":
+            return "Thinking…"
+        case "answering":
+            return "Replying…"
+        case "building":
+            return "Building the app"
+        case "retrying":
+            cause = turn.parts[-1].content if isinstance(turn.parts[-1], NoticePart) else ""
+            return f"Trying again. {gist(cause)}"
+        case "calling":
+            verb = _TOOLS[turn.tool].doing if turn.tool in _TOOLS else "Calling a tool"
+            return f"{verb} {PurePosixPath(turn.path).name}".strip()
+        case "waiting":
+            # Steps take milliseconds, so the last one stays up while the model gets going.
+            latest = next((part for part in turn.parts[-2:] if part.type == "tool"), None)
+            if latest and latest.ok:
+                line = headline(latest)
+                return f"{line.label} {line.subject}".strip()
+            return "Waiting for the model…"
+
+
+def outcome(turn: Turn) -> str:
+    """A finished turn's title: the pages that it made, or else the files that it changed most."""
+    paths = changed_paths(turn)
+    if not paths:
+        return "No files changed"
+    actions = {change.action for change in turn.changes}
+    verb = (
+        "Built" if "created" in actions else "Edited" if len(actions) > 1 else min(actions).title()
+    )
+    pages = [PurePosixPath(path).stem for path in paths if path.startswith("src/pages/")]
+    if verb == "Built" and 0 < len(pages) <= 2:
+        return f"Built the {' and '.join(pages)} {'page' if len(pages) == 1 else 'pages'}"
+    names = [PurePosixPath(path).name for path in paths]
+    listed = " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"
+    return f"{verb} {listed}"
+
+
+def changed_paths(turn: Turn) -> list[str]:
+    """The files that a turn changed, the most changed first."""
+    lines: dict[str, int] = {}
+    for change in turn.changes:
+        lines[change.path] = lines.get(change.path, 0) + change.added + change.removed
+    return sorted(lines, key=lambda path: -lines[path])
+
+
+def duration(ms: int) -> str:
+    minutes, seconds = divmod(max(1, round(ms / 1000)), 60)
+    return f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def gist(text: str, width: int = 140) -> str:
+    """The first line of `text`, cut at a word if it is longer than `width`."""
+    line = " ".join(text.lstrip()[: width * 4].partition("\n")[0].split())
+    if len(line) <= width:
+        return line
+    words = line[:width].rpartition(" ")[0]
+    return (words if len(words) > width // 2 else line[: width - 1]).rstrip(" ,.;:") + "…"

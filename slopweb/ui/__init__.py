@@ -1,0 +1,1 @@
+"""Reflex state, pages and components. Thin: no SQL and no wire formats."""

@@ -1,0 +1,45 @@
+"""Small pieces that every page uses."""
+
+from typing import Any
+
+import reflex as rx
+
+
+def icon(name: str, **props: Any) -> rx.Component:
+    return rx.icon(name, size=16, aria_hidden="true", **props)
+
+
+def button(*children: Any, kind: str = "", test_id: str = "", **props: Any) -> rx.Component:
+    """`kind` is primary, quiet or icon, or empty for an outlined button."""
+    attributes: dict[str, Any] = {"data-testid": test_id} if test_id else {}
+    return rx.el.button(
+        *children, type="button", class_name=f"button {kind}", custom_attrs=attributes, **props
+    )
+
+
+def logo(*children: Any) -> rx.Component:
+    return rx.el.a(
+        rx.el.img(src="/logo.svg", alt=""),
+        *children,
+        href="/",
+        class_name="logo",
+        aria_label="slopweb: all projects",
+    )
+
+
+def theme_switch() -> rx.Component:
+    return button(
+        icon("moon", class_name="when-light"),
+        icon("sun", class_name="when-dark"),
+        kind="icon",
+        aria_label="Switch between light and dark",
+        on_click=rx.toggle_color_mode,
+    )
+
+
+def demo_badge() -> rx.Component:
+    return rx.el.span("Scripted demo", class_name="badge")
+
+
+def spinner() -> rx.Component:
+    return icon("loader_circle", class_name="spinner")

@@ -1,0 +1,141 @@
+"""The chat: what was asked and what came of it. All else is in Details."""
+
+import reflex as rx
+from reflex.vars import ObjectVar
+
+from slopweb.runs.studio import MAX_PROMPT
+from slopweb.ui import islands
+from slopweb.ui.components.basics import button, icon, spinner
+from slopweb.ui.state.workspace import WorkspaceState as State
+from slopweb.ui.views import TurnView
+
+
+def chat() -> rx.Component:
+    # One keyed list, so that a turn keeps its elements when it moves from live to settled.
+    turns = State.settled_turns + State.live_turns
+    return rx.el.section(
+        islands.Follow.create(
+            rx.cond(
+                State.earlier > 0,
+                button("Show earlier turns", kind="quiet", on_click=State.show_earlier),
+            ),
+            rx.foreach(turns, _keyed_turn),
+            from_end=True,
+            class_name="turns",
+        ),
+        islands.Composer.create(
+            rx.cond(State.model, State.model, "No model set up"),
+            draft_key=State.project_id,
+            placeholder="Ask for a change…",
+            max_length=MAX_PROMPT,
+            running=State.running,
+            on_send=State.send,
+            on_stop=State.stop,
+        ),
+        class_name="chat",
+        aria_label="Chat",
+    )
+
+
+def _keyed_turn(turn: ObjectVar[TurnView]) -> rx.Component:
+    selected, latest = turn.id == State.details_id, turn.id == State.live_turns[0].id
+    return rx.fragment(chat_turn(turn=turn, selected=selected, latest=latest), key=turn.id)
+
+
+@rx.memo
+def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[bool]) -> rx.Component:
+    view = turn.to(ObjectVar, TurnView)
+    return rx.el.article(
+        rx.cond(view.is_demo, rx.el.p("Scripted demo: no model is used", class_name="turn-label")),
+        islands.Text.create(name=f"{view.id}/prompt", form="plain", class_name="prompt"),
+        islands.Morph.create(
+            rx.cond(view.marker, _marker(view)),
+            rx.cond(view.has_card, _card(view, selected)),
+            rx.cond(
+                view.has_answer, islands.Text.create(name=f"{view.id}/answer", form="markdown")
+            ),
+            rx.cond(view.error, _failure(view, latest)),
+            rx.cond(~view.has_card, _status_line(view, selected)),
+            shape=view.has_card,
+            class_name="reply",
+        ),
+        class_name="turn",
+        custom_attrs={"data-testid": "chat-turn", "data-status": view.status},
+    )
+
+
+def _marker(turn: ObjectVar[TurnView]) -> rx.Component:
+    thoughts = f"{turn.id}/thoughts"
+    return islands.Disclosure.create(
+        islands.DisclosureButton.create(
+            icon("lightbulb"),
+            rx.el.span(turn.marker),
+            rx.cond(turn.marker_expands, icon("chevron_right", class_name="chevron")),
+            enabled=turn.marker_expands,
+            class_name="marker",
+        ),
+        islands.DisclosurePanel.create(
+            islands.Text.create(name=thoughts, form="thought"),
+            rx.el.footer(islands.CopyButton.create(name=thoughts)),
+            class_name="thought",
+        ),
+        custom_attrs={"data-testid": "chat-thinking-item"},
+    )
+
+
+def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
+    running = turn.status == "running"
+    return rx.el.div(
+        rx.el.div(
+            rx.match(
+                turn.status,
+                ("running", spinner()),
+                ("completed", icon("circle_check", class_name="good")),
+                ("failed", icon("circle_alert", class_name="bad")),
+                icon("circle_stop"),
+            ),
+            rx.el.h2(turn.title, title=turn.title),
+            rx.cond(running, islands.Elapsed.create(since=turn.started_at_ms)),
+            class_name="card-head",
+        ),
+        rx.el.div(
+            rx.el.p(rx.cond(running, turn.step, turn.summary), role="status"),
+            _details_button(turn, selected, ""),
+            rx.cond(~running, button("Preview", on_click=State.show_pane("preview"))),
+            class_name="card-foot",
+        ),
+        class_name="card",
+        custom_attrs={"data-testid": "work-card", "data-selected": selected},
+    )
+
+
+def _status_line(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
+    return rx.el.div(
+        rx.cond(turn.step, spinner()),
+        rx.el.p(rx.cond(turn.status == "stopped", "Stopped", turn.step), role="status"),
+        _details_button(turn, selected, "quiet"),
+        class_name="status-line",
+    )
+
+
+def _details_button(turn: ObjectVar[TurnView], selected: rx.Var[bool], kind: str) -> rx.Component:
+    return button(
+        "Details",
+        kind=kind,
+        test_id="details-button",
+        aria_current=selected,
+        on_click=State.open_details(turn.id),
+    )
+
+
+def _failure(turn: ObjectVar[TurnView], latest: rx.Var[bool]) -> rx.Component:
+    return rx.el.div(
+        icon("triangle_alert"),
+        rx.el.div(
+            rx.el.p(turn.error),
+            rx.cond(turn.advice, rx.el.p(turn.advice, class_name="advice")),
+            rx.cond(latest, button(icon("rotate_cw"), "Retry", on_click=State.retry(turn.id))),
+        ),
+        class_name="problem",
+        role="alert",
+    )

@@ -1,0 +1,80 @@
+"""Details: every thought and step of one turn, in order."""
+
+import reflex as rx
+from reflex.vars import ObjectVar
+
+from slopweb.ui import islands
+from slopweb.ui.components.basics import button, icon, spinner
+from slopweb.ui.state.workspace import WorkspaceState as State
+from slopweb.ui.views import RowView
+
+_ICONS = {
+    "thinking": "lightbulb",
+    "model_call": "cpu",
+    "narration": "message_square",
+    "build": "check",
+    "notice": "rotate_cw",
+    "problem": "triangle_alert",
+    "list_files": "folder",
+    "read_file": "file_text",
+    "search_files": "search",
+    "write_file": "file_plus",
+    "edit_file": "pencil",
+    "rename_file": "file_symlink",
+    "delete_file": "trash_2",
+}
+
+
+def details() -> rx.Component:
+    rows = State.settled_rows + State.live_rows
+    return islands.Panel.create(
+        rx.el.header(
+            rx.el.h2(State.details_title),
+            rx.cond(State.details_running, spinner()),
+            button(
+                icon("x"),
+                kind="icon",
+                test_id="details-close",
+                aria_label="Close Details",
+                on_click=State.close_details,
+            ),
+            class_name="bar",
+        ),
+        islands.Follow.create(
+            rx.foreach(rows, lambda row: rx.fragment(details_row(row=row), key=row.id)),
+            from_end=State.details_running,
+            class_name="timeline",
+        ),
+        on_close=State.close_details,
+        key=State.details_id,
+        class_name="details",
+        aria_label="Details",
+    )
+
+
+@rx.memo
+def details_row(row: rx.Var[RowView]) -> rx.Component:
+    view = row.to(ObjectVar, RowView)
+    return islands.Disclosure.create(
+        islands.DisclosureButton.create(
+            rx.el.span(
+                rx.match(view.icon, *((k, icon(v)) for k, v in _ICONS.items()), icon("wrench")),
+                class_name="node",
+            ),
+            rx.el.span(view.label, class_name="label"),
+            rx.cond(view.subject, rx.el.code(view.subject)),
+            rx.cond(view.added, rx.el.span(f"+{view.added}", class_name="good")),
+            rx.cond(view.removed, rx.el.span(f"−{view.removed}", class_name="bad")),
+            rx.el.span(view.gist, class_name="gist"),
+            rx.cond(view.form, icon("chevron_right", class_name="chevron")),
+            enabled=view.form != "",
+            class_name="row-head",
+        ),
+        islands.DisclosurePanel.create(
+            islands.Text.create(name=view.id, form=view.form),
+            rx.el.footer(rx.el.span(view.footer), islands.CopyButton.create(name=view.id)),
+            class_name=rx.cond(view.form == "thought", "thought", "row-body"),
+        ),
+        class_name="row",
+        custom_attrs={"data-testid": "details-row", "data-kind": view.kind, "data-tone": view.tone},
+    )

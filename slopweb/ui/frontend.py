@@ -1,0 +1,81 @@
+"""Builds the pages once for each version of their source, in the cache folder."""
+
+import os
+import shutil
+import sys
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from reflex.environment import environment
+from reflex.plugins import Plugin
+from reflex.utils.exec import is_prod_mode
+
+import slopweb
+from slopweb.preview import toolchain
+from slopweb.preview.toolchain import Toolchain
+from slopweb.settings import load_settings
+
+_PACKAGE = Path(slopweb.__file__).parent
+_ROOT = _PACKAGE / "_root" if (_PACKAGE / "_root").is_dir() else _PACKAGE.parent
+"""Where rxconfig.py and the assets are: inside an installed package, or beside a checkout's."""
+
+
+def build(tools: Toolchain) -> Path:
+    """Return a folder that Reflex can serve from without compiling anything."""
+    project = _read(_ROOT, "rxconfig.py", "assets/**/*.*", "reflex.lock/*.*")
+    reflex = sorted(f"{d.name} {d.version}" for d in distributions() if d.name.startswith("reflex"))
+    version = toolchain.fingerprint(
+        project | _read(_PACKAGE, "**/*.py") | {"": str(reflex).encode()}
+    )
+
+    def export(folder: Path) -> None:
+        toolchain.write_files(folder, project)
+        command = [
+            sys.executable,
+            "-m",
+            "reflex",
+            "export",
+            "--frontend-only",
+            "--no-zip",
+            "--no-ssr",
+        ]
+        toolchain.run(command, folder, "Building the interface")
+        shutil.rmtree(folder / ".web" / "node_modules")
+
+    tools.bun()
+    return tools.provide(f"ui-{version}", "Building the interface", export)
+
+
+def prepare_reflex() -> Path:
+    """Keep Reflex to the user's own registry and to our cache. Return the Bun for it to use."""
+    cache = load_settings().cache
+    environment.REFLEX_CHECK_LATEST_VERSION.set(False)
+    environment.REFLEX_DIR.set(cache / "reflex")
+    if not environment.REFLEX_SKIP_COMPILE.get():
+        os.environ["NPM_CONFIG_REGISTRY"] = toolchain.registry()
+    return Toolchain(cache).bun()
+
+
+class SameOriginPlugin(Plugin):
+    """Reflex bakes its server's port into the pages. With this, one build serves on any port."""
+
+    _ABSOLUTE = "new URL(url_str);"
+    _RELATIVE = "new URL(url_str, globalThis.location?.href);"
+
+    def update_env_json(self, **context: Any) -> dict[str, Any] | None:
+        return {"EVENT": "/_event", "PING": "/ping"} if is_prod_mode() else None
+
+    def pre_compile(self, **context: Any) -> None:
+        context["add_modify_task"]("utils/state.js", self._accept_relative_urls)
+
+    def _accept_relative_urls(self, source: str) -> str:
+        patched = source.replace(self._ABSOLUTE, self._RELATIVE)
+        if self._RELATIVE not in patched:
+            raise RuntimeError("Reflex's state.js has changed. Update SameOriginPlugin.")
+        return patched
+
+
+def _read(folder: Path, *patterns: str) -> dict[str, bytes]:
+    paths = (path for pattern in patterns for path in folder.glob(pattern))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

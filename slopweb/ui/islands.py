@@ -1,0 +1,115 @@
+"""The React components in assets/islands: what must happen with no round trip."""
+
+import json
+from typing import Annotated, Any
+
+import reflex as rx
+from reflex.event import EventSpec, no_args_event_spec, passthrough_event_spec
+from reflex_components_core.core.banner import has_connection_errors
+
+
+def signal(name: str, detail: Any) -> EventSpec:
+    """Hand data to the islands, as a DOM event."""
+    # Reflex reads "<reflex.Var>" in a string as code, so no "<" is left in it.
+    data = json.dumps(detail).replace("<", "\\u003c")
+    return rx.call_script(f"dispatchEvent(new CustomEvent('slopweb:{name}', {{detail: {data}}}))")
+
+
+class Island(rx.Component):
+    library = "$/public/islands/index.js"
+
+    def add_imports(self) -> dict[str, Any]:
+        packages = ("@fontsource-variable/inter@5.3.2", "react-markdown@10.1.0", "remark-gfm@4.0.1")
+        return {package: rx.ImportVar(tag=None, render=False) for package in packages}
+
+
+class Composer(Island):
+    tag = "Composer"
+    draft_key: rx.Var[str]
+    placeholder: rx.Var[str]
+    max_length: rx.Var[int]
+    running: rx.Var[bool]
+    on_send: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+    on_stop: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class Text(Island):
+    """A text from the tab's store, which the server keeps up to date by appending."""
+
+    tag = "Text"
+    name: rx.Var[str]
+    form: rx.Var[str]
+    """plain, markdown, thought or diff."""
+
+
+class CopyButton(Island):
+    tag = "CopyButton"
+    name: rx.Var[str]
+
+
+class Loaded(Island):
+    """Shows its children once the project in the address bar has arrived, texts and all."""
+
+    tag = "Loaded"
+    project: rx.Var[str]
+
+
+class Disclosure(Island):
+    tag = "Disclosure"
+
+
+class DisclosureButton(Island):
+    """A plain row when there is nothing to disclose."""
+
+    tag = "DisclosureButton"
+    enabled: rx.Var[bool]
+
+
+class DisclosurePanel(Island):
+    tag = "DisclosurePanel"
+
+
+class Follow(Island):
+    """Scrolls with its growing content, until the reader scrolls up."""
+
+    tag = "Follow"
+    from_end: rx.Var[bool]
+
+
+class Morph(Island):
+    """Eases its height when `shape` changes."""
+
+    tag = "Morph"
+    shape: rx.Var[bool]
+
+
+class Panel(Island):
+    """Takes the focus, closes on Escape, and gives the focus back."""
+
+    tag = "Panel"
+    on_close: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class Elapsed(Island):
+    tag = "Elapsed"
+    since: rx.Var[int]
+
+
+class Ago(Island):
+    tag = "Ago"
+    at: rx.Var[int]
+
+
+class Preview(Island):
+    tag = "Preview"
+    origin: rx.Var[str]
+    revision: rx.Var[int]
+
+
+class ConnectionNotice(Island):
+    tag = "ConnectionNotice"
+    lost: rx.Var[bool]
+
+
+def connection_notice() -> rx.Component:
+    return ConnectionNotice.create(lost=has_connection_errors)

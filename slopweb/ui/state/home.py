@@ -1,0 +1,64 @@
+"""The home page's state."""
+
+from dataclasses import dataclass
+
+import reflex as rx
+from reflex.event import EventSpec
+
+from slopweb.errors import SlopwebError
+from slopweb.providers.presets import NoProviderError
+from slopweb.ui.islands import signal
+from slopweb.ui.state.access import account, studio
+
+PAGE = 24
+
+
+@dataclass(frozen=True)
+class ProjectView:
+    id: str
+    title: str
+    is_demo: bool
+    updated_at_ms: int
+
+
+class HomeState(rx.State):
+    loaded: rx.Field[bool] = rx.field(False)
+    model: rx.Field[str] = rx.field("")
+    """Empty when no provider is set up."""
+    setup_error: rx.Field[str] = rx.field("")
+    projects: rx.Field[list[ProjectView]] = rx.field(default_factory=list)
+    has_more: rx.Field[bool] = rx.field(False)
+
+    @rx.event
+    async def load(self) -> None:
+        await self._list(PAGE)
+        self.loaded, self.model, self.setup_error = True, "", ""
+        try:
+            self.model = studio().model().endpoint.model
+        except SlopwebError as error:
+            self.setup_error = "" if isinstance(error, NoProviderError) else str(error)
+
+    @rx.event
+    async def show_more(self) -> None:
+        await self._list(len(self.projects) + PAGE)
+
+    @rx.event
+    async def send(self, prompt: str) -> list[EventSpec]:
+        try:
+            lease = await studio().send(await account(self), str(prompt))
+        except SlopwebError as error:
+            return [signal("sent", {"error": str(error)})]
+        return [signal("sent", {}), rx.redirect(f"/projects/{lease.project_id}")]
+
+    @rx.event
+    async def start_demo(self) -> EventSpec:
+        lease = await studio().start_demo(await account(self))
+        return rx.redirect(f"/projects/{lease.project_id}")
+
+    async def _list(self, count: int) -> None:
+        found = await studio().projects(await account(self), count + 1)
+        self.has_more = len(found) > count
+        self.projects = [
+            ProjectView(project.id, project.title, project.is_demo, project.updated_at_ms)
+            for project in found[:count]
+        ]

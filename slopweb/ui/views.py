@@ -1,0 +1,174 @@
+"""Turns and parts as the screen needs them.
+
+Reflex resends a changed var whole. So a view holds only short labels, and each long text travels
+apart from it, under a name, as `Texts` sends it.
+"""
+
+import difflib
+import json
+from dataclasses import dataclass, field, replace
+from typing import assert_never
+
+from slopweb.trajectory import wording
+from slopweb.trajectory.parts import BuildPart, CallPart, NoticePart, Part, TextPart, ToolPart
+from slopweb.trajectory.turn import Turn
+
+LONGEST_BODY = 20_000
+
+
+@dataclass(frozen=True)
+class TurnView:
+    id: str
+    status: str
+    is_demo: bool
+    marker: str
+    """The label of the chat's one thought marker, or empty for none."""
+    marker_expands: bool
+    has_card: bool
+    title: str
+    step: str
+    """The quiet line of a running turn: the card's narration, or a status before there is one."""
+    summary: str
+    started_at_ms: int
+    has_answer: bool
+    error: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class RowView:
+    id: str
+    kind: str
+    icon: str
+    label: str
+    subject: str
+    gist: str
+    tone: str = ""
+    added: int = 0
+    removed: int = 0
+    form: str = ""
+    """How the row's body is shown. Empty if it has none, and so does not expand."""
+    footer: str = ""
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Remembers what a tab has, so that it is sent only what was appended."""
+
+    _sent: dict[str, str] = field(default_factory=dict)
+    _updates: list[tuple[str, bool, str]] = field(default_factory=list)
+
+    def set(self, name: str, text: str) -> None:
+        old = self._sent.get(name)
+        if text != old:
+            appends = bool(old) and text.startswith(old or "")
+            self._updates.append((name, appends, text[len(old or "") :] if appends else text))
+            self._sent[name] = text
+
+    def take(self) -> list[tuple[str, bool, str]]:
+        """Each update is a name, whether it appends or replaces, and the text."""
+        updates, self._updates[:] = list(self._updates), []
+        return updates
+
+
+def turn_view(turn: Turn, texts: Texts) -> TurnView:
+    running = turn.status == "running"
+    thoughts = turn.thoughts if turn.show_chat_thought else []
+    joined = "\n\n".join(thought.content for thought in thoughts if thought.content)
+    texts.set(f"{turn.id}/prompt", turn.prompt)
+    texts.set(f"{turn.id}/thoughts", joined)
+    texts.set(f"{turn.id}/answer", turn.answer)
+
+    if not thoughts:
+        marker = ""
+    elif running and turn.phase != "answering":
+        marker = "Thinking…"
+    else:
+        marker = f"Thought for {wording.duration(sum(t.duration_ms or 0 for t in thoughts))}"
+    error, _, advice = (turn.error or "").partition("\n\n")
+    return TurnView(
+        id=turn.id,
+        status=turn.status,
+        is_demo=turn.source == "demo",
+        marker=marker,
+        marker_expands=bool(joined),
+        has_card=turn.has_activity,
+        title=title(turn) if not running or not turn.has_activity else wording.current_step(turn),
+        step=_step(turn) if running else "",
+        summary="" if running else _summary(turn),
+        started_at_ms=turn.started_at_ms,
+        has_answer=bool(turn.answer),
+        error=error,
+        advice=advice,
+    )
+
+
+def title(turn: Turn) -> str:
+    finished_work = turn.has_activity and turn.status != "running"
+    return wording.outcome(turn) if finished_work else wording.gist(turn.prompt, 80)
+
+
+def _step(turn: Turn) -> str:
+    if turn.has_activity:
+        return wording.gist(turn.narration[-1].content) if turn.narration else ""
+    return "" if turn.phase in ("thinking", "answering") else wording.current_step(turn)
+
+
+def _summary(turn: Turn) -> str:
+    files = len(wording.changed_paths(turn))
+    pieces = [
+        turn.status.capitalize() if turn.status != "completed" else "",
+        wording.count(files, "file") if files else "",
+        wording.duration((turn.ended_at_ms or 0) - turn.started_at_ms),
+    ]
+    return " · ".join(filter(None, pieces))
+
+
+def row_view(part: Part, texts: Texts) -> RowView:
+    line = wording.headline(part)
+    row = RowView(part.id, part.type, part.type, line.label, line.subject, line.gist)
+    match part:
+        case CallPart():
+            body = part.content or ""
+            tone = "thought" if body else "quiet"
+            row = replace(row, tone=tone, form="thought", footer=_call_footer(part))
+        case TextPart():
+            body, row = part.content, replace(row, form="markdown")
+        case ToolPart():
+            form, body = _tool_body(part)
+            added, removed = (part.change.added, part.change.removed) if part.change else (0, 0)
+            row = replace(row, icon=part.name, form=form, added=added, removed=removed)
+        case BuildPart():
+            body, row = "\n".join(map(str, part.problems)), replace(row, form="plain")
+        case NoticePart():
+            body, row = part.content, replace(row, form="plain")
+        case _:
+            assert_never(part)
+
+    if isinstance(part, ToolPart | BuildPart) and not part.ok:
+        row = replace(row, icon="problem", tone="problem")
+    if row.form in ("plain", "diff") and len(body) > LONGEST_BODY:
+        body = f"{body[:LONGEST_BODY]}\n[{len(body) - LONGEST_BODY:,} more characters]"
+    texts.set(part.id, body)
+    return row if body else replace(row, form="")
+
+
+def _call_footer(call: CallPart) -> str:
+    tokens = call.usage.reasoning if call.usage else 0
+    pieces = [f"Call {call.call_index}", call.model]
+    return " · ".join([*pieces, wording.count(tokens, "reasoning token")] if tokens else pieces)
+
+
+def _tool_body(step: ToolPart) -> tuple[str, str]:
+    if not step.ok:
+        arguments = json.dumps(step.arguments, indent=2, ensure_ascii=False)
+        return "plain", f"{step.result}\n\n{arguments}" if step.arguments else step.result
+    match step.name, step.arguments:
+        case "write_file", {"content": str() as content}:
+            return "plain", content
+        case "edit_file", {"old_text": str() as old, "new_text": str() as new}:
+            old_lines, new_lines = (text[:LONGEST_BODY].split("\n") for text in (old, new))
+            diff = list(difflib.unified_diff(old_lines, new_lines, lineterm="", n=LONGEST_BODY))
+            return "diff", "\n".join(diff[3:])
+        case _:
+            return "plain", step.result

@@ -63,11 +63,24 @@ export function Composer({ draftKey, placeholder, maxLength, running, onSend, on
       <footer>
         <span>{children}</span>
         {running ? (
-          <button key="stop" type="button" className="button primary icon" data-testid="stop-button" aria-label="Stop" onClick={onStop}>
+          <button
+            key="stop"
+            type="button"
+            className="button primary icon"
+            data-testid="stop-button"
+            aria-label="Stop"
+            onClick={onStop}
+          >
             <Square size={12} fill="currentColor" aria-hidden />
           </button>
         ) : (
-          <button key="send" className="button primary icon" data-testid="send-button" aria-label="Send" disabled={!draft.trim() || Boolean(sending)}>
+          <button
+            key="send"
+            className="button primary icon"
+            data-testid="send-button"
+            aria-label="Send"
+            disabled={!draft.trim() || Boolean(sending)}
+          >
             <ArrowUp size={16} aria-hidden />
           </button>
         )}

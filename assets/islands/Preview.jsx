@@ -25,11 +25,22 @@ export function Preview({ origin, revision, children }) {
   return (
     <section className="preview" aria-label="Preview">
       <header className="bar">
-        <button type="button" className="button icon" aria-label="Reload the app" onClick={() => setReloads(reloads + 1)}>
+        <button
+          type="button"
+          className="button icon"
+          aria-label="Reload the app"
+          onClick={() => setReloads(reloads + 1)}
+        >
           <RotateCw size={15} aria-hidden />
         </button>
         <span className="path">{path}</span>
-        <a className="button icon" href={origin + path} target="_blank" rel="noopener noreferrer" aria-label="Open the app in a new tab">
+        <a
+          className="button icon"
+          href={origin + path}
+          target="_blank"
+          rel="noopener noreferrer"
+          aria-label="Open the app in a new tab"
+        >
           <ExternalLink size={15} aria-hidden />
         </a>
       </header>
@@ -43,7 +54,12 @@ export function Preview({ origin, revision, children }) {
               <p>The app ran into an error.</p>
               <pre>{error.message}</pre>
             </div>
-            <button type="button" className="button icon" aria-label="Dismiss" onClick={() => setError(null)}>
+            <button
+              type="button"
+              className="button icon"
+              aria-label="Dismiss"
+              onClick={() => setError(null)}
+            >
               <X size={16} aria-hidden />
             </button>
           </div>
@@ -56,5 +72,14 @@ export function Preview({ origin, revision, children }) {
 /** Opens on the route that the app was on, and leaves later navigation to the app. */
 function Frame({ url, ref }) {
   const [src] = useState(url);
-  return <iframe ref={ref} data-testid="preview-frame" title="Your app" src={src} sandbox={SANDBOX} allow="clipboard-write; fullscreen" />;
+  return (
+    <iframe
+      ref={ref}
+      data-testid="preview-frame"
+      title="Your app"
+      src={src}
+      sandbox={SANDBOX}
+      allow="clipboard-write; fullscreen"
+    />
+  );
 }

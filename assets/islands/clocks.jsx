@@ -12,7 +12,9 @@ function useSecondsSince(ms, every) {
 
 export function Elapsed({ since }) {
   const seconds = useSecondsSince(since, 1000);
-  return <time>{seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`}</time>;
+  return (
+    <time>{seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`}</time>
+  );
 }
 
 const UNITS = { year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 };

@@ -54,7 +54,12 @@ export function Follow({ fromEnd, className, children }) {
         <div className={className}>{children}</div>
       </div>
       {behind && fromEnd && (
-        <button type="button" className="button icon" aria-label="Go to the latest" onClick={follow}>
+        <button
+          type="button"
+          className="button icon"
+          aria-label="Go to the latest"
+          onClick={follow}
+        >
           <ArrowDown size={16} aria-hidden />
         </button>
       )}

@@ -23,7 +23,7 @@ class Bundler:
     def __init__(self, toolchain: Toolchain, timeout: float = 60) -> None:
         self.process: Process | None = None
         self._toolchain = toolchain
-        self._timeout = timeout
+        self.timeout = timeout
         self._turn_taking = asyncio.Lock()
         self._builds: set[asyncio.Task[Built]] = set()
 
@@ -47,7 +47,7 @@ class Bundler:
                 reply = await self._ask(request) or await self._ask(request)
             except TimeoutError:
                 await self._kill()
-                return [BuildError(f"The build did not finish within {self._timeout:g} seconds.")]
+                return [BuildError(f"The build did not finish within {self.timeout:g} seconds.")]
         if reply is None:
             raise SlopwebError("The bundler keeps crashing. Run `slopweb doctor` to find out why.")
         if reply["errors"]:
@@ -65,7 +65,7 @@ class Bundler:
         process = self.process = self.process or await self._start()
         assert process.stdin is not None
         assert process.stdout is not None
-        async with asyncio.timeout(self._timeout):
+        async with asyncio.timeout(self.timeout):
             try:
                 process.stdin.write(request + b"\n")
                 await process.stdin.drain()

@@ -42,8 +42,9 @@ def refused(endpoint: Endpoint, response: httpx.Response, body: bytes) -> Provid
         text = body.decode(errors="replace").strip()
         error = {"message": "a web page, not a model's reply." if text[:1] == "<" else text}
     advice, passing = _diagnose(endpoint, error, status)
+    silent = "this is not a Responses reply." if response.is_success else response.reason_phrase
     return ProviderError(
-        f"{endpoint.address} answered HTTP {status}: {_message(error) or response.reason_phrase}",
+        f"{endpoint.address} answered HTTP {status}: {_message(error) or silent}",
         advice,
         passing=passing,
         retry_after=_retry_after(response.headers),

@@ -103,7 +103,7 @@ def _base_url(text: str) -> httpx.URL:
         url = httpx.URL(text.strip())
     except httpx.InvalidURL:
         url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
+    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
         raise SlopwebError("SLOPWEB_BASE_URL must be an address such as http://localhost:8080/v1.")
     return url.copy_with(path=url.path.rstrip("/").removesuffix("/responses"))
 

@@ -30,12 +30,11 @@ _SHAPES = [
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     r"(?:(?!-----END ).)*+(?:-----END [A-Z ]{0,50}-----)?+",
     rf"(?<![\w-])(?:{_TOKENS})",
-    r"(?<=\b[Bb]earer )[\w.~+/=-]{20,}+",
+    r"(?<![\w-])(?P<lead>[Bb]earer )[\w.~+/=-]{20,}+",
     # The password in scheme://user:password@host, up to the last "@" before the path.
-    r"(?<=://[^\s/:@]{0,100}:)(?:[^\s/@]*+@(?=[^\s/@]*+@))*+[^\s/@]++(?=@)",
+    r"(?P<lead>://[^\s/:@]*+:)(?:[^\s/@]*+@(?=[^\s/@]*+@))*+[^\s/@]++(?=@)",
 ]
-_LOOKBEHIND = 110
-"""No shape looks back further than this."""
+"""A shape looks back one character at most. Its `lead` is not secret, and stays."""
 
 
 class Redactor:
@@ -50,7 +49,11 @@ class Redactor:
         self.unfinished = regex.compile(rf"(?:{secret})\Z.", regex.ASCII | regex.DOTALL)
 
     def text(self, text: str) -> str:
-        return self.secret.sub(MASK, _well_formed(text))
+        return self.secret.sub(self.mask, _well_formed(text))
+
+    def mask(self, secret: regex.Match[str]) -> str:
+        # A URL's user name can be a token too.
+        return (self.text(secret["lead"]) if secret["lead"] else "") + MASK
 
     def thought(self, text: str) -> str:
         return _bounded(self.text(text))
@@ -113,10 +116,10 @@ class RedactedStream:
             if secret.end() > end:
                 end = min(end, secret.start())
                 break
-            pieces += [buffer[start : secret.start()], MASK]
+            pieces += [buffer[start : secret.start()], self._redactor.mask(secret)]
             start = secret.end()
         self._shown += _well_formed("".join([*pieces, buffer[start:end]]))
-        self._context = buffer[max(0, end - _LOOKBEHIND) : end]
+        self._context = buffer[max(0, end - 1) : end]
         self._pending = [buffer[end:]]
 
 

@@ -50,6 +50,7 @@ class _Fold:
             case e.TurnResumed():
                 self.resume(event)
             case e.CallStarted(call_index=index, model=model):
+                self.supersede_text()
                 self.update(open_call=len(self.parts), phase="waiting")
                 self.parts.append(
                     CallPart(id=event.id, call_index=index, model=model, started_at_ms=at)
@@ -109,21 +110,25 @@ class _Fold:
 
     def resume(self, event: e.Event) -> None:
         pause = event.at_ms - (self.turn.ended_at_ms or event.at_ms)
-        self.parts = [
-            replace(part, final=False) if isinstance(part, TextPart) else part
-            for part in self.parts
-        ]
         self.parts.append(NoticePart(id=event.id, cause="resumed", content=self.turn.error or ""))
         started_at_ms = self.turn.started_at_ms + pause
         self.update(status="running", error=None, started_at_ms=started_at_ms, ended_at_ms=None)
 
     def begin_step(self, tool: str) -> None:
-        """A tool call has begun, so the text of the same response was not the last word."""
-        if text := self.text:
-            self.parts[self.text_slot] = replace(text, final=False)
+        if self.call:
+            self.supersede_text()
         if tool in ACTIVITY and not self.turn.has_activity:
             # Within a response, the step follows the thought and the text, come they ever so late.
             self.update(activity_at=self.text_slot + 1 if self.call else len(self.parts))
+
+    def supersede_text(self) -> None:
+        """More follows the latest response's text, so that was not the turn's last word."""
+        for index in reversed(range(len(self.parts))):
+            match part := self.parts[index]:
+                case TextPart():
+                    self.parts[index] = replace(part, final=False)
+                case CallPart():
+                    return
 
     def say(self, content: str) -> None:
         """Set the open call's text, which sits right after its thought."""

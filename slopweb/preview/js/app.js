@@ -1,12 +1,20 @@
 // Builds one app's own code with esbuild. Every import goes through `Sources` or `Packages`.
 import { posix } from "node:path";
 import * as esbuild from "esbuild";
+import { refuseGlobs } from "./globs.js";
 import { SHARED_OPTIONS, packageName } from "./packages.js";
 import { BRIDGE, SCRIPT, STYLES, bridge, readPage } from "./page.js";
 import { Sources, inPackages, isLocal, isRemote } from "./sources.js";
 import { loadStylesheet } from "./styles.js";
 
-const LOADERS = { ".tsx": "tsx", ".ts": "ts", ".jsx": "jsx", ".js": "jsx", ".mjs": "js", ".json": "json" };
+const LOADERS = {
+  ".tsx": "tsx",
+  ".ts": "ts",
+  ".jsx": "jsx",
+  ".js": "jsx",
+  ".mjs": "js",
+  ".json": "json",
+};
 const ENV = { MODE: "development", DEV: true, PROD: false, SSR: false, BASE_URL: "/" };
 const ENTRY = "/index.html";
 
@@ -24,7 +32,12 @@ export async function buildApp(files, packages) {
   const output = (extension) => outputs.find(({ path }) => path.endsWith(extension))?.text ?? "";
   return {
     errors: [],
-    generated: { [ENTRY]: page.html, [SCRIPT]: output(".js"), [STYLES]: output(".css"), [BRIDGE]: bridge },
+    generated: {
+      [ENTRY]: page.html,
+      [SCRIPT]: output(".js"),
+      [STYLES]: output(".css"),
+      [BRIDGE]: bridge,
+    },
     appFiles: build.appFiles,
     packageFiles: build.packageFiles,
   };
@@ -88,7 +101,9 @@ class Build {
     const name = packageName(specifier);
     if (this.shims.has(specifier)) return { path: specifier, namespace: "package" };
     if (!packages.names.includes(name)) {
-      return refusal(`The package "${name}" is not available. These are: ${packages.names.join(", ")}.`);
+      return refusal(
+        `The package "${name}" is not available. These are: ${packages.names.join(", ")}.`,
+      );
     }
     if (packages.isScript(specifier)) {
       this.subpaths.add(specifier);
@@ -98,7 +113,8 @@ class Build {
     return path ? { path, namespace: "app" } : refusal(`${name} has no "${specifier}".`);
   }
 
-  load({ path, namespace }) {
+  async load({ path, namespace }) {
+    if (namespace === "file") return refusal("An app can import only its own files and packages.");
     if (namespace === "page") {
       return { contents: this.entries.map((entry) => `import ${JSON.stringify(entry)};`).join("") };
     }
@@ -107,8 +123,10 @@ class Build {
 
     const extension = namespace === "url" ? "" : posix.extname(path);
     if (extension === ".css") return loadStylesheet(path, this.sources);
-    if (extension in LOADERS) return { contents: this.sources.read(path), loader: LOADERS[extension] };
-    return { contents: this.urlOf(path), loader: "text" };
+    const loader = LOADERS[extension];
+    if (!loader) return { contents: this.urlOf(path), loader: "text" };
+    const contents = this.sources.read(path);
+    return (await refuseGlobs(path, contents, loader)) ?? { contents, loader };
   }
 
   /** Serve the file at `path`, and return its address. */

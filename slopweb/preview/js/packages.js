@@ -41,7 +41,9 @@ export class Packages {
     const { exports } = JSON.parse(readFileSync(this.file(`${name}/package.json`), "utf8"));
     const style = exports?.[`.${specifier.slice(name.length)}`]?.style;
     try {
-      const path = style ? join(this.modules, name, style) : Bun.resolveSync(specifier, this.folder);
+      const path = style
+        ? join(this.modules, name, style)
+        : Bun.resolveSync(specifier, this.folder);
       const file = relative(this.modules, path).replaceAll(sep, "/");
       return this.file(file) && file;
     } catch {
@@ -113,7 +115,9 @@ export class Packages {
     return {
       name: "confinement",
       setup: (build) =>
-        build.onLoad({ filter: /.*/, namespace: "file" }, (file) => (inside(file) ? null : refusal)),
+        build.onLoad({ filter: /.*/, namespace: "file" }, (file) =>
+          inside(file) ? null : refusal,
+        ),
     };
   }
 }

@@ -34,5 +34,8 @@ export function readPage(sources) {
   const tags =
     `<script src="${BRIDGE}"></script><link rel="stylesheet" href="${STYLES}">` +
     `<script type="module" src="${SCRIPT}"></script>`;
-  return { entries, html: /<\/head>/i.test(html) ? html.replace(/<\/head>/i, `${tags}$&`) : html + tags };
+  return {
+    entries,
+    html: /<\/head>/i.test(html) ? html.replace(/<\/head>/i, `${tags}$&`) : html + tags,
+  };
 }

@@ -70,6 +70,12 @@ function placed(message, sheets) {
   const culprit = message.match(/[`"]([^`"]+)[`"]/)?.[1];
   const [path, css] = [...sheets].find(([, css]) => css.includes(culprit)) ?? [...sheets][0];
   const lines = css.split("\n");
-  const index = Math.max(0, lines.findIndex((line) => line.includes(culprit)));
-  return { text: message, location: { file: path.slice(1), line: index + 1, lineText: lines[index] } };
+  const index = Math.max(
+    0,
+    lines.findIndex((line) => line.includes(culprit)),
+  );
+  return {
+    text: message,
+    location: { file: path.slice(1), line: index + 1, lineText: lines[index] },
+  };
 }

@@ -30,7 +30,9 @@ export function HabitRow({ habit, onToggle, onRemove }: Props) {
               onClick={() => onToggle(ago)}
               className={cn(
                 "grid size-9 place-items-center rounded-full text-xs font-medium transition",
-                done ? "bg-secondary text-secondary-foreground" : "text-muted-foreground hover:bg-muted",
+                done
+                  ? "bg-secondary text-secondary-foreground"
+                  : "text-muted-foreground hover:bg-muted",
                 ago === 0 && "border-2 border-primary text-primary",
                 ago === 0 && done && "bg-primary text-primary-foreground",
               )}

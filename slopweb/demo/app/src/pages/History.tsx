@@ -19,7 +19,10 @@ export default function History({ habits }: { habits: Habit[] }) {
                 {DAYS.filter((ago) => isDone(habit, ago)).length} of {DAYS.length} days
               </CardDescription>
             </CardHeader>
-            <CardContent aria-hidden className="grid auto-cols-fr grid-flow-col grid-rows-7 gap-0.75">
+            <CardContent
+              aria-hidden
+              className="grid auto-cols-fr grid-flow-col grid-rows-7 gap-0.75"
+            >
               {DAYS.map((ago) => (
                 <div
                   key={ago}

@@ -13,7 +13,11 @@ function greeting(done: number, total: number): string {
 
 export default function Home({ habits, add, toggle, remove }: Habits) {
   const done = habits.filter((habit) => isDone(habit, 0)).length;
-  const today = new Date().toLocaleDateString("en", { weekday: "long", month: "long", day: "numeric" });
+  const today = new Date().toLocaleDateString("en", {
+    weekday: "long",
+    month: "long",
+    day: "numeric",
+  });
   return (
     <main className="grid grid-cols-1 gap-5">
       <section className="flex items-center justify-between gap-4 rounded-xl bg-primary px-6 py-6 text-primary-foreground sm:px-10">

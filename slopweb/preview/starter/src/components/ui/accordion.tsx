@@ -9,7 +9,11 @@ export function AccordionItem({ className, ...props }: ComponentProps<typeof Pri
   return <Primitive.Item className={cn("border-b", className)} {...props} />;
 }
 
-export function AccordionTrigger({ className, children, ...props }: ComponentProps<typeof Primitive.Trigger>) {
+export function AccordionTrigger({
+  className,
+  children,
+  ...props
+}: ComponentProps<typeof Primitive.Trigger>) {
   return (
     <Primitive.Header>
       <Primitive.Trigger
@@ -26,6 +30,9 @@ export function AccordionTrigger({ className, children, ...props }: ComponentPro
   );
 }
 
-export function AccordionContent({ className, ...props }: ComponentProps<typeof Primitive.Content>) {
+export function AccordionContent({
+  className,
+  ...props
+}: ComponentProps<typeof Primitive.Content>) {
   return <Primitive.Content className={cn("pb-4 text-muted-foreground", className)} {...props} />;
 }

@@ -7,7 +7,11 @@ export const Dialog = Primitive.Root;
 export const DialogTrigger = Primitive.Trigger;
 export const DialogClose = Primitive.Close;
 
-export function DialogContent({ className, children, ...props }: ComponentProps<typeof Primitive.Content>) {
+export function DialogContent({
+  className,
+  children,
+  ...props
+}: ComponentProps<typeof Primitive.Content>) {
   return (
     <Primitive.Portal>
       <Primitive.Overlay className="fixed inset-0 z-50 bg-black/40 motion-safe:animate-in fade-in" />
@@ -19,7 +23,10 @@ export function DialogContent({ className, children, ...props }: ComponentProps<
         {...props}
       >
         {children}
-        <Primitive.Close aria-label="Close" className="absolute top-3 right-3 rounded-md p-2 hover:bg-muted">
+        <Primitive.Close
+          aria-label="Close"
+          className="absolute top-3 right-3 rounded-md p-2 hover:bg-muted"
+        >
           <X className="size-4" />
         </Primitive.Close>
       </Primitive.Content>
@@ -35,12 +42,12 @@ export function DialogTitle({ className, ...props }: ComponentProps<typeof Primi
   return <Primitive.Title className={cn("text-lg font-semibold", className)} {...props} />;
 }
 
-export function DialogDescription({ className, ...props }: ComponentProps<typeof Primitive.Description>) {
+export function DialogDescription({
+  className,
+  ...props
+}: ComponentProps<typeof Primitive.Description>) {
   return (
-    <Primitive.Description
-      className={cn("text-sm text-muted-foreground", className)}
-      {...props}
-    />
+    <Primitive.Description className={cn("text-sm text-muted-foreground", className)} {...props} />
   );
 }
 

@@ -6,10 +6,7 @@ import { cn } from "@/lib/utils";
 export function Progress({ className, ...props }: ComponentProps<typeof Primitive.Root>) {
   return (
     <Primitive.Root
-      className={cn(
-        "h-2 overflow-hidden rounded-full bg-muted",
-        className,
-      )}
+      className={cn("h-2 overflow-hidden rounded-full bg-muted", className)}
       {...props}
     >
       <Primitive.Indicator

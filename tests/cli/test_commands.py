@@ -1,0 +1,143 @@
+import json
+import signal
+import socket
+import subprocess
+import time
+
+import pytest
+
+from tests.support.provider import Pause, call, say, thought, write_app
+from tests.support.server import KEY, Server, environment, slopweb, start
+
+
+@pytest.fixture
+def env(tmp_path, provider):
+    return environment(tmp_path / "home", provider)
+
+
+def test_build_and_show_print_the_documented_json(env, provider):
+    provider.reply(thought("Plan"), write_app("Hi"))
+    provider.reply(say("Built."))
+    first = slopweb("build", "A page", "--json", env=env)
+    project, [turn] = json.loads(first.stdout).values()
+    assert first.returncode == 0
+    assert "Edited src/App.tsx" in first.stderr
+
+    expected = {"prompt": "A page", "status": "completed", "error": None, "answer": "Built."}
+    assert turn.items() >= {**expected, "show_chat_thought": False}.items()
+    thinking, tool, *_, text = turn["parts"]
+    assert thinking.items() >= {"type": "thinking", "content": "Plan"}.items()
+    assert [type(thinking[key]) for key in ("duration_ms", "started_at_ms", "thinking_event")] == [
+        int,
+        int,
+        str,
+    ]
+    assert tool.items() >= {"type": "tool", "name": "write_file", "ok": True}.items()
+    assert (tool["arguments"]["path"], tool["result"]) == ("src/App.tsx", "Edited src/App.tsx.")
+    assert text.items() >= {"type": "text", "content": "Built."}.items()
+
+    provider.refuse(401, f"Wrong key {KEY}")
+    second = slopweb("build", "More", "--project", project, "--json", env=env)
+    [failed] = json.loads(second.stdout)["turns"]
+    assert (second.returncode, failed["status"]) == (1, "failed")
+    assert "Wrong key [redacted]" in failed["error"]
+    assert KEY not in second.stdout + second.stderr
+
+    shown = json.loads(slopweb("show", project, "--json", env=env).stdout)
+    assert shown == {"project": project, "turns": [turn, failed]}
+    assert "> A page\n[completed]\n  Thought for " in slopweb("show", project, env=env).stdout
+
+
+def test_a_models_text_cannot_drive_the_terminal(env, provider):
+    provider.reply(thought("[bold]\x1b]0;title\x07"), call("read_file", path="[/x]\x1b[2J"))
+    provider.reply(say("Plain \x1b[31mtext"))
+    done = slopweb("build", "Hi", env=env)
+    assert done.stdout == "Plain [31mtext\n"
+    assert "[bold]" in done.stderr
+    assert "\x1b" not in done.stderr
+
+
+def test_ctrl_c_stops_the_turn(env, provider):
+    provider.reply(write_app("Kept"))
+    provider.reply(pause := Pause())
+    build = start("build", "Hi", "--json", env=env)
+    assert pause.reached.wait(120)
+    build.send_signal(signal.SIGINT)
+    [turn] = json.loads(build.communicate(timeout=30)[0])["turns"]
+    assert (build.returncode, turn["status"]) == (1, "stopped")
+
+
+def test_a_killed_build_frees_its_project_and_keeps_its_work(env, provider):
+    provider.reply(write_app("Kept"))
+    provider.reply(pause := Pause())
+    build = start("build", "Hi", env=env, stderr=subprocess.PIPE)
+    project = build.stderr.readline().split()[1]
+    assert pause.reached.wait(120)
+    build.kill()
+    build.communicate()
+
+    def latest():
+        return json.loads(slopweb("show", project, "--json", env=env).stdout)["turns"][-1]
+
+    while (turn := latest())["status"] == "running":
+        time.sleep(1)
+    assert (turn["status"], turn["parts"][1]["ok"]) == ("failed", True)
+    provider.reply(say("Going on."))
+    assert slopweb("build", "Go on", "--project", project, env=env).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "changes", "told"),
+    [
+        (("show", "nope"), {}, "no project 'nope'"),
+        (("build", "Hi", "--project", "nope"), {}, "no project 'nope'"),
+        (("build", "Hi"), {"SLOPWEB_BASE_URL": ""}, "No model is set up"),
+        (("show", "nope"), {"SLOPWEB_HOME": "/dev/null/home"}, "SLOPWEB_HOME"),
+    ],
+)
+def test_a_mistake_gets_one_line(env, arguments, changes, told):
+    done = slopweb(*arguments, env=env | changes)
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert told in line
+
+
+def test_a_busy_port_gets_one_line(env):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        done = slopweb("--port", str(busy.getsockname()[1]), env=env)
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert "is in use" in line
+
+
+def test_doctor_passes_a_sound_set_up(env, provider):
+    provider.reply(say("Yes"))
+    done = slopweb("doctor", env=env)
+    verdicts = [line.split()[:2] for line in done.stdout.splitlines()]
+    assert verdicts == [["ok", "toolchain"], ["ok", "database"], ["ok", "provider"]]
+    assert done.returncode == 0
+
+
+def test_doctor_says_how_to_mend_each_fault(env, provider, tmp_path):
+    provider.refuse(401, f"Wrong key {KEY}")
+    faults = {
+        "PATH": "",
+        "SLOPWEB_CACHE": str(tmp_path / "cache"),
+        "SLOPWEB_HOME": "/dev/null/home",
+    }
+    done = slopweb("doctor", env=env | faults)
+    toolchain, database, model = done.stdout.splitlines()
+    assert "Install Node.js" in toolchain
+    assert "SLOPWEB_HOME" in database
+    assert "Wrong key [redacted] Check the key in SLOPWEB_API_KEY" in model
+    assert done.returncode == 1
+
+
+def test_a_restart_compiles_nothing_and_keeps_the_link_and_the_cookie(env):
+    with Server(env) as first:
+        cookie = first.cookie()
+    first.log.unlink()
+    with Server(env, first.port) as second:
+        assert second.link == first.link
+        assert second.request(second.origin, cookie=cookie).status_code == 200
+    assert "Building" not in second.log.read_text()

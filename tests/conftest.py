@@ -1,0 +1,46 @@
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from slopweb.runs.studio import Studio
+from slopweb.settings import Settings
+from tests.support.provider import Provider
+from tests.support.server import KEY
+from tests.support.turns import Project
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+# No test may reach the developer's own provider or projects. The toolchain cache is shared.
+for name in list(os.environ):
+    if name.endswith("_API_KEY") or (name.startswith("SLOPWEB_") and name != "SLOPWEB_CACHE"):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def provider():
+    provider = Provider()
+    yield provider
+    provider.close()
+
+
+@pytest.fixture
+def settings(tmp_path, provider):
+    return Settings(home=tmp_path / "home", base_url=provider.url, model="test-model", api_key=KEY)
+
+
+@pytest.fixture
+async def studio(settings):
+    async with Studio(settings).open() as studio:
+        yield studio
+
+
+@pytest.fixture
+def project(studio):
+    return Project(studio)

@@ -1,0 +1,195 @@
+import asyncio
+import json
+import os
+import re
+import signal
+
+import pytest
+
+from slopweb.agent.call import SYSTEM_PROMPT
+from slopweb.preview import starter
+from slopweb.preview.bundle import Bundle
+from slopweb.preview.bundler import Bundler
+from slopweb.preview.toolchain import Toolchain
+from slopweb.settings import Settings
+
+APP = "\nexport default () => null;"
+
+
+@pytest.fixture(scope="module")
+async def bundler():
+    bundler = Bundler(Toolchain(Settings().cache))
+    yield bundler
+    await bundler.close()
+
+
+@pytest.fixture
+def build(bundler):
+    async def build(changes, using=bundler):
+        files = {**starter.files(), **changes}
+        encoded = {p: c.encode() if isinstance(c, str) else c for p, c in files.items()}
+        return await using.build({path: c for path, c in encoded.items() if c is not None})
+
+    return build
+
+
+def text(bundle, path):
+    assert isinstance(bundle, Bundle), bundle
+    return bundle.find(path, navigating=False).content.decode()
+
+
+async def test_every_component_that_the_system_prompt_lists_exists(build):
+    listed = re.findall(r"^  - `([\w-]+)`: ([\w, ]+)", SYSTEM_PROMPT, re.MULTILINE)
+    shipped = {path for path in starter.files() if path.startswith("src/components/ui/")}
+    assert {f"src/components/ui/{name}.tsx" for name, _ in listed} == shipped
+    source = "".join(
+        f'import {{ {names} }} from "@/components/ui/{file}"; alert([{names}]);'
+        for file, names in listed
+    )
+    assert isinstance(await build({"src/App.tsx": source + APP}), Bundle)
+
+
+async def test_only_the_apps_own_code_and_classes_are_built(build):
+    source = (
+        'import { Sun } from "lucide-react"; export default () => <Sun className="mt-[13px]" />;'
+    )
+    bundle = await build({"src/App.tsx": source})
+    script = text(bundle, "/_slopweb/app.js")
+    [package] = re.findall(r'import \{ Sun \} from "(.+)"', script)
+    assert bundle.find(package, navigating=False).content.is_file()
+    assert "Moon" not in script
+    assert "margin-top: 13px" in text(bundle, "/_slopweb/app.css")
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "line", "message"),
+    [
+        ("src/App.tsx", "const a = 1;\nconst = 2;", 2, "Expected identifier"),
+        ("src/App.tsx", '\n\nimport "./Gone";' + APP, 3, 'no file "./Gone"'),
+        ("src/App.tsx", "import.meta;\nconst = 2;", 2, "Expected identifier"),
+        ("src/App.tsx", "\nimport(`./${name}.ts`);" + APP, 2, "plain string"),
+        ("src/App.tsx", 'import "left-pad";' + APP, 1, '"left-pad" is not available'),
+        ("src/App.tsx", 'import "react/nope";' + APP, 1, 'react has no "react/nope"'),
+        (
+            "src/App.tsx",
+            '\nimport { Bread } from "lucide-react"; <Bread />;' + APP,
+            2,
+            'no export "Bread"',
+        ),
+        ("src/theme.css", "a {\n  @apply bg-nope;\n}", 2, "bg-nope"),
+        ("src/theme.css", "\n\na { color: red;", 3, "Missing closing }"),
+        ("src/index.css", '\n@import "./gone.css";', 2, "gone.css"),
+        ("index.html", '\n<script type="module" src="/gone.ts"></script>', 2, "/gone.ts"),
+        ("index.html", None, 1, "needs this file"),
+    ],
+)
+async def test_an_error_has_its_file_and_line(build, path, source, line, message):
+    [error] = await build({path: source})
+    assert (error.file, error.line) == (path, line)
+    assert message in error.message
+
+
+async def test_a_file_with_a_byte_order_mark_and_windows_line_ends_builds_the_same(build):
+    saved = {p: b"\xef\xbb\xbf" + c.replace(b"\n", b"\r\n") for p, c in starter.files().items()}
+    clean, untidy = await build({}), await build(saved)
+    for output in ("/_slopweb/app.js", "/_slopweb/app.css"):
+        assert text(untidy, output) == text(clean, output)
+
+
+async def test_assets_public_files_and_routes_are_served_but_not_sources(build):
+    png = b"\x89PNG\0\xff"
+    bundle = await build(
+        {
+            "src/App.tsx": 'import u from "@/a b.png"; import "./a.css"; export default () => u;',
+            "src/a b.png": png,
+            "src/a.css": "a { background: url(./bg.webp), url(/robots.txt) }",
+            "src/bg.webp": png,
+            "public/robots.txt": "Hello",
+        }
+    )
+    assert '"/src/a%20b.png"' in text(bundle, "/_slopweb/app.js")
+    image = bundle.find("/src/a b.png", navigating=False)
+    assert (image.content, image.media_type) == (png, "image/png")
+    assert bundle.find("/src/bg.webp", navigating=False).media_type == "image/webp"
+    assert text(bundle, "/robots.txt") == "Hello"
+    assert text(bundle, "/menu/42") == text(bundle, "/index.html")
+    assert bundle.find("/users/ann.lee", navigating=True).media_type == "text/html"
+    assert bundle.find("/src/App.tsx", navigating=False) is None
+
+
+async def test_a_packages_subpath_is_bundled_when_an_app_asks_for_it(build):
+    bundle = await build({"src/App.tsx": 'export { default } from "clsx/lite";'})
+    assert "clsx+lite.js" in text(bundle, "/_slopweb/app.js")
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("src/App.tsx", 'export { default } from "{host}.json";'),
+        ("src/App.tsx", 'export { default } from "{up}{host}.json?raw";'),
+        ("src/App.tsx", 'export { default } from "react/{up}{host}.json";'),
+        ("src/App.tsx", 'export { default } from "/node_modules/{up}{host}.json";'),
+        ("src/App.tsx", 'export { default } from "file://{host}.json";'),
+        ("src/App.tsx", 'export { default } from "node:fs";'),
+        ("src/App.tsx", 'export { default } from "{host}.js" with { type: "macro" };'),
+        ("src/App.tsx", "export default (n) => import(`./{up}{host}${n}.json`);"),
+        ("src/App.tsx", 'export default (n) => import/**/("\\x2e" + "/{up}{host}" + n);'),
+        ("src/App.tsx", "export default (n) => requ\\u0069re(`./{up}{host}${n}.json`);"),
+        ("src/App.tsx", "export default (n) => module.require(`./{up}{host}${n}.json`);"),
+        ("src/App.tsx", "export default (n) => import(`./{up}{host}/no/such/folder/${n}`);"),
+        ("src/index.css", '@import "{host}.css";'),
+        ("src/index.css", '@import "tailwindcss/{up}{host}.css";'),
+        ("src/index.css", '@import "tw-animate-css/{up}{host}.css";'),
+        ("src/index.css", '@plugin "{host}.js";'),
+        ("src/index.css", '@config "../vite.config.ts";'),
+    ],
+)
+async def test_an_app_cannot_read_or_run_anything_on_the_host(build, tmp_path, path, template):
+    mark = tmp_path / "ran"
+    code = f"require('fs').writeFileSync({json.dumps(str(mark))}, '');"
+    (tmp_path / "host.json").write_text('"private"')
+    (tmp_path / "host.css").write_text(".private {")
+    (tmp_path / "host.js").write_text(code)
+    source = template.replace("{host}", str(tmp_path / "host")).replace("{up}", "../" * 12)
+    errors = await build({path: source, "vite.config.ts": code})
+    assert [error.file for error in errors] == [path]
+    assert "private" not in errors[0].message.replace(str(tmp_path), "")
+    assert not mark.exists()
+
+
+async def test_host_files_are_not_scanned_or_served(build, tmp_path):
+    (tmp_path / "host.html").write_text('<p class="mt-[777px]">')
+    css = f'@import "tailwindcss"; @source "{tmp_path}"; a {{ mask: url({tmp_path}/host.html) }}'
+    bundle = await build({"src/index.css": css})
+    assert "777px" not in text(bundle, "/_slopweb/app.css")
+    assert bundle.find(f"{tmp_path}/host.html", navigating=False) is None
+
+
+async def test_lazy_imports_and_talk_of_imports_are_fine(build):
+    source = """const module = "require(a) or import(b)";
+    export default () => import(/* lazy */ '@/pages/Home').then(() => import.meta.env + module);"""
+    assert "will appear here" in text(await build({"src/App.tsx": source}), "/_slopweb/app.js")
+
+
+async def test_a_dead_bundler_is_replaced(build, bundler):
+    await build({})
+    bundler.process.kill()
+    assert isinstance(await build({}), Bundle)
+
+
+async def test_a_hung_bundler_is_an_error_and_then_replaced(build):
+    impatient = Bundler(Toolchain(Settings().cache))
+    await build({}, impatient)
+    os.kill(impatient.process.pid, signal.SIGSTOP)
+    impatient.timeout = 0.2
+    assert "did not finish" in (await build({}, impatient))[0].message
+    impatient.timeout = 60
+    assert isinstance(await build({}, impatient), Bundle)
+    await impatient.close()
+
+
+async def test_a_cancelled_build_does_not_answer_the_next_one(build):
+    broken = asyncio.create_task(build({"src/App.tsx": "("}))
+    await asyncio.sleep(0.005)
+    broken.cancel()
+    assert isinstance(await build({}), Bundle)

@@ -1,0 +1,89 @@
+import pytest
+from sqlmodel import Session
+
+from slopweb.errors import SlopwebError
+from slopweb.store import files, log, projects, turns
+from slopweb.store.accounts import OWNER
+from slopweb.store.database import Database
+from slopweb.store.tables import Project, TurnRow
+from slopweb.trajectory.events import BuildStarted, TurnEnded, TurnStarted
+from slopweb.trajectory.transcript import Entry
+
+DONE = TurnEnded(status="completed")
+
+
+@pytest.fixture
+def db(tmp_path):
+    db = Database(tmp_path / "slopweb.db")
+    db.migrate()
+    with Session(db.engine) as session, session.begin():
+        projects.create(session, Project(id="p", owner_id=OWNER, title="P"), {"a": b"1"})
+    yield db
+    db.close()
+
+
+async def begin(db, prompt="Go"):
+    return await db.write(
+        turns.begin, "p", TurnStarted(prompt=prompt), Entry(type="prompt", text=prompt)
+    )
+
+
+async def test_a_project_runs_one_turn_at_a_time(db):
+    first = await begin(db)
+    with pytest.raises(SlopwebError, match="still working"):
+        await begin(db)
+    await db.write(turns.end, first, DONE)
+    second = await begin(db)
+    assert await db.read(log.conversation, "p") == [first.turn_id, second.turn_id]
+    assert [event.seq for event in await db.read(log.events_after, "p", 1)] == [2, 3]
+
+
+async def test_a_lease_is_taken_only_once_it_has_run_out_and_then_its_holder_cannot_write(db):
+    def fall_silent(session):
+        session.get_one(TurnRow, lease.turn_id).heartbeat_at_ms -= turns.LEASE_MS + 1
+
+    lease = await begin(db)
+    assert await db.write(turns.adopt_orphans, []) == []
+    await db.write(fall_silent)
+    assert await db.write(turns.adopt_orphans, [lease.turn_id]) == []
+    [orphan] = await db.write(turns.adopt_orphans, [])
+
+    with pytest.raises(turns.LeaseLostError):
+        await db.write(turns.record, lease, changes={"a": b"late"})
+    await db.write(turns.end, orphan.lease, DONE)
+    assert await db.read(files.current, "p") == {"a": b"1"}
+
+
+async def test_a_step_commits_whole_or_not_at_all(db):
+    def crash_midway(session):
+        turns.record(session, lease, [BuildStarted()], [Entry(type="note")], {"a": b"2"})
+        session.flush()
+        raise OSError("Disk full")
+
+    lease = await begin(db)
+    with pytest.raises(OSError, match="Disk full"):
+        await db.write(crash_midway)
+    assert await db.read(files.current, "p") == {"a": b"1"}
+    assert (
+        len(await db.read(log.events_after, "p", 0)) == len(await db.read(log.transcript, "p")) == 1
+    )
+
+
+async def test_each_changing_turn_leaves_one_version(db):
+    for steps in ([{"a": b"2"}, {"b": b"\0\xff"}], [], [{"a": b"x"}, {"a": b"2"}], [{"a": None}]):
+        lease = await begin(db)
+        for changes in steps:
+            await db.write(turns.record, lease, changes=changes)
+        await db.write(turns.end, lease, DONE)
+    versions = await db.read(files.versions, "p")
+    assert [(v.number, await db.read(files.contents, v.manifest)) for v in versions] == [
+        (2, {"b": b"\0\xff"}),
+        (1, {"a": b"2", "b": b"\0\xff"}),
+        (0, {"a": b"1"}),
+    ]
+
+
+async def test_someone_elses_project_is_not_there(db):
+    with pytest.raises(projects.NoSuchProjectError):
+        await db.read(projects.get, "stranger", "p")
+    assert await db.read(projects.recent, "stranger", 10) == []

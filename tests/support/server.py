@@ -1,0 +1,69 @@
+"""The real `slopweb` command, in a process of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+
+KEY = "configured-key-4f9a1c"
+COMMAND = [sys.executable, "-m", "slopweb"]
+
+
+def environment(home, provider=None):
+    env = {**os.environ, "SLOPWEB_HOME": str(home)}
+    if provider:
+        env |= {"SLOPWEB_BASE_URL": provider.url, "SLOPWEB_MODEL": "test-model"}
+        env |= {"SLOPWEB_API_KEY": KEY}
+    return env
+
+
+def slopweb(*arguments, env, command=COMMAND, **options):
+    return subprocess.run(
+        [*command, *arguments], env=env, capture_output=True, text=True, **options
+    )
+
+
+def start(*arguments, env, command=COMMAND, **options):
+    return subprocess.Popen(
+        [*command, *arguments], env=env, stdout=subprocess.PIPE, text=True, **options
+    )
+
+
+class Server:
+    def __init__(self, env, port=0, command=COMMAND, cwd=None):
+        self.env = env
+        self.log = Path(cwd or "", env["SLOPWEB_HOME"]).with_suffix(".log")
+        with self.log.open("a") as log:
+            arguments = ("serve", "--no-browser", "--port", str(port))
+            self.process = start(*arguments, env=env, command=command, cwd=cwd, stderr=log)
+        line = self.process.stdout.readline()
+        assert line.startswith("Open "), line + self.log.read_text()
+        self.link = line.split()[1]
+        self.port = urlsplit(self.link).port
+        self.origin = f"http://slopweb.localhost:{self.port}"
+
+    def request(self, url, method="GET", **headers):
+        """Ask as a browser at `url` would, whether or not this system resolves its host."""
+        parts = urlsplit(url)
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        target = parts._replace(netloc=f"127.0.0.1:{self.port}").geturl()
+        return httpx.request(
+            method, target, headers={"host": parts.netloc, **headers}, timeout=60, trust_env=False
+        )
+
+    def cookie(self):
+        return self.request(self.link).headers["set-cookie"].partition(";")[0]
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate(timeout=30)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.process.returncode is None:
+            self.stop()

@@ -1,0 +1,56 @@
+"""Driving a studio in the test's own process."""
+
+import asyncio
+
+from slopweb.store import files, log
+from slopweb.store.accounts import OWNER
+
+
+class Project:
+    def __init__(self, studio, project_id=None):
+        self.studio = studio
+        self.id = project_id
+
+    async def begin(self, prompt="Build it"):
+        self.id = (await self.studio.send(OWNER, prompt, self.id)).project_id
+
+    async def send(self, prompt="Build it"):
+        await self.begin(prompt)
+        return await self.ended()
+
+    async def retry(self, turn):
+        await self.studio.retry(OWNER, self.id, turn.id)
+        return await self.ended()
+
+    async def stop(self):
+        await self.studio.stop(OWNER, self.id)
+        return await self.ended()
+
+    async def ended(self):
+        return await self.until(lambda turn: turn.status != "running")
+
+    async def until(self, condition):
+        with self.studio.feed.watch(OWNER, self.id) as watcher:
+            async with asyncio.timeout(120):
+                while not condition(turn := (await watcher.look()).turns[-1]):
+                    await watcher.wait()
+        return turn
+
+    async def files(self):
+        return await self.studio.db.read(files.current, self.id)
+
+    async def previewed(self):
+        return await self.studio.db.read(files.previewed, self.id)
+
+    async def versions(self):
+        return await self.studio.db.read(files.versions, self.id)
+
+    async def events(self):
+        return await self.studio.db.read(log.events_after, self.id, 0)
+
+    async def transcript(self):
+        return await self.studio.db.read(log.transcript, self.id)
+
+
+def kinds(turn):
+    return [part.type for part in turn.parts]

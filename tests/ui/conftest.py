@@ -1,0 +1,55 @@
+"""A real browser, on the real server and bundler. Only the model is scripted."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.provider import Provider
+from tests.support.server import Server, environment
+from tests.ui.workspace import Workspace
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=next(found, None))
+
+
+@pytest.fixture(scope="package")
+def shared_provider():
+    provider = Provider()
+    yield provider
+    provider.close()
+
+
+@pytest.fixture
+def provider(shared_provider):
+    shared_provider.reset()
+    return shared_provider
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory, shared_provider):
+    with Server(environment(tmp_path_factory.mktemp("ui") / "home", shared_provider)) as server:
+        yield server
+    assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture
+def context(browser):
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        yield context
+
+
+@pytest.fixture
+def ui(context, server, provider):
+    ui = Workspace(context.new_page(), server.link)
+    yield ui
+    # Otherwise a turn that is still running would take the next test's replies.
+    if ui.stop_button.count():
+        ui.stop_button.dispatch_event("click")
+        expect(ui.stop_button).to_have_count(0)

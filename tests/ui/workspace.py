@@ -1,0 +1,41 @@
+"""The pages, by their public test ids."""
+
+from playwright.sync_api import expect
+
+
+class Workspace:
+    def __init__(self, page, url):
+        self.page = page
+        self.received = []
+        page.on(
+            "websocket",
+            lambda socket: socket.on("framereceived", lambda f: self.received.append(f)),
+        )
+        page.goto(url)
+        self.prompt = page.get_by_test_id("prompt-input")
+        self.stop_button = page.get_by_test_id("stop-button")
+        self.turns = page.get_by_test_id("chat-turn")
+        self.markers = page.get_by_test_id("chat-thinking-item")
+        self.cards = page.get_by_test_id("work-card")
+        self.rows = page.get_by_test_id("details-row")
+        self.thought_rows = page.locator("[data-testid=details-row][data-kind=thinking]")
+        self.thoughts = page.get_by_test_id("thought-content")
+        self.frame = page.get_by_test_id("preview-frame")
+        self.app = self.frame.content_frame
+
+    def send(self, prompt="Build it", until="completed"):
+        count = self.turns.count()
+        self.prompt.fill(prompt)
+        self.page.get_by_test_id("send-button").click()
+        expect(self.turns).to_have_count(count + 1)
+        self.expect_status(until)
+
+    def expect_status(self, status):
+        expect(self.turns.last).to_have_attribute("data-status", status)
+
+    def open_details(self):
+        self.page.get_by_test_id("details-button").last.click()
+        expect(self.rows.first).to_be_visible()
+
+    def kinds(self):
+        return self.rows.evaluate_all("rows => rows.map(row => row.dataset.kind)")

@@ -1,0 +1,127 @@
+import json
+import re
+import socket
+
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.support.provider import Provider, call, say, write_app
+from tests.support.server import Server, environment, slopweb
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    provider = Provider()
+    provider.reply(write_app("Private plan"), call("write_file", path="public/a.txt", content="A"))
+    provider.reply(say("Done"))
+    env = environment(tmp_path_factory.mktemp("gate") / "home", provider)
+    project = json.loads(slopweb("build", "Private plan", "--json", env=env).stdout)["project"]
+    with Server(env) as server:
+        server.project = project
+        yield server
+    provider.close()
+
+
+@pytest.fixture(scope="module")
+def cookie(server):
+    return server.cookie()
+
+
+def open_socket(server, **headers):
+    url = f"ws://slopweb.localhost:{server.port}/_event/?EIO=4&transport=websocket&token=t"
+    connection = socket.create_connection(("127.0.0.1", server.port))
+    return connect(url, sock=connection, additional_headers=headers)
+
+
+@pytest.fixture(scope="module")
+def preview(server, cookie):
+    """The preview's origin, as the workspace learns it over the socket."""
+    path = f"/projects/{server.project}"
+    event = {
+        "name": "reflex___state____state.hydrate_and_load",
+        "router_data": {"pathname": path, "asPath": path},
+    }
+    with open_socket(server, cookie=cookie, origin=server.origin) as websocket:
+        websocket.recv(30)
+        websocket.send(f"40/_event,{json.dumps({'event': event})}")
+        while not (found := re.search(r"http://\w{32}\.[\w.:]+", websocket.recv(30))):
+            pass
+    return found[0]
+
+
+def test_the_link_sets_a_lasting_cookie_that_scripts_and_previews_cannot_touch(server):
+    name, *attributes = server.request(server.link).headers["set-cookie"].split("; ")
+    assert name.startswith("__Host-")
+    assert {"HttpOnly", "Secure", "Path=/", "Max-Age=34560000"} <= set(attributes)
+
+
+@pytest.mark.parametrize("query", ["", "?key=", "?key=wrong", "?key=%C3%A9"])
+def test_a_wrong_link_signs_nobody_in(server, query):
+    response = server.request(f"{server.origin}/sign-in{query}")
+    assert (response.status_code, response.headers.get("set-cookie")) == (401, None)
+
+
+@pytest.mark.parametrize("path", ["/", "/projects/{}", "/_event/", "/_upload", "/ping", "/_health"])
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_nothing_answers_without_the_cookie(server, cookie, path, method):
+    url = server.origin + path.format(server.project)
+    forged = cookie.partition("=")[0] + "=forged"
+    assert server.request(url, method).status_code == 401
+    assert server.request(url, method, cookie=forged).status_code == 401
+
+
+def test_pages_answer_with_the_cookie_and_cannot_be_framed(server, cookie):
+    response = server.request(f"{server.origin}/projects/{server.project}", cookie=cookie)
+    assert response.status_code == 200
+    assert "frame-ancestors 'none'" in response.headers["content-security-policy"]
+
+
+def test_other_origins_are_refused_even_with_the_cookie(server, cookie, preview):
+    for origin in (preview, "http://evil.example", "http://slopweb.localhost:1", "null"):
+        response = server.request(f"{server.origin}/ping", cookie=cookie, origin=origin)
+        assert response.status_code == 403
+        assert "access-control-allow-origin" not in response.headers
+        with pytest.raises(InvalidStatus, match="403"):
+            open_socket(server, cookie=cookie, origin=origin)
+    embedded = {"sec_fetch_site": "same-site", "sec_fetch_dest": "script"}
+    assert server.request(f"{server.origin}/ping", cookie=cookie, **embedded).status_code == 403
+
+
+def test_the_socket_needs_both_the_cookie_and_the_origin(server, cookie):
+    for headers in ({"cookie": cookie}, {"origin": server.origin}):
+        with pytest.raises(InvalidStatus, match="403"):
+            open_socket(server, **headers)
+
+
+@pytest.mark.parametrize(
+    "host", ["evil.example", "slopweb.localhost.evil.example", "a.b.slopweb.localhost", "x<script>"]
+)
+def test_an_unknown_host_is_refused_and_told_what_to_do(server, cookie, host):
+    response = server.request(server.origin, cookie=cookie, host=host)
+    assert response.status_code == 421
+    assert "ssh -L" in response.text
+    assert host not in response.text
+
+
+def test_a_browser_that_drops_the_cookie_is_told(server):
+    check = server.request(server.link).headers["location"]
+    assert "did not keep" in server.request(server.origin + check).text
+
+
+def test_a_preview_serves_its_app_and_nothing_of_the_workspace(server, cookie, preview):
+    assert "Private plan" in server.request(f"{preview}/_slopweb/app.js").text
+    assert server.request(f"{preview}/a.txt").text == "A"
+    page = server.request(preview)
+    assert page.headers["origin-agent-cluster"] == "?1"
+    assert page.headers["content-security-policy"] == f"frame-ancestors {server.origin}"
+    for path in ("/deep/link", "/ping", "/sign-in"):
+        assert server.request(preview + path, cookie=cookie).text == page.text
+    assert server.request(f"{preview}/%2e%2e/slopweb.db").status_code == 404
+    assert server.request(preview, "POST").status_code == 405
+    assert server.request(preview, origin="http://evil.example").status_code == 403
+
+
+def test_a_preview_cannot_be_found_from_the_projects_id(server):
+    guess = f"http://{server.project}.slopweb.localhost:{server.port}/_slopweb/app.js"
+    assert server.request(guess).status_code == 404

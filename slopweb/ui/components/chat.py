@@ -133,7 +133,7 @@ def _failure(turn: ObjectVar[TurnView], latest: rx.Var[bool]) -> rx.Component:
         icon("triangle_alert"),
         rx.el.div(
             rx.el.p(turn.error),
-            rx.cond(turn.advice, rx.el.p(turn.advice, class_name="advice")),
+            rx.cond(latest & turn.advice.bool(), rx.el.p(turn.advice, class_name="advice")),
             rx.cond(latest, button(icon("rotate_cw"), "Retry", on_click=State.retry(turn.id))),
         ),
         class_name="problem",

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Iterator
 from importlib.resources import files
 from typing import assert_never
 
@@ -20,7 +21,6 @@ from slopweb.providers.items import (
 from slopweb.providers.model import Model
 from slopweb.store.tables import now_ms
 from slopweb.trajectory import events as e
-from slopweb.trajectory.parts import CallPart
 from slopweb.trajectory.redaction import RedactedStream
 
 SYSTEM_PROMPT = files("slopweb.agent").joinpath("system_prompt.md").read_text(encoding="utf-8")
@@ -33,12 +33,12 @@ _PATH_ARGUMENT = re.compile(r'"path"\s*:\s*"([^"\\]+)"')
 _PATH_SEARCHED = 300
 
 
-async def ask(journal: Journal, model: Model) -> Reply:
+async def ask(journal: Journal, model: Model, call_indexes: Iterator[int]) -> Reply:
     """Send the conversation so far, and try again while the failure is one that may pass."""
     request = Request(SYSTEM_PROMPT, tools.SPECS, await journal.transcript())
     for back_off in BACK_OFF:
         try:
-            return await _attempt(journal, model, request)
+            return await _Call(journal, model, next(call_indexes)).make(request)
         except ProviderError as error:
             wait = back_off if error.retry_after is None else max(0, error.retry_after)
             if not error.passing or wait > LONGEST_WAIT:
@@ -47,13 +47,9 @@ async def ask(journal: Journal, model: Model) -> Reply:
             await journal.record(
                 e.CallAbandoned(reason=error.cause, wait_ms=round(wait * 1000), draft=draft)
             )
+            journal.show(None)
             await asyncio.sleep(wait)
-    return await _attempt(journal, model, request)
-
-
-async def _attempt(journal: Journal, model: Model, request: Request) -> Reply:
-    earlier = sum(isinstance(part, CallPart) for part in (await journal.turn()).parts)
-    return await _Call(journal, model, earlier + 1).make(request)
+    return await _Call(journal, model, next(call_indexes)).make(request)
 
 
 class _Call:
@@ -93,7 +89,7 @@ class _Call:
             cut_off=bool(reply.cut_off),
             usage=reply.usage,
         )
-        entries = [item.entry(endpoint.origin) for item in reply.items]
+        entries = [item.entry(endpoint.origin, self._index) for item in reply.items]
         await journal.record(completed, entries=entries, at_ms=ended)
         journal.show(None)
         return reply

@@ -60,8 +60,9 @@ class Journal:
 
     def show(self, draft: Callable[[], Draft] | None) -> None:
         """The open call has more to show. It is only put into words when someone asks."""
-        self._draft = draft
-        self._audience.drafted(self.lease.project_id, draft)
+        if draft or self._draft:
+            self._draft = draft
+            self._audience.drafted(self.lease.project_id, draft)
 
     def draft(self) -> Draft | None:
         return self._draft() if self._draft else None
@@ -73,6 +74,7 @@ class Journal:
     async def end(self, status: Ending, error: str | None, at_ms: int | None = None) -> None:
         ended = self.redactor.event(TurnEnded(status=status, error=error, draft=self.draft()))
         await self._db.write(turns.end, self.lease, ended, at_ms)
+        self.show(None)
         self._audience.logged(self.lease.project_id)
 
 

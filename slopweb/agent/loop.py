@@ -1,6 +1,8 @@
 """The agent."""
 
 import asyncio
+import itertools
+from collections.abc import Sequence
 
 from slopweb.agent import tools
 from slopweb.agent.call import ask
@@ -10,21 +12,19 @@ from slopweb.preview.bundler import Bundler
 from slopweb.providers.items import Reply
 from slopweb.providers.model import Model
 from slopweb.trajectory.events import BuildFinished, BuildStarted, Problem, ToolFinished
-from slopweb.trajectory.transcript import Entry, ToolCall
+from slopweb.trajectory.transcript import Entry, ToolCall, calls_owed
 
 
 async def work(journal: Journal, model: Model, bundler: Bundler, max_steps: int) -> None:
     """Take a turn from wherever it stands to its answer. Any other ending is an exception."""
-    if (await journal.transcript())[-1].origin:
-        problems = (await journal.turn()).problems
-        await journal.note(_report(problems) if problems else "Carry on, and finish the request.")
-
+    await _catch_up(journal, bundler)
+    call_indexes = itertools.count(len((await journal.turn()).calls) + 1)
     was_cut_off = False
     for _ in range(max_steps):
-        reply = await ask(journal, model)
-        for call in reply.calls:
-            await _run_tool(journal, call)
-        await build(journal, bundler)
+        reply = await ask(journal, model, call_indexes)
+        await _run_tools(journal, reply.calls)
+        if await journal.needs_build():
+            await _build(journal, bundler)
 
         if reply.cut_off:
             await journal.note(
@@ -43,28 +43,45 @@ async def work(journal: Journal, model: Model, bundler: Bundler, max_steps: int)
     )
 
 
-async def build(journal: Journal, bundler: Bundler) -> None:
-    """Build the app if its files have changed, and tell the model what is wrong with it."""
-    if not await journal.needs_build():
-        return
+async def _catch_up(journal: Journal, bundler: Bundler) -> None:
+    """Finish the step that a retried turn was on, and leave the model something to answer."""
+    owed = calls_owed(await journal.transcript())
+    await _run_tools(journal, owed)
+    if owed or (await journal.turn()).problems:
+        await _build(journal, bundler)
+    if (await journal.transcript())[-1].origin:
+        await journal.note("Carry on, and finish the request.")
+
+
+async def _run_tools(journal: Journal, calls: Sequence[ToolCall]) -> None:
+    files = await journal.files() if calls else {}
+    for call in calls:
+        arguments, outcome = await asyncio.to_thread(tools.run, call, files)
+        step = ToolFinished(
+            call_id=call.id,
+            name=call.name,
+            arguments=arguments,
+            ok=outcome.ok,
+            result=outcome.result,
+            change=outcome.change,
+        )
+        result = Entry(type="tool_result", text=outcome.result, call_id=call.id)
+        await journal.record(step, entries=[result], writes=outcome.writes)
+        written = {**files, **outcome.writes}
+        files = {path: content for path, content in written.items() if content is not None}
+
+
+async def _build(journal: Journal, bundler: Bundler) -> None:
     await journal.record(BuildStarted())
-    built = await bundler.build(await journal.files())
-    problems = tuple(Problem(**vars(error)) for error in built) if isinstance(built, list) else ()
-    entries = [note(_report(problems))] if problems else []
+    problems = await find_problems(bundler, await journal.files())
+    report = "\n".join(["The build failed. Fix these errors:", *map(str, problems)])
+    entries = [note(report)] if problems else []
     await journal.record(BuildFinished(problems=problems), entries=entries)
 
 
-async def _run_tool(journal: Journal, call: ToolCall) -> None:
-    arguments, outcome = await asyncio.to_thread(tools.run, call, await journal.files())
-    step = ToolFinished(
-        name=call.name,
-        arguments=arguments,
-        ok=outcome.ok,
-        result=outcome.result,
-        change=outcome.change,
-    )
-    result = Entry(type="tool_result", text=outcome.result, call_id=call.id)
-    await journal.record(step, entries=[result], writes=outcome.writes)
+async def find_problems(bundler: Bundler, files: tools.Files) -> tuple[Problem, ...]:
+    built = await bundler.build(files)
+    return tuple(Problem(**vars(error)) for error in built) if isinstance(built, list) else ()
 
 
 async def _require_success(journal: Journal, answer: Reply) -> None:
@@ -78,7 +95,3 @@ async def _require_success(journal: Journal, answer: Reply) -> None:
         raise SlopwebError(
             "The model's reply had neither text nor a tool call.\n\nRetry to ask again."
         )
-
-
-def _report(problems: tuple[Problem, ...]) -> str:
-    return "\n".join(["The build failed. Fix these errors:", *map(str, problems)])

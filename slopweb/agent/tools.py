@@ -13,6 +13,7 @@ from pydantic_core import from_json
 
 from slopweb.agent.paths import ToolError, app_path, require_room
 from slopweb.providers.items import ToolSpec
+from slopweb.store.files import blob_hash
 from slopweb.trajectory.events import FileChange
 from slopweb.trajectory.transcript import ToolCall
 
@@ -131,9 +132,10 @@ class RenameFile(Tool):
         if new_path == path:
             raise ToolError("path and new_path are the same.")
         require_room(new_path, files.keys() - {path})
+        blob = blob_hash(content)
         return Outcome(
             f"Renamed {path} to {new_path}.",
-            change=FileChange(path=new_path, action="renamed"),
+            change=FileChange(path=new_path, action="renamed", before=blob, after=blob),
             writes={path: None, new_path: content},
         )
 
@@ -146,8 +148,9 @@ class DeleteFile(Tool):
 
     def run(self, files: Files) -> Outcome:
         path = app_path(self.path)
-        removed = len(_content(files, path).splitlines())
-        change = FileChange(path=path, action="deleted", removed=removed)
+        content = _content(files, path)
+        removed = len(content.splitlines())
+        change = FileChange(path=path, action="deleted", removed=removed, before=blob_hash(content))
         return Outcome(f"Deleted {path}.", change=change, writes={path: None})
 
 
@@ -228,5 +231,7 @@ def _write(files: Files, path: str, text: str) -> Outcome:
         action="edited" if path in files else "created",
         added=(new - old).total(),
         removed=(old - new).total(),
+        before=blob_hash(files[path]) if path in files else None,
+        after=blob_hash(content),
     )
     return Outcome(f"{change.action.capitalize()} {path}.", change=change, writes={path: content})

@@ -1,6 +1,7 @@
 """The `slopweb` command. Each command imports its own module, so that only `serve` loads Reflex."""
 
 import asyncio
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -83,6 +84,8 @@ def doctor() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except SlopwebError as error:

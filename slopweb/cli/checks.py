@@ -34,13 +34,12 @@ async def run_all() -> bool:
 
 
 async def _toolchain(studio: Studio) -> str:
-    mend = f"Delete {studio.settings.cache} and run this again."
-    try:
-        built = await studio.bundler.build(starter.files())
-    except OSError as error:
-        raise SlopwebError(f"The bundler does not start: {error}. {mend}") from error
+    built = await studio.bundler.build(starter.files())
     if isinstance(built, list):
-        raise SlopwebError(f"The starter app does not build: {built[0].message}. {mend}")
+        raise SlopwebError(
+            f"The starter app does not build: {built[0].message}. "
+            f"Delete {studio.settings.cache} and run this again."
+        )
     return f"Bun {BUN_VERSION} builds the starter app, in {studio.settings.cache}"
 
 

@@ -48,6 +48,11 @@ class Bundler:
             except TimeoutError:
                 await self._kill()
                 return [BuildError(f"The build did not finish within {self.timeout:g} seconds.")]
+            except OSError as error:
+                raise SlopwebError(
+                    f"The bundler does not start: {error}.\n\n"
+                    f"Delete {self._toolchain.cache}, then start slopweb again."
+                ) from error
         if reply is None:
             raise SlopwebError("The bundler keeps crashing. Run `slopweb doctor` to find out why.")
         if reply["errors"]:

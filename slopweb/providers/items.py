@@ -32,12 +32,13 @@ class OutputItem:
     """For display only. It never enters the transcript, and so never a request."""
     call: ToolCall | None = None
 
-    def entry(self, origin: Origin) -> Entry:
+    def entry(self, origin: Origin, call_index: int = 1) -> Entry:
         return Entry(
             type=self.type,
             text=self.text,
             raw=self.raw,
             origin=origin,
+            call_index=call_index,
             call=self.call,
             cut_off=self.status == "incomplete",
         )

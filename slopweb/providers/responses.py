@@ -79,7 +79,7 @@ def read_reply(endpoint: Endpoint, response: Json, output: list[Any] | None = No
     if response.get("status") == "incomplete":
         cut_off = str(_dig(response, "incomplete_details", "reason") or "max_output_tokens")
         # Not every server marks the item that the limit fell in.
-        if items and (call := items[-1].call) and _parsable(call.arguments) != call.arguments:
+        if items and not ((call := items[-1].call) and _parsable(call.arguments) == call.arguments):
             items[-1] = replace(items[-1], status="incomplete")
     elif any(item.call and item.status == "incomplete" for item in items):
         cut_off = "max_output_tokens"

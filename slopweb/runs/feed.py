@@ -37,6 +37,10 @@ class Feed:
             self.drafts.pop(project_id, None)
             return
         self.drafts[project_id] = draft
+        self.nudge(project_id)
+
+    def nudge(self, project_id: str) -> None:
+        """Have its watchers look again, without a read of the database."""
         for watcher in self._watchers.get(project_id, ()):
             watcher.wake(stale=False)
 
@@ -92,13 +96,14 @@ class Watcher:
     async def look(self, history: int | None = None) -> Snapshot:
         """The last `history` turns from before joining (all, if None), and every turn since."""
         self._woken.clear()
-        draft = None
+        draft, live_before = None, self._feed.drafts.get(self._project_id)
         if time.monotonic() >= self._read_again_at or history != self._history:
             self._read_again_at, self._history = time.monotonic() + POLL, history
             draft = await self._catch_up()
         assert self._project is not None
 
-        if live := self._feed.drafts.get(self._project_id):
+        # A call in this process is always ahead of the draft that its heartbeat saved.
+        if live := self._feed.drafts.get(self._project_id, live_before):
             draft = live()
         head = self._turns.get(self._project.head_turn_id or "")
         if head and draft and draft.turn_id == head.id:

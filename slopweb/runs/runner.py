@@ -5,7 +5,6 @@ import logging
 from collections.abc import Coroutine
 from contextlib import suppress
 from contextvars import Context
-from dataclasses import dataclass
 from typing import Any
 
 from slopweb.agent import loop
@@ -13,13 +12,16 @@ from slopweb.agent.journal import Journal
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.model import Model
-from slopweb.store.turns import LeaseLostError, Orphan
+from slopweb.runs.feed import Feed
+from slopweb.store import files
+from slopweb.store.database import Database
+from slopweb.store.turns import Lease, LeaseLostError, Orphan
 from slopweb.trajectory.events import Ending
 
 HEARTBEAT = 0.3
 """Seconds. It is also how soon another process sees new text, and how soon its Stop is seen."""
 LAST_BUILD = 3
-"""Seconds that an ending turn waits for a build of its finished work."""
+"""Seconds that a closing process waits for builds of finished work."""
 
 INTERRUPTED = (
     "slopweb was shut down during this turn.\n\nIts finished work is kept. Retry to go on."
@@ -28,56 +30,47 @@ INTERRUPTED = (
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Run:
-    work: asyncio.Task[None]
-    supervisor: asyncio.Task[None]
-
-
 class Runner:
-    def __init__(self, bundler: Bundler, max_steps: int) -> None:
+    def __init__(self, db: Database, feed: Feed, bundler: Bundler, max_steps: int) -> None:
+        self._db = db
+        self._feed = feed
         self._bundler = bundler
         self._max_steps = max_steps
-        self._runs: dict[str, _Run] = {}
+        self._work: dict[Lease, asyncio.Task[None]] = {}
+        self._supervisors: set[asyncio.Task[None]] = set()
+        self._late_builds: set[asyncio.Task[None]] = set()
         self._closing = False
 
     @property
     def turn_ids(self) -> list[str]:
-        return list(self._runs)
+        return [lease.turn_id for lease in self._work]
 
     def launch(self, journal: Journal, model: Model) -> None:
-        turn_id = journal.lease.turn_id
         work = _detached(loop.work(journal, model, self._bundler, self._max_steps))
-        run = self._runs[turn_id] = _Run(work, _detached(self._supervise(journal, work)))
-
-        def forget(_: object) -> None:
-            if self._runs.get(turn_id) is run:
-                del self._runs[turn_id]
-
-        run.supervisor.add_done_callback(forget)
+        self._work[journal.lease] = work
+        _keep(self._supervisors, _detached(self._supervise(journal, work)))
 
     def stop(self, turn_id: str) -> None:
-        if run := self._runs.get(turn_id):
-            _cancel_once(run.work)
+        for lease, work in self._work.items():
+            if lease.turn_id == turn_id:
+                _cancel_once(work)
 
     async def bury(self, journal: Journal, orphan: Orphan) -> None:
         """End a turn whose process died, with what it had shown by then."""
         if draft := orphan.draft:
             journal.show(lambda: draft)
-        try:
-            if orphan.stop_requested:
-                await self._end(journal, "stopped", None, orphan.last_seen_ms)
-            else:
-                await self._end(journal, "failed", INTERRUPTED, orphan.last_seen_ms)
-        finally:
-            journal.show(None)
+        if orphan.stop_requested:
+            await self._end(journal, "stopped", None, orphan.last_seen_ms)
+        else:
+            await self._end(journal, "failed", INTERRUPTED, orphan.last_seen_ms)
 
     async def close(self) -> None:
         self._closing = True
-        runs = list(self._runs.values())
-        for run in runs:
-            _cancel_once(run.work)
-        await asyncio.gather(*(run.supervisor for run in runs))
+        for work in self._work.values():
+            _cancel_once(work)
+        await asyncio.gather(*self._supervisors)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*self._late_builds), LAST_BUILD)
 
     async def _supervise(self, journal: Journal, work: asyncio.Task[None]) -> None:
         try:
@@ -94,6 +87,7 @@ class Runner:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
             journal.show(None)
+            del self._work[journal.lease]
 
     def _ending(self, work: asyncio.Task[None]) -> tuple[Ending, str | None]:
         if work.cancelled():
@@ -112,11 +106,24 @@ class Runner:
     async def _end(
         self, journal: Journal, status: Ending, error: str | None, at_ms: int | None = None
     ) -> None:
-        # If this build cannot be had now, the next turn begins by owing it.
-        with suppress(TimeoutError, SlopwebError):
-            async with asyncio.timeout(LAST_BUILD):
-                await loop.build(journal, self._bundler)
         await journal.end(status, error, at_ms)
+        _keep(self._late_builds, _detached(self._build_finished_work(journal.lease.project_id)))
+
+    async def _build_finished_work(self, project_id: str) -> None:
+        """An interrupted turn ends at once, and the preview catches up with it afterwards."""
+        try:
+            if await self._db.read(files.need_build, project_id):
+                current = await self._db.read(files.current, project_id)
+                problems = await loop.find_problems(self._bundler, current)
+                await self._db.write(files.record_late_build, project_id, current, problems)
+                self._feed.logged(project_id)
+        except Exception as error:
+            logger.warning("Project %s is not built yet: %s", project_id, error)
+
+
+def _keep(tasks: set[asyncio.Task[None]], task: asyncio.Task[None]) -> None:
+    tasks.add(task)
+    task.add_done_callback(tasks.discard)
 
 
 def _cancel_once(work: asyncio.Task[None]) -> None:

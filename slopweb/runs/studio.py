@@ -45,7 +45,7 @@ class Studio:
         self.feed = Feed(self.db)
         self.toolchain = Toolchain(settings.cache, progress)
         self.bundler = Bundler(self.toolchain)
-        self._runner = Runner(self.bundler, settings.max_steps)
+        self._runner = Runner(self.db, self.feed, self.bundler, settings.max_steps)
         self._http = httpx.AsyncClient()
 
     @asynccontextmanager
@@ -83,14 +83,11 @@ class Studio:
             raise SlopwebError("The prompt is empty. Describe what to build.")
         if len(prompt) > MAX_PROMPT:
             raise SlopwebError(f"A prompt can have at most {MAX_PROMPT:,} characters.")
-        title = gist(self.redactor.text(prompt), 60)
-        project = Project(owner_id=account_id, title=title) if project_id is None else project_id
-        return await self._begin(account_id, project, prompt, self.model(), "model")
+        return await self._begin(account_id, project_id, prompt, self.model())
 
     async def start_demo(self, account_id: str) -> Lease:
         """The scripted model only ever answers its own prompt, in a project of its own."""
-        project = Project(owner_id=account_id, title=scripted.TITLE, is_demo=True)
-        return await self._begin(account_id, project, scripted.PROMPT, scripted.model(), "demo")
+        return await self._begin(account_id, None, scripted.PROMPT, scripted.model(), "demo")
 
     async def retry(self, account_id: str, project_id: str, turn_id: str) -> None:
         """Take a failed turn up again from its last finished step."""
@@ -104,17 +101,22 @@ class Studio:
             self._runner.stop(turn_id)
 
     async def _begin(
-        self, account_id: str, project: Project | str, prompt: str, model: Model, source: Source
+        self,
+        account_id: str,
+        project_id: str | None,
+        prompt: str,
+        model: Model,
+        source: Source = "model",
     ) -> Lease:
         started = self.redactor.event(TurnStarted(prompt=prompt, source=source))
+        title = scripted.TITLE if source == "demo" else gist(started.prompt, 60)
 
         def begin(session: Session) -> Lease:
-            if isinstance(project, Project):
-                projects.create(session, project, starter.files())
-                project_id = project.id
+            if project_id is None:
+                project = projects.create(session, account_id, title, starter.files())
             else:
-                project_id = projects.get(session, account_id, project).id
-            return turns.begin(session, project_id, started, Entry(type="prompt", text=prompt))
+                project = projects.get(session, account_id, project_id)
+            return turns.begin(session, project.id, started, Entry(type="prompt", text=prompt))
 
         return await self._launch(model, begin)
 

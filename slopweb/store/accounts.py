@@ -1,7 +1,6 @@
 """Accounts and their signed-in browsers."""
 
 import hashlib
-import secrets
 
 from sqlmodel import Session
 
@@ -11,11 +10,8 @@ OWNER = "owner"
 """The account of whoever runs the server. The first migration creates it."""
 
 
-def sign_in(session: Session, account_id: str) -> str:
-    """Return a new token for a browser's cookie."""
-    token = secrets.token_urlsafe(32)
+def sign_in(session: Session, account_id: str, token: str) -> None:
     session.add(SignIn(token_hash=_hash(token), account_id=account_id))
-    return token
 
 
 def signed_in(session: Session, token: str) -> str | None:

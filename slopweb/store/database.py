@@ -2,8 +2,9 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -41,7 +42,7 @@ class Database:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self.path.with_suffix(".lock")):
                 self.path.touch(mode=0o600)
-                with self._writing.begin() as connection:
+                with self.altering() as connection:
                     command.upgrade(migration_config(connection), "head")
         except CommandError as error:
             raise SlopwebError(f"{self.path} is from a newer slopweb. Upgrade this one.") from error
@@ -50,6 +51,20 @@ class Database:
             raise SlopwebError(
                 f"Cannot open {self.path}: {cause}. Mend that, or point SLOPWEB_HOME elsewhere."
             ) from error
+
+    @contextmanager
+    def altering(self) -> Iterator[Connection]:
+        """A transaction for migrations. SQLite alters a table by dropping and refilling it, which
+        foreign keys would forbid, so they are checked at the end instead."""
+        with self._writing.connect() as connection:
+            connection.detach()
+            connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
+            with connection.begin():
+                before = connection.exec_driver_sql("PRAGMA schema_version").scalar()
+                yield connection
+                altered = before != connection.exec_driver_sql("PRAGMA schema_version").scalar()
+                if altered and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                    raise SlopwebError(f"Upgrading {self.path} would damage it. It is unchanged.")
 
     def verify(self) -> None:
         try:

@@ -55,6 +55,19 @@ def record_build(session: Session, project_id: str, problems: Sequence[Problem])
         project.preview_revision += 1
 
 
+def record_late_build(
+    session: Session, project_id: str, built: Mapping[str, bytes], problems: Sequence[Problem]
+) -> None:
+    """Record a build made between turns, unless the files have moved on meanwhile."""
+    tree = session.get_one(Tree, project_id)
+    if tree.current == {path: blob_hash(content) for path, content in built.items()}:
+        last_reported = tree.built
+        record_build(session, project_id, problems)
+        if problems:
+            # No model has been told, so the next turn must find them again.
+            tree.built = last_reported
+
+
 def save_version(session: Session, project_id: str, turn_id: str) -> None:
     """One version for each turn that changed something, even if it ended more than once."""
     manifest = session.get_one(Tree, project_id).current
@@ -74,8 +87,12 @@ def versions(session: Session, project_id: str, limit: int | None = None) -> Seq
     return session.exec(query.order_by(col(Version.number).desc()).limit(limit)).all()
 
 
+def blob_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 def _put(session: Session, content: bytes) -> str:
-    digest = hashlib.sha256(content).hexdigest()
+    digest = blob_hash(content)
     if session.exec(select(Blob.hash).where(Blob.hash == digest)).first() is None:
         session.add(Blob(hash=digest, content=content))
     return digest

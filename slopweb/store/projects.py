@@ -14,10 +14,12 @@ class NoSuchProjectError(SlopwebError):
         super().__init__(f"There is no project {project_id!r}. Its id is in its page's address.")
 
 
-def create(session: Session, project: Project, starter: Mapping[str, bytes]) -> None:
+def create(session: Session, owner_id: str, title: str, starter: Mapping[str, bytes]) -> Project:
+    project = Project(owner_id=owner_id, title=title)
     session.add(project)
     session.flush()
     files.plant(session, project.id, starter)
+    return project
 
 
 def get(session: Session, account_id: str, project_id: str) -> Project:

@@ -46,7 +46,6 @@ class Project(SQLModel, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     owner_id: str = Field(foreign_key="account.id", index=True)
     title: str
-    is_demo: bool = False
     head_turn_id: str | None = None
     """The latest turn. The conversation is this turn and its ancestors."""
     last_seq: int = 0

@@ -37,6 +37,9 @@ class FileChange(Value):
     action: Literal["created", "edited", "renamed", "deleted"]
     added: int = 0
     removed: int = 0
+    before: str | None = None
+    after: str | None = None
+    """The hashes of the file's blobs, where it had and has one."""
 
 
 class Problem(Value):
@@ -128,6 +131,7 @@ class CallAbandoned(Value):
 class ToolFinished(Value):
     title: ClassVar[str] = "Tool finished"
     kind: Literal["tool_finished"] = "tool_finished"
+    call_id: str = ""
     name: str
     arguments: dict[str, Any]
     ok: bool

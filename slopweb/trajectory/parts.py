@@ -30,13 +30,14 @@ class TextPart:
     id: str
     content: str
     final: bool = True
-    """False once a tool call or another model call has followed it."""
+    """False once a tool call has come with it or after it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ToolPart:
     type: Literal["tool"] = "tool"
     id: str
+    call_id: str = ""
     name: str
     arguments: dict[str, Any]
     ok: bool

@@ -13,9 +13,13 @@ MASK = "[redacted]"
 MAX_THOUGHT = 64_000
 CUT_NOTICE = f"\n\n[Cut at {MAX_THOUGHT:,} characters. The model still gets the whole thought.]"
 
+# Local servers want a key and take any word. Masking that word would shred the text.
 _SHORTEST_KEY = 6
-"""Local servers take placeholders such as "x" or "none". Masking those would shred the text."""
+_PLACEHOLDERS = {"ollama", "lm-studio", "lmstudio", "not-needed", "no-key", "anything"}
 
+_PEM_BEGIN = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+_PEM_END = r"-----END [A-Z ]{0,50}-----"
+_PEM_LINE = r"(?:\s|\\[nr]){0,20}+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): [\w,-]++)"
 _TOKENS = "|".join(
     [
         r"(?:sk|xai|glpat|xox[abeprs])-[\w-]{16,}+",
@@ -27,8 +31,9 @@ _TOKENS = "|".join(
     ]
 )
 _SHAPES = [
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-    r"(?:(?!-----END ).)*+(?:-----END [A-Z ]{0,50}-----)?+",
+    # A closed block may hold anything. One that is never closed ends where key material does.
+    _PEM_BEGIN + r"[^-]{0,8000}+(?:-(?!----)[^-]{0,4000}+){0,4}+" + _PEM_END,
+    rf"{_PEM_BEGIN}(?:{_PEM_LINE})++",
     rf"(?<![\w-])(?:{_TOKENS})",
     r"(?<![\w-])(?P<lead>[Bb]earer )[\w.~+/=-]{20,}+",
     # The password in scheme://user:password@host, up to the last "@" before the path.
@@ -41,7 +46,8 @@ class Redactor:
     """Masks the configured keys, well-known token shapes, private keys and URL passwords."""
 
     def __init__(self, keys: Iterable[str] = ()) -> None:
-        known = sorted((key for key in keys if len(key) >= _SHORTEST_KEY), key=len, reverse=True)
+        real = {key for key in keys if len(key) >= _SHORTEST_KEY} - _PLACEHOLDERS
+        known = sorted(real, key=len, reverse=True)
         secret = "|".join([*_SHAPES, *map(regex.escape, known)])
         self.secret = regex.compile(secret, regex.ASCII | regex.DOTALL)
         # This can never match in full, so a partial search finds exactly the first place

@@ -50,7 +50,6 @@ class _Fold:
             case e.TurnResumed():
                 self.resume(event)
             case e.CallStarted(call_index=index, model=model):
-                self.supersede_text()
                 self.update(open_call=len(self.parts), phase="waiting")
                 self.parts.append(
                     CallPart(id=event.id, call_index=index, model=model, started_at_ms=at)
@@ -61,10 +60,11 @@ class _Fold:
                     type="thinking", thinking_event=event.id, started_at_ms=at, duration_ms=None
                 )
             case e.OutputStarted(tool=tool):
-                self.update(phase="calling" if tool else "answering", tool=tool or "", path="")
+                self.update(phase="calling" if tool else "answering", path="")
                 if self.call and self.call.type == "thinking":
                     self.stop_clock(at)
                 if tool:
+                    self.update(tool=tool)
                     self.begin_step(tool)
             case e.CallCompleted():
                 self.complete_call(event, payload)
@@ -115,19 +115,18 @@ class _Fold:
         self.update(status="running", error=None, started_at_ms=started_at_ms, ended_at_ms=None)
 
     def begin_step(self, tool: str) -> None:
-        if self.call:
-            self.supersede_text()
+        self.supersede_text()
         if tool in ACTIVITY and not self.turn.has_activity:
             # Within a response, the step follows the thought and the text, come they ever so late.
             self.update(activity_at=self.text_slot + 1 if self.call else len(self.parts))
 
     def supersede_text(self) -> None:
-        """More follows the latest response's text, so that was not the turn's last word."""
+        """A step follows the text since the last one, so that was not the turn's last word."""
         for index in reversed(range(len(self.parts))):
             match part := self.parts[index]:
                 case TextPart():
                     self.parts[index] = replace(part, final=False)
-                case CallPart():
+                case ToolPart():
                     return
 
     def say(self, content: str) -> None:

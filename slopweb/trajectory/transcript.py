@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, Literal
 
 ItemType = Literal["reasoning", "message", "tool_call", "other"]
@@ -36,6 +36,8 @@ class Entry:
     raw: dict[str, Any] = field(default_factory=dict)
     origin: Origin | None = None
     """Set on the model's own items, and only on those."""
+    call_index: int | None = None
+    """Which of its turn's model calls gave the item."""
     call: ToolCall | None = None
     call_id: str | None = None
     """The call that a tool result answers."""
@@ -67,6 +69,13 @@ def replayable(transcript: Sequence[Entry]) -> list[Entry]:
             conversation += _answers(calls, list(entries))
             calls = []
     return conversation + list(_answers(calls, []))
+
+
+def calls_owed(transcript: Sequence[Entry]) -> list[ToolCall]:
+    """The whole calls since the latest prompt that have not been run yet."""
+    tail = list(takewhile(lambda entry: entry.type != "prompt", reversed(transcript)))
+    answered = sum(entry.type == "tool_result" for entry in tail)
+    return [entry.call for entry in reversed(tail) if entry.call and not entry.cut_off][answered:]
 
 
 def _finished(reply: list[Entry]) -> list[Entry]:

@@ -36,7 +36,12 @@ class Turn:
     open_call: int | None = None
     """The index in `parts` of the model call that is under way."""
     tool: str = ""
+    """The latest tool that the open call has begun to call."""
     path: str = ""
+
+    @property
+    def calls(self) -> list[CallPart]:
+        return [part for part in self.parts if isinstance(part, CallPart)]
 
     @property
     def thoughts(self) -> list[CallPart]:

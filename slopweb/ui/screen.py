@@ -9,7 +9,8 @@ from slopweb.trajectory.events import Problem
 from slopweb.trajectory.parts import Part
 from slopweb.trajectory.turn import Turn
 from slopweb.ui import views
-from slopweb.ui.views import RowView, Texts, TurnView
+from slopweb.ui.texts import Texts
+from slopweb.ui.views import RowView, TurnView
 from slopweb.web.addresses import Address
 
 ROWS_SETTLE_BY = 20
@@ -24,7 +25,6 @@ class Frame:
 
     project_id: str
     title: str
-    is_demo: bool
     earlier: int
     settled_turns: list[TurnView]
     live_turns: list[TurnView]
@@ -56,7 +56,6 @@ class Screen:
         return Frame(
             project_id=project.id,
             title=project.title,
-            is_demo=project.is_demo,
             earlier=snapshot.earlier,
             settled_turns=turns[:-1],
             live_turns=turns[-1:],

@@ -4,14 +4,14 @@ Reflex resends a changed var whole. So a view holds only short labels, and each 
 apart from it, under a name, as `Texts` sends it.
 """
 
-import difflib
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import assert_never
 
 from slopweb.trajectory import wording
 from slopweb.trajectory.parts import BuildPart, CallPart, NoticePart, Part, TextPart, ToolPart
 from slopweb.trajectory.turn import Turn
+from slopweb.ui.texts import Texts
 
 LONGEST_BODY = 20_000
 
@@ -49,26 +49,6 @@ class RowView:
     form: str = ""
     """How the row's body is shown. Empty if it has none, and so does not expand."""
     footer: str = ""
-
-
-@dataclass(frozen=True)
-class Texts:
-    """Remembers what a tab has, so that it is sent only what was appended."""
-
-    _sent: dict[str, str] = field(default_factory=dict)
-    _updates: list[tuple[str, bool, str]] = field(default_factory=list)
-
-    def set(self, name: str, text: str) -> None:
-        old = self._sent.get(name)
-        if text != old:
-            appends = bool(old) and text.startswith(old or "")
-            self._updates.append((name, appends, text[len(old or "") :] if appends else text))
-            self._sent[name] = text
-
-    def take(self) -> list[tuple[str, bool, str]]:
-        """Each update is a name, whether it appends or replaces, and the text."""
-        updates, self._updates[:] = list(self._updates), []
-        return updates
 
 
 def turn_view(turn: Turn, texts: Texts) -> TurnView:
@@ -167,8 +147,24 @@ def _tool_body(step: ToolPart) -> tuple[str, str]:
         case "write_file", {"content": str() as content}:
             return "plain", content
         case "edit_file", {"old_text": str() as old, "new_text": str() as new}:
-            old_lines, new_lines = (text[:LONGEST_BODY].split("\n") for text in (old, new))
-            diff = list(difflib.unified_diff(old_lines, new_lines, lineterm="", n=LONGEST_BODY))
-            return "diff", "\n".join(diff[3:])
+            return "diff", "\n".join(_diff(old.split("\n"), new.split("\n")))
         case _:
             return "plain", step.result
+
+
+def _diff(old: list[str], new: list[str]) -> list[str]:
+    """An edit is one passage, so all between the lines that it shares at each end has changed."""
+
+    def shared(a: list[str], b: list[str]) -> int:
+        length = min(len(a), len(b))
+        return next((n for n in range(length) if a[n] != b[n]), length)
+
+    head = shared(old, new)
+    tail = shared(old[head:][::-1], new[head:][::-1])
+    runs = (
+        (" ", old[:head]),
+        ("-", old[head : len(old) - tail]),
+        ("+", new[head : len(new) - tail]),
+        (" ", old[len(old) - tail :]),
+    )
+    return [mark + line for mark, lines in runs for line in lines]

@@ -45,7 +45,7 @@ class SignIn:
 
     async def account(self, cookie_header: str) -> str | None:
         token = cookie_parser(cookie_header).get(self.cookie_name)
-        return await self._db.read(accounts.signed_in, token) if token else None
+        return await self._db.read(accounts.signed_in, self._bound(token)) if token else None
 
     async def follow_link(self, request: HTTPConnection) -> Response:
         key = request.query_params.get("key", "")
@@ -53,8 +53,13 @@ class SignIn:
             return notices.signed_out()
         response = RedirectResponse(CHECK_PATH, 303)
         if not await self.account(request.headers.get("cookie", "")):
-            token = await self._db.write(accounts.sign_in, accounts.OWNER)
+            token = secrets.token_urlsafe(32)
+            await self._db.write(accounts.sign_in, accounts.OWNER, self._bound(token))
             response.set_cookie(
                 self.cookie_name, token, _COOKIE_SECONDS, secure=True, httponly=True
             )
         return response
+
+    def _bound(self, token: str) -> str:
+        """A token is good only with the link that it came from: a new link signs everyone out."""
+        return f"{self._secret}:{token}"

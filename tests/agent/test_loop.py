@@ -92,11 +92,26 @@ async def test_being_cut_off_twice_running_ends_the_turn(project, provider):
     assert "cut off" in turn.error
 
 
-async def test_a_thought_that_is_cut_off_is_kept_and_the_next_turn_works(project, provider):
-    provider.reply(thought("On and on"), ending="incomplete")
+async def test_a_cut_off_answer_keeps_its_first_half_after_retry(project, provider):
+    provider.reply(write_app("Hi"))
+    provider.reply(say("First half."), ending="incomplete")
+    provider.reply(say("Second half."))
+    turn = await project.retry(await project.send())
+    assert turn.answer == "First half.\n\nSecond half."
+
+
+@pytest.mark.parametrize("before", [[], [say("Hm.")]])
+async def test_a_thought_that_is_cut_off_is_kept_and_the_next_turn_works(project, provider, before):
+    provider.reply(*before, thought("On and on"), ending="incomplete")
     turn = await project.send()
     assert (turn.status, turn.parts[0].content) == ("failed", "On and on")
     provider.reply(say("Hi"))
+    assert (await project.send()).status == "completed"
+
+
+async def test_a_reply_cut_off_in_a_thought_after_a_call_can_be_replayed(project, provider):
+    provider.reply(thought("One"), call("list_files"), thought("Tw"), ending="incomplete")
+    provider.reply(say("Done."))
     assert (await project.send()).status == "completed"
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from slopweb.agent import tools
+from slopweb.store.files import blob_hash
 from slopweb.trajectory.events import FileChange
 from slopweb.trajectory.transcript import ToolCall
 
@@ -46,11 +47,13 @@ def test_long_results_are_cut_and_say_so():
 def test_writing_editing_renaming_and_deleting():
     created = run("write_file", path="src/new/b.ts", content="é\n")
     assert created.writes == {"src/new/b.ts": "é\n".encode()}
-    assert created.change == FileChange(path="src/new/b.ts", action="created", added=1)
+    after = blob_hash("é\n".encode())
+    assert created.change == FileChange(path="src/new/b.ts", action="created", added=1, after=after)
 
     edited = run("edit_file", path="src/a.ts", old_text="Two", new_text="\\1\n$&")
     assert edited.writes == {"src/a.ts": b"one\n\\1\n$&\nooo\n"}
     assert (edited.change.added, edited.change.removed) == (2, 1)
+    assert edited.change.before == blob_hash(FILES["src/a.ts"])
 
     renamed = run("rename_file", path="logo.png", new_path="Logo.png")
     assert renamed.writes == {"logo.png": None, "Logo.png": FILES["logo.png"]}

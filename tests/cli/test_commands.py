@@ -67,6 +67,7 @@ def test_ctrl_c_stops_the_turn(env, provider):
     assert (build.returncode, turn["status"]) == (1, "stopped")
 
 
+@pytest.mark.timeout(120)
 def test_a_killed_build_frees_its_project_and_keeps_its_work(env, provider):
     provider.reply(write_app("Kept"))
     provider.reply(pause := Pause())
@@ -141,3 +142,12 @@ def test_a_restart_compiles_nothing_and_keeps_the_link_and_the_cookie(env):
         assert second.link == first.link
         assert second.request(second.origin, cookie=cookie).status_code == 200
     assert "Building" not in second.log.read_text()
+
+
+def test_a_new_link_signs_every_browser_out(env, tmp_path):
+    with Server(env) as first:
+        token = first.cookie().partition("=")[2]
+    (tmp_path / "home" / "sign-in.key").unlink()
+    with Server(env) as second:
+        name = second.cookie().partition("=")[0]
+        assert second.request(second.origin, cookie=f"{name}={token}").status_code == 401

@@ -132,11 +132,6 @@ async def test_a_packages_subpath_is_bundled_when_an_app_asks_for_it(build):
         ("src/App.tsx", 'export { default } from "file://{host}.json";'),
         ("src/App.tsx", 'export { default } from "node:fs";'),
         ("src/App.tsx", 'export { default } from "{host}.js" with { type: "macro" };'),
-        ("src/App.tsx", "export default (n) => import(`./{up}{host}${n}.json`);"),
-        ("src/App.tsx", 'export default (n) => import/**/("\\x2e" + "/{up}{host}" + n);'),
-        ("src/App.tsx", "export default (n) => requ\\u0069re(`./{up}{host}${n}.json`);"),
-        ("src/App.tsx", "export default (n) => module.require(`./{up}{host}${n}.json`);"),
-        ("src/App.tsx", "export default (n) => import(`./{up}{host}/no/such/folder/${n}`);"),
         ("src/index.css", '@import "{host}.css";'),
         ("src/index.css", '@import "tailwindcss/{up}{host}.css";'),
         ("src/index.css", '@import "tw-animate-css/{up}{host}.css";'),
@@ -155,6 +150,25 @@ async def test_an_app_cannot_read_or_run_anything_on_the_host(build, tmp_path, p
     assert [error.file for error in errors] == [path]
     assert "private" not in errors[0].message.replace(str(tmp_path), "")
     assert not mark.exists()
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "import(`./{host}${n}.json`)",
+        'import/**/("\\x2e" + "/{host}" + n)',
+        "import<!--\n(`./{host}${n}.json`)",
+        "import\n-->\n(`./{host}${n}.json`)",
+        "requ\\u0069re(`./{host}${n}.json`)",
+        "module.require(`./{host}${n}.json`)",
+    ],
+)
+async def test_a_computed_import_is_refused_before_it_can_probe_the_host(build, tmp_path, template):
+    (tmp_path / "host.json").write_text("1")
+    for target in ("host", "absent", "absent/folder/"):
+        source = template.replace("{host}", f"{'../' * 12}{tmp_path}/{target}")
+        [error] = await build({"src/App.tsx": 'import "./a.js";' + APP, "src/a.js": source})
+        assert re.match("import\\(\\) needs a plain string|Use import and export", error.message)
 
 
 async def test_host_files_are_not_scanned_or_served(build, tmp_path):
@@ -188,8 +202,10 @@ async def test_a_hung_bundler_is_an_error_and_then_replaced(build):
     await impatient.close()
 
 
-async def test_a_cancelled_build_does_not_answer_the_next_one(build):
-    broken = asyncio.create_task(build({"src/App.tsx": "("}))
-    await asyncio.sleep(0.005)
-    broken.cancel()
+async def test_a_cancelled_build_does_not_answer_the_next_one(build, bundler):
+    await build({})
+    bundler.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(build({"src/App.tsx": "("}), 0.1)
+    bundler.process.send_signal(signal.SIGCONT)
     assert isinstance(await build({}), Bundle)

@@ -48,7 +48,7 @@ def test_only_allowed_fields_become_thinking_text(fields, shown):
 def test_a_transcript_entry_has_the_raw_item_and_no_display_text():
     raw = thought("I should look first.").raw
     entry = read_item(raw).entry(ENDPOINT.origin)
-    assert entry == Entry(type="reasoning", text="", raw=raw, origin=ENDPOINT.origin)
+    assert entry == Entry(type="reasoning", text="", raw=raw, origin=ENDPOINT.origin, call_index=1)
     assert entry.visibility == {"model": True, "chat": False, "timeline": False, "debug": True}
 
 

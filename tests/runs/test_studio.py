@@ -1,8 +1,11 @@
 import asyncio
+import signal
 
 import pytest
 
+from slopweb.agent import tools
 from slopweb.errors import SlopwebError
+from slopweb.preview import starter
 from slopweb.runs.studio import MAX_PROMPT, Studio
 from slopweb.settings import Settings
 from slopweb.store.accounts import OWNER
@@ -39,16 +42,46 @@ async def test_a_call_that_is_stopped_halfway_is_not_run(project, provider):
     assert "a.txt" not in await project.files()
 
 
-async def test_stopping_between_steps_previews_those_that_finished(project, provider):
-    provider.reply(*(call("write_file", path=f"{n}.txt", content="") for n in range(400)))
+async def test_stop_does_not_wait_for_a_build_and_the_preview_catches_up(project, provider):
+    bundler = project.studio.bundler
+    await bundler.build(starter.files())
+    bundler.process.send_signal(signal.SIGSTOP)
+    provider.reply(write_app("Kept"))
     await project.begin()
-    await project.until(lambda turn: turn.changes)
-    turn = await project.stop()
-    written = [path for path in await project.files() if path.endswith(".txt")]
-    assert len(written) == len(turn.changes) < 400
-    provider.reply(say("Going on."))
-    assert (await project.send("Go on")).status == "completed"
-    assert await project.previewed() == await project.files()
+    await project.until(lambda turn: turn.phase == "building")
+    assert (await project.stop()).status == "stopped"
+
+    bundler.process.send_signal(signal.SIGCONT)
+    with project.studio.feed.watch(OWNER, project.id) as watcher:
+        async with asyncio.timeout(60):
+            while (await watcher.look()).project.preview_revision == 0:
+                await watcher.wait()
+    assert b"Kept" in (await project.previewed())["src/App.tsx"]
+
+
+async def test_a_bundler_that_cannot_start_fails_the_turn(project, provider, monkeypatch, tmp_path):
+    monkeypatch.setattr(project.studio.toolchain, "bundler", lambda: tmp_path / "gone")
+    provider.reply(write_app("Hi"))
+    assert "The bundler does not start" in (await project.send()).error
+
+
+async def test_retry_runs_the_calls_that_a_crash_came_before(project, provider, monkeypatch):
+    def crash_once_on_b(call, files):
+        if "b.txt" in call.arguments:
+            monkeypatch.undo()
+            raise MemoryError
+        return run(call, files)
+
+    run = tools.run
+    monkeypatch.setattr(tools, "run", crash_once_on_b)
+    provider.reply(*(call("write_file", path=f"{name}.txt", content="") for name in "abc"))
+    provider.reply(say("Done."))
+    failed = await project.send()
+    assert (failed.status, len(failed.changes)) == ("failed", 1)
+
+    turn = await project.retry(failed)
+    assert [change.path for change in turn.changes] == ["a.txt", "b.txt", "c.txt"]
+    assert (turn.status, len(provider.requests)) == ("completed", 2)
 
 
 async def test_stop_right_after_sending(project, provider):

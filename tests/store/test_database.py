@@ -5,8 +5,12 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy.exc import IntegrityError
 
 from slopweb.errors import SlopwebError
+from slopweb.store import projects
+from slopweb.store.accounts import OWNER
 from slopweb.store.database import Database
 from slopweb.store.tables import metadata
 
@@ -51,3 +55,23 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(db):
     with pytest.raises(SlopwebError, match="not a database"):
         db.migrate()
     assert db.path.read_bytes() == b"my notes " * 100
+
+
+async def test_a_migration_can_rebuild_a_table_but_not_orphan_its_rows(db):
+    db.migrate()
+    project = await db.write(projects.create, OWNER, "Kept", {})
+    with db.altering() as connection:
+        operations = Operations(MigrationContext.configure(connection))
+        with operations.batch_alter_table("project", recreate="always") as table:
+            table.alter_column("title", nullable=True)
+
+    def delete_projects():
+        with db.altering() as connection:
+            connection.exec_driver_sql("CREATE TABLE scratch (id)")
+            connection.exec_driver_sql("DELETE FROM project")
+
+    with pytest.raises(SlopwebError, match="unchanged"):
+        delete_projects()
+    assert (await db.read(projects.get, OWNER, project.id)).title == "Kept"
+    with pytest.raises(IntegrityError):
+        await db.write(projects.create, "nobody", "Refused", {})

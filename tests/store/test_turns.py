@@ -6,7 +6,7 @@ from slopweb.store import files, log, projects, turns
 from slopweb.store.accounts import OWNER
 from slopweb.store.database import Database
 from slopweb.store.tables import Project, TurnRow
-from slopweb.trajectory.events import BuildStarted, TurnEnded, TurnStarted
+from slopweb.trajectory.events import BuildStarted, Problem, TurnEnded, TurnStarted
 from slopweb.trajectory.transcript import Entry
 
 DONE = TurnEnded(status="completed")
@@ -17,7 +17,9 @@ def db(tmp_path):
     db = Database(tmp_path / "slopweb.db")
     db.migrate()
     with Session(db.engine) as session, session.begin():
-        projects.create(session, Project(id="p", owner_id=OWNER, title="P"), {"a": b"1"})
+        session.add(Project(id="p", owner_id=OWNER, title="P"))
+        session.flush()
+        files.plant(session, "p", {"a": b"1"})
     yield db
     db.close()
 
@@ -87,3 +89,13 @@ async def test_someone_elses_project_is_not_there(db):
     with pytest.raises(projects.NoSuchProjectError):
         await db.read(projects.get, "stranger", "p")
     assert await db.read(projects.recent, "stranger", 10) == []
+
+
+async def test_a_late_build_counts_only_for_the_files_that_it_was_made_from(db):
+    await db.write(files.change, "p", {"a": b"3"})
+    await db.write(files.record_late_build, "p", {"a": b"2"}, [])
+    await db.write(files.record_late_build, "p", {"a": b"3"}, [Problem(message="No")])
+    assert await db.read(files.previewed, "p") == {"a": b"1"}
+    assert await db.read(files.need_build, "p")
+    await db.write(files.record_late_build, "p", {"a": b"3"}, [])
+    assert await db.read(files.previewed, "p") == {"a": b"3"}

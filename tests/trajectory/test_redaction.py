@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 from slopweb.trajectory.events import FileChange, ToolFinished
 from slopweb.trajectory.redaction import CUT_NOTICE, MASK, MAX_THOUGHT, RedactedStream, Redactor
 
-REDACTOR = Redactor(["my own key 42", "x"])
+REDACTOR = Redactor(["my own key 42", "x", "ollama"])
 FILLER = "Zq7" * 12
 PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{FILLER}\n-----END RSA PRIVATE KEY-----"
 
@@ -16,6 +18,7 @@ SECRETS = [
     (f"eyJ{FILLER}.{FILLER}.{FILLER}", MASK),
     (f"Bearer {FILLER}", f"Bearer {MASK}"),
     (PEM, MASK),
+    (PEM.replace(FILLER, "Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,Zq7\n\nZq7"), MASK),
     ("postgres://ann:Zq7!x@db/app", f"postgres://ann:{MASK}@db/app"),
     (f"https://ghp_{FILLER}:Zq7@host", f"https://{MASK}:{MASK}@host"),
     ("redis://:Zq7@Zq7@cache:6379", f"redis://:{MASK}@cache:6379"),
@@ -39,20 +42,22 @@ def test_a_secret_is_masked_whole_and_never_shows_while_it_streams(secret, shown
         "A task-management-dashboard-page with x in it.",
         "See http://localhost:3000/a@b and mailto:ann@example.com.",
         "-----BEGIN PUBLIC KEY-----\nabc\n-----END PUBLIC KEY-----",
-        "The bearer of bad news.",
+        "The bearer of bad news runs ollama.",
+        f"It starts with {PEM[:31]} and is secret." + " More prose." * 700,
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert REDACTOR.text(text) == text
     stream = RedactedStream(REDACTOR)
-    for character in text + " .":
-        stream.feed(character)
+    for word in re.split("(?= )", text + " ."):
+        stream.feed(word)
         stream.text()
     assert stream.text() == text + " ."
 
 
-def test_a_private_key_that_is_never_closed_is_masked_to_the_end():
+def test_a_private_key_that_is_never_closed_is_masked_as_far_as_it_goes():
     assert REDACTOR.text("Here: " + PEM[:50]) == f"Here: {MASK}"
+    assert REDACTOR.text(f"{PEM[:68]}\\n{FILLER} was pasted.") == f"{MASK} was pasted."
 
 
 def test_a_stream_holds_back_only_what_could_become_a_secret():

@@ -166,8 +166,9 @@ def logs(draw):
         shown = draft(index, thinking=thought, text=text)
         script += [opened(index), *[e.ThinkingStarted()] * thinks]
         if streams:
-            script += [e.OutputStarted()] * bool(text)
-            script += [shown, *(e.OutputStarted(tool=tool) for tool in tools)]
+            speaking = [*[e.OutputStarted()] * bool(text), shown]
+            calling = [e.OutputStarted(tool=tool) for tool in tools]
+            script += speaking + calling if draw(st.booleans()) else calling + speaking
         match draw(st.sampled_from(["complete", "complete", "abandon", "fail"])):
             case "complete":
                 script += [completed(index, thought or None, text, tools), *map(ran, tools)]

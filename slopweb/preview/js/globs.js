@@ -2,7 +2,8 @@
 // without asking any plugin. A module that could make it do so never reaches it.
 import * as esbuild from "esbuild";
 
-const SUSPECT = /\b(require|module)\b|\\u|\bimport\s*[(./]/;
+// Anything but a plain import statement.
+const SUSPECT = /\b(require|module)\b|\\u|\bimport\b(?!\s*[\w{*"'])/;
 const COMPUTED_IMPORT = /\bimport\((?!"(?:[^"\\]|\\.)*"[,)])/g;
 const COMMON_JS = "__slopweb_common_js__";
 

@@ -37,9 +37,5 @@ def theme_switch() -> rx.Component:
     )
 
 
-def demo_badge() -> rx.Component:
-    return rx.el.span("Scripted demo", class_name="badge")
-
-
 def spinner() -> rx.Component:
     return icon("loader_circle", class_name="spinner")

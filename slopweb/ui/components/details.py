@@ -62,7 +62,7 @@ def details_row(row: rx.Var[RowView]) -> rx.Component:
                 class_name="node",
             ),
             rx.el.span(view.label, class_name="label"),
-            rx.cond(view.subject, rx.el.code(view.subject)),
+            rx.cond(view.subject, rx.el.code(rx.el.bdi(view.subject))),
             rx.cond(view.added, rx.el.span(f"+{view.added}", class_name="good")),
             rx.cond(view.removed, rx.el.span(f"−{view.removed}", class_name="bad")),
             rx.el.span(view.gist, class_name="gist"),

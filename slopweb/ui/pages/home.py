@@ -5,7 +5,7 @@ from reflex.vars import ObjectVar
 
 from slopweb.runs.studio import MAX_PROMPT
 from slopweb.ui import islands
-from slopweb.ui.components.basics import button, demo_badge, icon, logo, theme_switch
+from slopweb.ui.components.basics import button, icon, logo, theme_switch
 from slopweb.ui.state.home import HomeState as State
 from slopweb.ui.state.home import ProjectView
 
@@ -93,7 +93,6 @@ def _project(project: ObjectVar[ProjectView]) -> rx.Component:
         rx.el.a(
             icon("app_window"),
             rx.el.span(project.title, class_name="name"),
-            rx.cond(project.is_demo, demo_badge()),
             islands.Ago.create(at=project.updated_at_ms),
             href=f"/projects/{project.id}",
         ),

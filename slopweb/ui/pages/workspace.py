@@ -3,7 +3,7 @@
 import reflex as rx
 
 from slopweb.ui import islands
-from slopweb.ui.components.basics import button, demo_badge, logo, theme_switch
+from slopweb.ui.components.basics import button, logo, theme_switch
 from slopweb.ui.components.chat import chat
 from slopweb.ui.components.details import details
 from slopweb.ui.components.preview import preview
@@ -26,7 +26,6 @@ def _workspace() -> rx.Component:
         rx.el.header(
             logo(),
             rx.el.h1(State.title),
-            rx.cond(State.is_demo, demo_badge()),
             rx.el.nav(_tab("Chat", "chat"), _tab("Preview", "preview"), class_name="tabs"),
             theme_switch(),
             class_name="top",

@@ -17,7 +17,6 @@ PAGE = 24
 class ProjectView:
     id: str
     title: str
-    is_demo: bool
     updated_at_ms: int
 
 
@@ -59,6 +58,6 @@ class HomeState(rx.State):
         found = await studio().projects(await account(self), count + 1)
         self.has_more = len(found) > count
         self.projects = [
-            ProjectView(project.id, project.title, project.is_demo, project.updated_at_ms)
+            ProjectView(project.id, project.title, project.updated_at_ms)
             for project in found[:count]
         ]

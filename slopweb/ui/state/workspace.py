@@ -1,5 +1,7 @@
 """A view of one project's log. Handlers ask for changes, and `follow` shows them."""
 
+import asyncio
+import logging
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -15,12 +17,13 @@ from slopweb.web.addresses import Address
 
 PAGE = 10
 
+logger = logging.getLogger(__name__)
+
 
 class WorkspaceState(rx.State):
     # One var for each field of `Frame`.
     project_id: rx.Field[str] = rx.field("")
     title: rx.Field[str] = rx.field("")
-    is_demo: rx.Field[bool] = rx.field(False)
     earlier: rx.Field[int] = rx.field(0)
     settled_turns: rx.Field[list[TurnView]] = rx.field(default_factory=list)
     live_turns: rx.Field[list[TurnView]] = rx.field(default_factory=list)
@@ -47,7 +50,7 @@ class WorkspaceState(rx.State):
         return f"{self.title} · slopweb" if self.title else "slopweb"
 
     @rx.event(background=True, supersedes=True)
-    async def follow(self) -> AsyncIterator[EventSpec]:
+    async def follow(self) -> AsyncIterator[Any]:
         """Runs on each load and reconnect. Reflex cancels it when the tab leaves the page."""
         async with self:
             project_id = self.router.url.path.rstrip("/").rpartition("/")[2]
@@ -74,6 +77,10 @@ class WorkspaceState(rx.State):
             async with self:
                 self._forget()
                 self.missing = True
+        except Exception:
+            logger.exception("A tab lost track of project %r, and starts over.", project_id)
+            await asyncio.sleep(2)
+            yield WorkspaceState.follow
 
     @rx.event
     async def send(self, prompt: str) -> EventSpec:
@@ -119,7 +126,7 @@ class WorkspaceState(rx.State):
         self.reset()  # type: ignore[no-untyped-call]
 
     def _redraw(self) -> None:
-        studio().feed.logged(self.project_id)
+        studio().feed.nudge(self.project_id)
 
 
 def _model_name() -> str:

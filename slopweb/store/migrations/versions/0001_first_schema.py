@@ -28,7 +28,6 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("owner_id", sa.String(), nullable=False),
         sa.Column("title", sa.String(), nullable=False),
-        sa.Column("is_demo", sa.Boolean(), nullable=False),
         sa.Column("head_turn_id", sa.String(), nullable=True),
         sa.Column("last_seq", sa.Integer(), nullable=False),
         sa.Column("preview_key", sa.String(), nullable=False),

@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 7570
 
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
+PIP := $(BIN)/python -m pip install --disable-pip-version-check -c requirements.lock
 RECIPE := pyproject.toml requirements.txt requirements.lock
 
 .PHONY: run test check format lock migration prerequisites browser

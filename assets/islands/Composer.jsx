@@ -5,18 +5,26 @@ import { useSignal } from "./signals.js";
 
 const SEND_TIMEOUT = 8000;
 
-export function Composer({ draftKey, placeholder, maxLength, running, onSend, onStop, children }) {
+const hasKeyboard = () => matchMedia("(pointer: fine)").matches;
+
+// Send and Stop take each other's place, so a double click would hit both.
+const onFirstClick = (act) => (event) => (event.detail > 1 ? event.preventDefault() : act(event));
+
+export function Composer(props) {
+  const { draftKey, placeholder, maxLength, running, offline, onSend, onStop, children } = props;
   const [draft, setDraft] = useDraft(`slopweb.draft.${draftKey}`);
   const [sending, setSending] = useState(null);
   const [error, setError] = useState("");
   const field = useRef(null);
+  const focus = () => hasKeyboard() && field.current.focus();
 
-  useSignal("refused", setError);
   useSignal("sent", ({ error = "" }) => {
     if (!error && sending && draft.startsWith(sending)) setDraft(draft.slice(sending.length));
     setSending(null);
     setError(error);
+    focus();
   });
+  useEffect(() => setError(""), [running, offline]);
 
   // If the socket drops, no answer may ever come.
   useEffect(() => {
@@ -31,13 +39,20 @@ export function Composer({ draftKey, placeholder, maxLength, running, onSend, on
 
   function send(event) {
     event.preventDefault();
-    if (sending || running || !draft.trim()) return;
+    if (sending || !draft.trim()) return;
+    if (offline)
+      return setError("Not connected. Your prompt is kept: send it when slopweb is back.");
+    if (running) return setError("The model is still working. Wait for it, or stop it first.");
     if (draft.length > maxLength) {
       return setError(`A prompt can have at most ${maxLength.toLocaleString("en")} characters.`);
     }
     setSending(draft);
     onSend(draft.toWellFormed());
-    field.current.focus();
+  }
+
+  function stop() {
+    onStop();
+    focus();
   }
 
   function onKeyDown(event) {
@@ -52,8 +67,9 @@ export function Composer({ draftKey, placeholder, maxLength, running, onSend, on
         ref={field}
         data-testid="prompt-input"
         aria-label="Prompt"
-        autoFocus={matchMedia("(pointer: fine)").matches}
+        autoFocus={hasKeyboard()}
         rows={2}
+        dir="auto"
         placeholder={placeholder}
         value={draft}
         onChange={(event) => (setDraft(event.target.value), setError(""))}
@@ -69,7 +85,8 @@ export function Composer({ draftKey, placeholder, maxLength, running, onSend, on
             className="button primary icon"
             data-testid="stop-button"
             aria-label="Stop"
-            onClick={onStop}
+            disabled={offline}
+            onClick={onFirstClick(stop)}
           >
             <Square size={12} fill="currentColor" aria-hidden />
           </button>
@@ -79,7 +96,8 @@ export function Composer({ draftKey, placeholder, maxLength, running, onSend, on
             className="button primary icon"
             data-testid="send-button"
             aria-label="Send"
-            disabled={!draft.trim() || Boolean(sending)}
+            disabled={offline || !draft.trim() || Boolean(sending)}
+            onClick={onFirstClick(send)}
           >
             <ArrowUp size={16} aria-hidden />
           </button>

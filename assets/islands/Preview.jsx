@@ -1,16 +1,24 @@
 // The app, in a sandboxed frame on its own origin. What it sends is untrusted text.
-import { ExternalLink, RotateCw, TriangleAlert, X } from "lucide-react";
+import { AppWindow, ExternalLink, LoaderCircle, RotateCw, TriangleAlert, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 
-const SANDBOX =
-  "allow-scripts allow-same-origin allow-forms allow-modals allow-popups allow-downloads";
+const SANDBOX = [
+  "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads",
+  "allow-popups allow-popups-to-escape-sandbox",
+].join(" ");
 
-export function Preview({ origin, revision, children }) {
+export function Preview({ origin, revision, running, children }) {
   const frame = useRef(null);
   const [path, setPath] = useState("/");
   const [reloads, setReloads] = useState(0);
   const [error, setError] = useState(null);
   const load = `${revision}.${reloads}`;
+
+  function go(event) {
+    event.preventDefault();
+    setPath(`/${event.target.elements.path.value.trim().replace(/^\//, "")}`);
+    setReloads(reloads + 1);
+  }
 
   useEffect(() => {
     function onMessage({ origin: sender, source, data }) {
@@ -33,7 +41,16 @@ export function Preview({ origin, revision, children }) {
         >
           <RotateCw size={15} aria-hidden />
         </button>
-        <span className="path">{path}</span>
+        <form onSubmit={go}>
+          <input
+            key={path}
+            name="path"
+            defaultValue={path}
+            aria-label="Path in the app"
+            autoComplete="off"
+            spellCheck={false}
+          />
+        </form>
         <a
           className="button icon"
           href={origin + path}
@@ -45,6 +62,16 @@ export function Preview({ origin, revision, children }) {
         </a>
       </header>
       <Frame key={load} ref={frame} url={origin + path} />
+      {revision === 0 && (
+        <p className="unbuilt">
+          {running ? (
+            <LoaderCircle size={20} className="spinner" aria-hidden />
+          ) : (
+            <AppWindow size={20} aria-hidden />
+          )}
+          {running ? "Your app will appear here as it is built." : "Nothing has been built yet."}
+        </p>
+      )}
       <div className="overlay">
         {children}
         {error?.load === load && (

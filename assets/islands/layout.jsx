@@ -8,6 +8,7 @@ const NEAR_END = 24;
 export function Follow({ fromEnd, className, children }) {
   const viewport = useRef(null);
   const following = useRef(fromEnd);
+  const [startedAtEnd] = useState(fromEnd);
   const lastTop = useRef(0);
   const [behind, setBehind] = useState(false);
 
@@ -33,7 +34,7 @@ export function Follow({ fromEnd, className, children }) {
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => {
       if (!viewport.current) return;
-      if (following.current) follow();
+      if (following.current || (startedAtEnd && gap() < 1)) follow();
       else setBehind(gap() > NEAR_END);
     });
     observer.observe(viewport.current);

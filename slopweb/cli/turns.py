@@ -27,6 +27,9 @@ async def build(prompt: str, project_id: str | None, *, as_json: bool) -> bool:
         turn = await _follow(studio, lease)
     if turn.status != "completed":
         terminal.say(turn.error or "Stopped. Finished work is kept.", "red")
+        terminal.say(f"To go on: slopweb build 'Carry on' --project {lease.project_id}", "dim")
+    elif turn.changes:
+        terminal.say(f"To see it: slopweb serve, then /projects/{lease.project_id}", "dim")
     if as_json:
         print(_json(lease.project_id, [turn]))
     elif turn.answer:

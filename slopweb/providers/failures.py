@@ -44,7 +44,7 @@ def refused(endpoint: Endpoint, response: httpx.Response, body: bytes) -> Provid
     advice, passing = _diagnose(endpoint, error, status)
     silent = "this is not a Responses reply." if response.is_success else response.reason_phrase
     return ProviderError(
-        f"{endpoint.address} answered HTTP {status}: {_message(error) or silent}",
+        f"HTTP {status}: {_message(error) or silent}",
         advice,
         passing=passing,
         retry_after=_retry_after(response.headers),
@@ -82,7 +82,10 @@ def _diagnose(endpoint: Endpoint, error: dict[str, Any], status: int | None) -> 
     if "model_not_found" in codes:
         return "Check the model's name in SLOPWEB_MODEL.", False
     if status is not None and (status in (404, 405) or status < 400):
-        return "Check SLOPWEB_MODEL, and that SLOPWEB_BASE_URL serves the Responses API.", False
+        return (
+            f"Check SLOPWEB_MODEL, and that {endpoint.address} serves the Responses API. "
+            "SLOPWEB_BASE_URL usually ends in /v1."
+        ), False
     passing = status in (408, 409, 429) or (status or 0) >= 500 or bool(codes & _PASSING_CODES)
     return ("Wait a moment, then retry." if passing else ""), passing
 

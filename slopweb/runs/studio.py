@@ -92,6 +92,8 @@ class Studio:
     async def retry(self, account_id: str, project_id: str, turn_id: str) -> None:
         """Take a failed turn up again from its last finished step."""
         latest = (await self.snapshot(account_id, project_id, last=1)).turns[-1]
+        if (latest.id, latest.status) == (turn_id, "running"):
+            return  # A second click, or a second tab.
         model = scripted.model() if latest.source == "demo" else self.model()
         await self._launch(model, lambda session: turns.resume(session, project_id, turn_id))
 
@@ -109,7 +111,7 @@ class Studio:
         source: Source = "model",
     ) -> Lease:
         started = self.redactor.event(TurnStarted(prompt=prompt, source=source))
-        title = scripted.TITLE if source == "demo" else gist(started.prompt, 60)
+        title = scripted.TITLE if source == "demo" else gist(" ".join(started.prompt.split()), 60)
 
         def begin(session: Session) -> Lease:
             if project_id is None:

@@ -61,6 +61,7 @@ class NoticePart:
     id: str
     cause: Literal["retry", "cut_off", "resumed"]
     content: str
+    wait_ms: int = 0
 
 
 Part = CallPart | TextPart | ToolPart | BuildPart | NoticePart

@@ -68,12 +68,14 @@ class _Fold:
                     self.begin_step(tool)
             case e.CallCompleted():
                 self.complete_call(event, payload)
-            case e.CallAbandoned(reason=reason, draft=draft):
+            case e.CallAbandoned(reason=reason, wait_ms=wait, draft=draft):
                 self.show(draft)
                 self.say("")
                 self.close_call(at)
                 self.update(phase="retrying")
-                self.parts.append(NoticePart(id=event.id, cause="retry", content=reason))
+                self.parts.append(
+                    NoticePart(id=event.id, cause="retry", content=reason, wait_ms=wait)
+                )
             case e.ToolFinished(name=name):
                 self.begin_step(name)
                 fields = {key: value for key, value in payload if key != "kind"}

@@ -1,5 +1,6 @@
 """How a turn and its parts are put into words, for the browser and the terminal alike."""
 
+import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import assert_never
@@ -24,6 +25,7 @@ _TOOLS = {
     "rename_file": Verbs("Renaming", "Renamed", "Could not rename"),
     "delete_file": Verbs("Deleting", "Deleted", "Could not delete"),
 }
+_PAGE = re.compile(r"src/pages/(\w+)\.[jt]sx")
 _NOTICES = {"retry": "Tried again", "cut_off": "Cut off", "resumed": "Retried"}
 
 
@@ -40,11 +42,11 @@ def headline(part: Part) -> Headline:
     match part:
         case CallPart(type="thinking", duration_ms=ms):
             label = "Thinking…" if ms is None else f"Thought for {duration(ms)}"
-            return Headline(label, gist=gist((part.content or "")[:400].replace("**", "")))
+            return Headline(label, gist=prose_gist(part.content or ""))
         case CallPart(duration_ms=ms):
             return Headline("Model call…" if ms is None else f"Model call · {duration(ms)}")
         case TextPart():
-            return Headline("Said", gist=gist(part.content))
+            return Headline("Said", gist=prose_gist(part.content))
         case ToolPart():
             return _tool_headline(part)
         case BuildPart(ok=True):
@@ -80,8 +82,8 @@ def current_step(turn: Turn) -> str:
         case "building":
             return "Building the app"
         case "retrying":
-            cause = turn.parts[-1].content if isinstance(turn.parts[-1], NoticePart) else ""
-            return f"Trying again. {gist(cause)}"
+            notice = next(part for part in reversed(turn.parts) if part.type == "notice")
+            return f"Trying again in {duration(notice.wait_ms)}. {gist(notice.content)}"
         case "calling":
             verb = _TOOLS[turn.tool].doing if turn.tool in _TOOLS else "Calling a tool"
             return f"{verb} {PurePosixPath(turn.path).name}".strip()
@@ -103,8 +105,10 @@ def outcome(turn: Turn) -> str:
     verb = (
         "Built" if "created" in actions else "Edited" if len(actions) > 1 else min(actions).title()
     )
-    pages = [PurePosixPath(path).stem for path in paths if path.startswith("src/pages/")]
-    if verb == "Built" and 0 < len(pages) <= 2:
+    pages = [page[1] for path in paths if (page := _PAGE.fullmatch(path))]
+    created = {change.path for change in turn.changes if change.action == "created"}
+    led_by_pages = any(map(_PAGE.fullmatch, {paths[0], *created}))
+    if created and led_by_pages and len(pages) <= 2:
         return f"Built the {' and '.join(pages)} {'page' if len(pages) == 1 else 'pages'}"
     names = [PurePosixPath(path).name for path in paths]
     listed = " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"
@@ -126,6 +130,10 @@ def duration(ms: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def prose_gist(markdown: str) -> str:
+    return gist(re.sub(r"\*\*|`|^\s*#+ ", "", markdown[:600]))
 
 
 def gist(text: str, width: int = 140) -> str:

@@ -7,6 +7,8 @@ import reflex as rx
 from reflex.event import EventSpec, no_args_event_spec, passthrough_event_spec
 from reflex_components_core.core.banner import has_connection_errors
 
+OFFLINE = has_connection_errors
+
 
 def signal(name: str, detail: Any) -> EventSpec:
     """Hand data to the islands, as a DOM event."""
@@ -29,6 +31,7 @@ class Composer(Island):
     placeholder: rx.Var[str]
     max_length: rx.Var[int]
     running: rx.Var[bool]
+    offline: rx.Var[bool]
     on_send: Annotated[rx.EventHandler, passthrough_event_spec(str)]
     on_stop: Annotated[rx.EventHandler, no_args_event_spec]
 
@@ -104,6 +107,7 @@ class Preview(Island):
     tag = "Preview"
     origin: rx.Var[str]
     revision: rx.Var[int]
+    running: rx.Var[bool]
 
 
 class ConnectionNotice(Island):
@@ -112,4 +116,4 @@ class ConnectionNotice(Island):
 
 
 def connection_notice() -> rx.Component:
-    return ConnectionNotice.create(lost=has_connection_errors)
+    return ConnectionNotice.create(lost=OFFLINE)

@@ -90,7 +90,7 @@ def title(turn: Turn) -> str:
 
 def _step(turn: Turn) -> str:
     if turn.has_activity:
-        return wording.gist(turn.narration[-1].content) if turn.narration else ""
+        return wording.prose_gist(turn.narration[-1].content) if turn.narration else ""
     return "" if turn.phase in ("thinking", "answering") else wording.current_step(turn)
 
 

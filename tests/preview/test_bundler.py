@@ -80,6 +80,7 @@ async def test_only_the_apps_own_code_and_classes_are_built(build):
         ("src/theme.css", "\n\na { color: red;", 3, "Missing closing }"),
         ("src/index.css", '\n@import "./gone.css";', 2, "gone.css"),
         ("index.html", '\n<script type="module" src="/gone.ts"></script>', 2, "/gone.ts"),
+        ("src/index.css", "\n@tailwind base;\n@tailwind utilities;", 2, "Tailwind 3"),
         ("index.html", None, 1, "needs this file"),
     ],
 )
@@ -115,6 +116,27 @@ async def test_assets_public_files_and_routes_are_served_but_not_sources(build):
     assert text(bundle, "/menu/42") == text(bundle, "/index.html")
     assert bundle.find("/users/ann.lee", navigating=True).media_type == "text/html"
     assert bundle.find("/src/App.tsx", navigating=False) is None
+
+
+async def test_what_works_under_vite_works_here(build):
+    font = "https://fonts.example/css2?family=A:wght@400;700"
+    noise = "data:image/svg+xml,%3Crect filter='url(%23n)'/%3E"
+    bundle = await build(
+        {
+            "src/App.jsx": """import styles from "./a.module.css";
+                export default () => [styles.hero, new URL("./a.svg", import.meta.url)];""",
+            "src/a.module.css": ".hero { color: red }",
+            "src/a.svg": "<svg/>",
+            "src/theme.css": f"@import url('{font}');\na {{ background: url(\"{noise}\") }}",
+        }
+    )
+    script, css = text(bundle, "/_slopweb/app.js"), text(bundle, "/_slopweb/app.css")
+    [class_name] = re.findall(r'hero: "(\w+)"', script)
+    assert f".{class_name} {{" in css
+    assert 'new URL("/src/a.svg"' in script
+    assert text(bundle, "/src/a.svg") == "<svg/>"
+    assert css.startswith(f'@import "{font}";')
+    assert noise in css
 
 
 async def test_a_packages_subpath_is_bundled_when_an_app_asks_for_it(build):

@@ -14,6 +14,8 @@ from slopweb.trajectory.turn import Turn
         ([("src/a.ts", "deleted", 1), ("src/b.ts", "deleted", 9)], "Deleted b.ts and a.ts"),
         ([("a", "created", 1), ("b", "edited", 5), ("c", "edited", 2)], "Built b and 2 more"),
         ([("src/pages/Menu.tsx", "created", 9), ("a", "edited", 99)], "Built the Menu page"),
+        ([("src/pages/A.tsx", "edited", 9), ("src/pages/A.css", "created", 1)], "Built the A page"),
+        ([("src/pages/A.tsx", "edited", 2), ("B.tsx", "created", 9)], "Built B.tsx and A.tsx"),
     ],
 )
 def test_a_card_is_titled_by_what_changed(changes, title):

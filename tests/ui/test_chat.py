@@ -21,17 +21,22 @@ def test_a_provider_error_shows_its_cause_and_retry_finishes_the_turn(ui, provid
     expect(ui.cards).to_contain_text("Failed")
     expect(ui.markers).to_have_count(0)
 
-    provider.reply(say("Done."))
-    ui.page.get_by_role("button", name="Retry").click()
+    provider.reply(pause := Pause(), say("Done."))
+    ui.page.get_by_role("button", name="Retry").evaluate("b => (b.click(), b.click())")
+    ui.stop_button.wait_for()
+    pause.release()
     ui.expect_status("completed")
     expect(ui.turns).to_have_count(1)
-    expect(ui.turns.get_by_role("alert")).to_have_count(0)
+    expect(ui.page.get_by_role("alert")).to_have_count(0)
+    expect(ui.prompt).to_be_focused()
 
 
 def test_a_wait_before_another_attempt_shows_on_the_status_line(ui, provider):
     provider.refuse(429, "Slow down", {"Retry-After": "50"})
     ui.send(until="running")
-    expect(ui.turns.get_by_role("status")).to_contain_text(re.compile("Trying again.*Slow down"))
+    expect(ui.turns.get_by_role("status")).to_contain_text(
+        "Trying again in 50s. HTTP 429: Slow down"
+    )
 
 
 def test_stop_keeps_the_app_and_the_thought(ui, provider):
@@ -50,6 +55,21 @@ def test_stop_keeps_the_app_and_the_thought(ui, provider):
     ui.open_details()
     ui.thought_rows.click()
     expect(ui.thoughts).to_have_text("Half a thought.")
+
+
+def test_the_second_half_of_a_double_click_hits_neither_stop_nor_send(ui, provider):
+    provider.reply(pause := Pause(), say("Done."))
+    ui.send(until="running")
+    ui.stop_button.dispatch_event("click", {"detail": 2})
+    ui.open_details()
+    pause.release()
+    ui.expect_status("completed")
+
+    ui.prompt.fill("Half typed")
+    ui.page.get_by_test_id("send-button").dispatch_event("click", {"detail": 2})
+    ui.page.get_by_test_id("details-close").click()
+    expect(ui.rows).to_have_count(0)
+    assert (ui.turns.count(), ui.prompt.input_value()) == (1, "Half typed")
 
 
 def test_text_from_people_and_models_stays_text(ui, provider):

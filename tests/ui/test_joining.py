@@ -76,6 +76,7 @@ def test_a_tab_rides_out_a_restart_of_the_server(context, provider, tmp_path):
         open_marker(ui, "Midway.")
         ui.prompt.fill("Half typed")
     expect(ui.page.get_by_text("Connection lost")).to_be_visible()
+    expect(ui.stop_button).to_be_disabled()
 
     provider.reply(say("Done."))
     with Server(env, server.port):

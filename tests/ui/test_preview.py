@@ -46,6 +46,22 @@ def test_routes_deep_links_images_and_public_files_work(ui, provider, context):
     expect(opened.value).to_have_url(re.compile("/menu/7$"))
     expect(opened.value.get_by_role("heading")).to_have_text("Meal 7")
 
+    ui.page.get_by_label("Path in the app").fill("menu/8")
+    ui.page.get_by_label("Path in the app").press("Enter")
+    expect(ui.app.get_by_role("heading")).to_have_text("Meal 8")
+
+
+def test_an_app_takes_neither_the_keyboard_nor_the_frame_away(ui, provider, context):
+    source = f'export default () => <><input autoFocus /><a href="{provider.url}">Out</a></>;'
+    build(ui, provider, app(source))
+    expect(ui.app.get_by_role("textbox")).to_be_visible()
+    ui.page.keyboard.type("Next")
+    expect(ui.prompt).to_have_value("Next")
+    with context.expect_page() as opened:
+        ui.app.get_by_role("link").click()
+    expect(opened.value).to_have_url(provider.url)
+    expect(ui.app.get_by_role("textbox")).to_be_visible()
+
 
 def test_a_failed_build_keeps_the_last_good_preview_and_shows_the_error(ui, provider):
     error = ui.page.get_by_test_id("build-error")

@@ -16,6 +16,7 @@ const LOADERS = {
   ".json": "json",
 };
 const ENV = { MODE: "development", DEV: true, PROD: false, SSR: false, BASE_URL: "/" };
+const ASSET_URL = /\bnew URL\(\s*["']([^"'\n]+)["'],\s*import\.meta\.url\s*\)/g;
 const ENTRY = "/index.html";
 
 export async function buildApp(files, packages) {
@@ -125,7 +126,10 @@ class Build {
     if (extension === ".css") return loadStylesheet(path, this.sources);
     const loader = LOADERS[extension];
     if (!loader) return { contents: this.urlOf(path), loader: "text" };
-    const contents = this.sources.read(path);
+    const contents = this.sources.read(path).replace(ASSET_URL, (expression, specifier) => {
+      const asset = this.sources.find(specifier, posix.dirname(path));
+      return asset ? `new URL(${JSON.stringify(this.urlOf(asset))}, location.href)` : expression;
+    });
     return (await refuseGlobs(path, contents, loader)) ?? { contents, loader };
   }
 

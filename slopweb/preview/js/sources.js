@@ -3,7 +3,8 @@
 import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 
-const SUFFIXES = ["", ".tsx", ".ts", ".jsx", ".js", ".mjs", ".json"];
+// In Vite's order.
+const SUFFIXES = ["", ".mjs", ".js", ".ts", ".jsx", ".tsx", ".json"];
 const IN_PACKAGES = "/node_modules/";
 
 export const isRemote = (specifier) => /^(https?:|data:|\/\/|#)/.test(specifier);

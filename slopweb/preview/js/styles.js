@@ -5,32 +5,42 @@ import { Scanner } from "@tailwindcss/oxide";
 import { compile } from "tailwindcss";
 import { isLocal, isRemote } from "./sources.js";
 
-const USES_TAILWIND = /@(import|apply|theme|utility|(custom-)?variant|reference|plugin|config)\b/;
+const USES_TAILWIND =
+  /@(import|tailwind|apply|theme|utility|(custom-)?variant|reference|plugin|config)\b/;
 const TAILWIND_SHEET = /^tailwindcss(?:\/(index|theme|preflight|utilities)(?:\.css)?)?$/;
 const HOLDS_CLASSES = /\.(html|[jt]sx?|mjs|json)$/;
+const REMOTE_IMPORT = /^[ \t]*@import\s+(?:url\(\s*)?["']?(?:https?:)?\/\/[^\s"')]+[^;\n]*;/gm;
+const URL_TOKEN = /url\(\s*(?:"([^"]*)"|'([^']*)'|([^"'()\s]*))\s*\)/g;
+const OLD_DIRECTIVE = /@tailwind\s+(base|components)/;
 
 /** What esbuild loads for the stylesheet at `path`. */
 export async function loadStylesheet(path, sources) {
+  const loader = path.endsWith(".module.css") ? "local-css" : "css";
   const css = sources.read(path);
-  if (!USES_TAILWIND.test(css)) return { contents: css, loader: "css" };
+  if (!USES_TAILWIND.test(css)) return { contents: css, loader };
 
-  const read = new Map([[path, css]]);
+  const sheets = new Map();
+  const remoteImports = [];
+  const admit = (sheet) => {
+    sheets.set(sheet.path, sheet.content);
+    const old = sheet.content.match(OLD_DIRECTIVE);
+    if (old) throw new Error(`"${old[0]}" is Tailwind 3. This is 4: use @import "tailwindcss".`);
+    // Browsers ignore an @import that follows a rule, as it would once the sheets are joined.
+    const content = sheet.content.replace(REMOTE_IMPORT, (rule) => (remoteImports.push(rule), ""));
+    return { ...sheet, content };
+  };
   try {
-    const compiler = await compile(css, {
+    const compiler = await compile(admit({ path, content: css }).content, {
       from: path,
       base: posix.dirname(path),
-      loadStylesheet: async (specifier, base) => {
-        const sheet = imported(specifier, base, sources);
-        read.set(sheet.path, sheet.content);
-        return sheet;
-      },
+      loadStylesheet: async (specifier, base) => admit(imported(specifier, base, sources)),
       loadModule: async (specifier) => {
         throw new Error(`"${specifier}": Tailwind's @plugin and @config are not available.`);
       },
     });
-    return { contents: compiler.build(classNames(sources)), loader: "css" };
+    return { contents: remoteImports.join("") + compiler.build(classNames(sources)), loader };
   } catch (error) {
-    return { errors: [placed(error.message, read)] };
+    return { errors: [placed(error.message, sheets)] };
   }
 }
 
@@ -50,9 +60,10 @@ function imported(specifier, base, sources) {
 
 /** Tailwind inlines an imported sheet, which would leave its relative URLs pointing nowhere. */
 function withAbsoluteUrls(css, folder) {
-  return css.replace(/url\(\s*(["']?)([^"'()]+)\1\s*\)/g, (whole, _quote, url) =>
-    isRemote(url) || url.startsWith("@/") ? whole : `url("${posix.resolve(folder, url)}")`,
-  );
+  return css.replace(URL_TOKEN, (token, double, single, bare) => {
+    const url = double ?? single ?? bare;
+    return isRemote(url) || url.startsWith("@/") ? token : `url("${posix.resolve(folder, url)}")`;
+  });
 }
 
 function classNames(sources) {

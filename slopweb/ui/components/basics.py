@@ -3,10 +3,11 @@
 from typing import Any
 
 import reflex as rx
+from reflex_components_lucide.icon import Icon
 
 
 def icon(name: str, **props: Any) -> rx.Component:
-    return rx.icon(name, size=16, aria_hidden="true", **props)
+    return Icon.create(name, size=16, aria_hidden="true", **props)
 
 
 def button(*children: Any, kind: str = "", test_id: str = "", **props: Any) -> rx.Component:

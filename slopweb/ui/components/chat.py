@@ -29,6 +29,7 @@ def chat() -> rx.Component:
             placeholder="Ask for a change…",
             max_length=MAX_PROMPT,
             running=State.running,
+            offline=islands.OFFLINE,
             on_send=State.send,
             on_stop=State.stop,
         ),

@@ -12,6 +12,7 @@ def preview() -> rx.Component:
         rx.cond(State.build_problems.length() > 0, _build_problems()),
         origin=State.preview_origin,
         revision=State.preview_revision,
+        running=State.running,
     )
 
 

@@ -31,6 +31,7 @@ def home_page() -> rx.Component:
                 draft_key="home",
                 placeholder="A site for my bakery, with a menu and a pickup order form",
                 max_length=MAX_PROMPT,
+                offline=islands.OFFLINE,
                 on_send=State.send,
             ),
             rx.cond(State.loaded & ~State.model, _set_up()),

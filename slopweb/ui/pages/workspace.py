@@ -3,7 +3,7 @@
 import reflex as rx
 
 from slopweb.ui import islands
-from slopweb.ui.components.basics import button, logo, theme_switch
+from slopweb.ui.components.basics import button, icon, logo, spinner, theme_switch
 from slopweb.ui.components.chat import chat
 from slopweb.ui.components.details import details
 from slopweb.ui.components.preview import preview
@@ -26,7 +26,11 @@ def _workspace() -> rx.Component:
         rx.el.header(
             logo(),
             rx.el.h1(State.title),
-            rx.el.nav(_tab("Chat", "chat"), _tab("Preview", "preview"), class_name="tabs"),
+            rx.el.nav(
+                _tab("chat", "Chat", _latest_status()),
+                _tab("preview", "Preview"),
+                class_name="tabs",
+            ),
             theme_switch(),
             class_name="top",
         ),
@@ -41,7 +45,15 @@ def _workspace() -> rx.Component:
     )
 
 
-def _tab(label: str, pane: str) -> rx.Component:
+def _latest_status() -> rx.Component:
+    """For someone on the preview tab, who cannot see the turn."""
+    failed = State.live_turns[0].status == "failed"
+    return rx.cond(
+        State.running, spinner(), rx.cond(failed, icon("circle_alert", class_name="bad"))
+    )
+
+
+def _tab(pane: str, *label: rx.Component | str) -> rx.Component:
     return button(
-        label, kind="quiet", aria_current=State.pane == pane, on_click=State.show_pane(pane)
+        *label, kind="quiet", aria_current=State.pane == pane, on_click=State.show_pane(pane)
     )

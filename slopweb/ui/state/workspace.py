@@ -53,7 +53,7 @@ class WorkspaceState(rx.State):
     async def follow(self) -> AsyncIterator[Any]:
         """Runs on each load and reconnect. Reflex cancels it when the tab leaves the page."""
         async with self:
-            project_id = self.router.url.path.rstrip("/").rpartition("/")[2]
+            project_id = self._addressed()
             screen = Screen(Address.parse(self.router.headers.host))
             if project_id != self.project_id:
                 self._forget()
@@ -85,22 +85,23 @@ class WorkspaceState(rx.State):
     @rx.event
     async def send(self, prompt: str) -> EventSpec:
         try:
-            await studio().send(await account(self), str(prompt), self.project_id)
+            await studio().send(await account(self), str(prompt), self._addressed())
         except SlopwebError as error:
             return signal("sent", {"error": str(error)})
+        self._details_wanted = ""
         return signal("sent", {})
 
     @rx.event
     async def stop(self) -> None:
-        await studio().stop(await account(self), self.project_id)
+        await studio().stop(await account(self), self._addressed())
 
     @rx.event
-    async def retry(self, turn_id: str) -> EventSpec | None:
+    async def retry(self, turn_id: str) -> EventSpec:
         try:
-            await studio().retry(await account(self), self.project_id, str(turn_id))
+            await studio().retry(await account(self), self._addressed(), str(turn_id))
         except SlopwebError as error:
-            return signal("refused", str(error))
-        return None
+            return signal("sent", {"error": str(error)})
+        return signal("sent", {})
 
     @rx.event
     def show_earlier(self) -> None:
@@ -121,6 +122,10 @@ class WorkspaceState(rx.State):
     def show_pane(self, pane: str) -> None:
         self.pane, self._details_wanted = ("preview" if pane == "preview" else "chat"), ""
         self._redraw()
+
+    def _addressed(self) -> str:
+        """The project in the address bar. After a restart, an event can come before `follow`."""
+        return self.router.url.path.rstrip("/").rpartition("/")[2]
 
     def _forget(self) -> None:
         self.reset()  # type: ignore[no-untyped-call]

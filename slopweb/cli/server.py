@@ -6,6 +6,7 @@ import socket
 import threading
 import webbrowser
 from collections.abc import Callable
+from contextlib import suppress
 
 import uvicorn
 from reflex.constants import Env
@@ -56,7 +57,8 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
         access_log=False,
         timeout_graceful_shutdown=1,
     )
-    _Server(config, ready).run([listener])
+    with suppress(KeyboardInterrupt):
+        _Server(config, ready).run([listener])
 
 
 class _Server(uvicorn.Server):

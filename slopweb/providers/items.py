@@ -32,7 +32,7 @@ class OutputItem:
     """For display only. It never enters the transcript, and so never a request."""
     call: ToolCall | None = None
 
-    def entry(self, origin: Origin, call_index: int = 1) -> Entry:
+    def entry(self, origin: Origin, call_index: int) -> Entry:
         return Entry(
             type=self.type,
             text=self.text,

@@ -80,5 +80,5 @@ async def test_our_replay_carries_what_the_provider_accepted(case, model, provid
 
     reply, _ = await ask(model)
     provider.reply(say("Done"))
-    await ask(model, *(item.entry(model.endpoint.origin) for item in reply.items))
+    await ask(model, *(item.entry(model.endpoint.origin, 1) for item in reply.items))
     assert replayed(provider.requests[1]) == replayed(read(case / "next_request.json"))

@@ -47,7 +47,7 @@ def test_only_allowed_fields_become_thinking_text(fields, shown):
 
 def test_a_transcript_entry_has_the_raw_item_and_no_display_text():
     raw = thought("I should look first.").raw
-    entry = read_item(raw).entry(ENDPOINT.origin)
+    entry = read_item(raw).entry(ENDPOINT.origin, 1)
     assert entry == Entry(type="reasoning", text="", raw=raw, origin=ENDPOINT.origin, call_index=1)
     assert entry.visibility == {"model": True, "chat": False, "timeline": False, "debug": True}
 
@@ -113,7 +113,7 @@ def test_streamed_paragraphs_add_up_to_the_whole_ones(entries):
 
 
 def entries(*items, origin=ENDPOINT.origin):
-    return [read_item(item.raw).entry(origin) for item in items]
+    return [read_item(item.raw).entry(origin, 1) for item in items]
 
 
 def sent(*transcript):

@@ -18,7 +18,7 @@ export function Composer(props) {
   const field = useRef(null);
   const focus = () => hasKeyboard() && field.current.focus();
 
-  useSignal("sent", ({ error = "" }) => {
+  useSignal("sent", ({ error }) => {
     if (!error && sending && draft.startsWith(sending)) setDraft(draft.slice(sending.length));
     setSending(null);
     setError(error);

@@ -13,12 +13,15 @@ from slopweb.providers.items import Reply
 from slopweb.providers.model import Model
 from slopweb.trajectory.events import BuildFinished, BuildStarted, Problem, ToolFinished
 from slopweb.trajectory.transcript import Entry, ToolCall, calls_owed
+from slopweb.trajectory.turn import Turn
 
 
 async def work(journal: Journal, model: Model, bundler: Bundler, max_steps: int) -> None:
     """Take a turn from wherever it stands to its answer. Any other ending is an exception."""
-    await _catch_up(journal, bundler)
-    call_indexes = itertools.count(len((await journal.turn()).calls) + 1)
+    turn = await journal.turn()
+    if turn.calls:
+        await _catch_up(journal, bundler, turn)
+    call_indexes = itertools.count(len(turn.calls) + 1)
     was_cut_off = False
     for _ in range(max_steps):
         reply = await ask(journal, model, call_indexes)
@@ -43,11 +46,11 @@ async def work(journal: Journal, model: Model, bundler: Bundler, max_steps: int)
     )
 
 
-async def _catch_up(journal: Journal, bundler: Bundler) -> None:
+async def _catch_up(journal: Journal, bundler: Bundler, turn: Turn) -> None:
     """Finish the step that a retried turn was on, and leave the model something to answer."""
     owed = calls_owed(await journal.transcript())
     await _run_tools(journal, owed)
-    if owed or (await journal.turn()).problems:
+    if owed or turn.problems:
         await _build(journal, bundler)
     if (await journal.transcript())[-1].origin:
         await journal.note("Carry on, and finish the request.")

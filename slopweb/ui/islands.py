@@ -17,6 +17,11 @@ def signal(name: str, detail: Any) -> EventSpec:
     return rx.call_script(f"dispatchEvent(new CustomEvent('slopweb:{name}', {{detail: {data}}}))")
 
 
+def sent(error: str = "") -> EventSpec:
+    """Tell the composer that a turn has begun, or why it has not."""
+    return signal("sent", {"error": error})
+
+
 class Island(rx.Component):
     library = "$/public/islands/index.js"
 

@@ -7,7 +7,7 @@ from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
 from slopweb.providers.presets import NoProviderError
-from slopweb.ui.islands import signal
+from slopweb.ui.islands import sent
 from slopweb.ui.state.access import account, studio
 
 PAGE = 24
@@ -46,8 +46,8 @@ class HomeState(rx.State):
         try:
             lease = await studio().send(await account(self), str(prompt))
         except SlopwebError as error:
-            return [signal("sent", {"error": str(error)})]
-        return [signal("sent", {}), rx.redirect(f"/projects/{lease.project_id}")]
+            return [sent(str(error))]
+        return [sent(), rx.redirect(f"/projects/{lease.project_id}")]
 
     @rx.event
     async def start_demo(self) -> EventSpec:

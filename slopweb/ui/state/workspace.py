@@ -9,7 +9,7 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
-from slopweb.ui.islands import signal
+from slopweb.ui.islands import sent, signal
 from slopweb.ui.screen import Screen
 from slopweb.ui.state.access import account, studio
 from slopweb.ui.views import RowView, TurnView
@@ -87,9 +87,9 @@ class WorkspaceState(rx.State):
         try:
             await studio().send(await account(self), str(prompt), self._addressed())
         except SlopwebError as error:
-            return signal("sent", {"error": str(error)})
+            return sent(str(error))
         self._details_wanted = ""
-        return signal("sent", {})
+        return sent()
 
     @rx.event
     async def stop(self) -> None:
@@ -100,8 +100,8 @@ class WorkspaceState(rx.State):
         try:
             await studio().retry(await account(self), self._addressed(), str(turn_id))
         except SlopwebError as error:
-            return signal("sent", {"error": str(error)})
-        return signal("sent", {})
+            return sent(str(error))
+        return sent()
 
     @rx.event
     def show_earlier(self) -> None:

@@ -1,0 +1,53 @@
+"""Is the inline parser linear? Ten times the text should take about ten times as long."""
+
+import itertools
+import time
+
+from slopweb.trajectory.inline import InlineParser
+
+MB = 1_000_000
+CHUNK = 16
+
+
+def repeated(unit: str, head: str = "") -> str:
+    return head + unit * (10 * MB // len(unit))
+
+
+def rising_runs() -> str:
+    """No run of backticks has a partner, so each invites a search to the end."""
+    return "x " + " ".join("`" * length for length in range(1, 4500))
+
+
+INPUTS = {
+    "thoughts, prose and code": repeated(
+        "<think>Check the list first.</think>\nUse `map`:\n\n```js\nlist.map(f)\n```\n\n"
+    ),
+    "one long thought": repeated("and so on ", "<think>"),
+    "only <": repeated("<"),
+    "only backticks": repeated("`"),
+    "unmatched runs of backticks": rising_runs(),
+    "openers in mid-line": repeated("see <think> and "),
+    "a fence never closed": repeated("code\n", "```\n"),
+}
+
+
+def seconds(text: str, chunk: int) -> float:
+    started = time.process_time()
+    parser = InlineParser()
+    for at in range(0, len(text), chunk):
+        parser.feed(text[at : at + chunk])
+    parser.finish()
+    return time.process_time() - started
+
+
+def main() -> None:
+    print(f"{'Input':<30}{'Fed':<10}{'1 MB':>8}{'10 MB':>9}{'Ratio':>8}")
+    for (name, text), chunk in itertools.product(INPUTS.items(), (10 * MB, CHUNK)):
+        small = min(seconds(text[:MB], chunk) for _ in range(3))
+        large = seconds(text[: 10 * MB], chunk)
+        fed = f"by {CHUNK}" if chunk == CHUNK else "whole"
+        print(f"{name:<30}{fed:<10}{small:>7.3f}s{large:>8.3f}s{large / small:>8.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -5,13 +5,20 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check -c requirements.lock
 RECIPE := pyproject.toml requirements.txt requirements.lock
 
-.PHONY: run test check format lock migration prerequisites browser
+.PHONY: run test acceptance bench check format lock migration prerequisites browser
 
 run: .venv/.run
 	@$(BIN)/slopweb serve --port $(PORT) $(ARGS)
 
 test: .venv/.dev browser
 	$(BIN)/pytest $(ARGS)
+
+# Three real turns with your own model, which cost money. ARGS="--only answer" runs one.
+acceptance: .venv/.dev browser
+	@$(BIN)/python -m tests.acceptance $(ARGS)
+
+bench: .venv/.run
+	$(BIN)/python benchmarks/inline.py
 
 check: .venv/.dev
 	$(BIN)/ruff check .

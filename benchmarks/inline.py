@@ -1,7 +1,7 @@
 """Is the inline parser linear? Ten times the text should take about ten times as long."""
 
 import itertools
-import time
+import timeit
 
 from slopweb.trajectory.inline import InlineParser
 
@@ -32,19 +32,21 @@ INPUTS = {
 
 
 def seconds(text: str, chunk: int) -> float:
-    started = time.process_time()
-    parser = InlineParser()
-    for at in range(0, len(text), chunk):
-        parser.feed(text[at : at + chunk])
-    parser.finish()
-    return time.process_time() - started
+    """The best of three."""
+
+    def parse() -> None:
+        parser = InlineParser()
+        for at in range(0, len(text), chunk):
+            parser.feed(text[at : at + chunk])
+        parser.finish()
+
+    return min(timeit.repeat(parse, number=1, repeat=3))
 
 
 def main() -> None:
     print(f"{'Input':<30}{'Fed':<10}{'1 MB':>8}{'10 MB':>9}{'Ratio':>8}")
     for (name, text), chunk in itertools.product(INPUTS.items(), (10 * MB, CHUNK)):
-        small = min(seconds(text[:MB], chunk) for _ in range(3))
-        large = seconds(text[: 10 * MB], chunk)
+        small, large = seconds(text[:MB], chunk), seconds(text[: 10 * MB], chunk)
         fed = f"by {CHUNK}" if chunk == CHUNK else "whole"
         print(f"{name:<30}{fed:<10}{small:>7.3f}s{large:>8.3f}s{large / small:>8.1f}")
 

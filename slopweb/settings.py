@@ -1,12 +1,18 @@
 """Everything that the environment configures."""
 
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from slopweb.errors import SlopwebError
+
+Protocol = Literal["responses", "chat", "anthropic"]
+
+SMALLEST_CONTEXT = 4000
+"""The system prompt and the tools take most of that."""
 
 
 class Settings(BaseSettings):
@@ -22,11 +28,30 @@ class Settings(BaseSettings):
     base_url: str | None = None
     api_key: SecretStr | None = None
     model: str | None = None
-    protocol: str = "responses"
+    protocol: Protocol | None = None
+    effort: str | None = None
+    context_tokens: int | None = Field(None, ge=SMALLEST_CONTEXT)
+
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     deepseek_api_key: SecretStr | None = Field(None, validation_alias="DEEPSEEK_API_KEY")
+    openrouter_api_key: SecretStr | None = Field(None, validation_alias="OPENROUTER_API_KEY")
+    gemini_api_key: SecretStr | None = Field(None, validation_alias="GEMINI_API_KEY")
+    groq_api_key: SecretStr | None = Field(None, validation_alias="GROQ_API_KEY")
+    mistral_api_key: SecretStr | None = Field(None, validation_alias="MISTRAL_API_KEY")
+
+    image_base_url: str | None = None
+    image_api_key: SecretStr | None = None
+    image_model: str | None = None
 
     max_steps: int = Field(60, ge=1)
+    timeout: float = Field(300, gt=0, allow_inf_nan=False)
+    """Seconds that a provider may send nothing."""
+
+    @field_validator("protocol", mode="before")
+    @classmethod
+    def _tidy(cls, name: object) -> object:
+        return name.strip().lower() if isinstance(name, str) else name
 
     @field_validator("home", "cache")
     @classmethod
@@ -39,11 +64,13 @@ class Settings(BaseSettings):
         return self.home / "slopweb.db"
 
     @property
+    def saved_models(self) -> Path:
+        return self.home / "models.json"
+
+    @property
     def secrets(self) -> list[str]:
         """Every configured key, whether in use or not."""
-        return [
-            value.get_secret_value().strip() for _, value in self if isinstance(value, SecretStr)
-        ]
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
 
 
 def load_settings() -> Settings:

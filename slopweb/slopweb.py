@@ -11,18 +11,24 @@ from starlette.types import ASGIApp
 from slopweb.ui import islands
 from slopweb.ui.pages.home import home_page
 from slopweb.ui.pages.missing import missing_page
+from slopweb.ui.pages.settings import settings_page
 from slopweb.ui.pages.workspace import workspace_page
 from slopweb.ui.state.access import sign_in, studio
 from slopweb.ui.state.home import HomeState
+from slopweb.ui.state.settings import SettingsState
 from slopweb.ui.state.workspace import WorkspaceState
 from slopweb.web.addresses import UI_HOST
+from slopweb.web.api import api
 from slopweb.web.gate import Gate
 from slopweb.web.previews import Previews
+
+STYLES = ("tokens", "base", "composer", "home", "settings", "workspace", "chat", "details", "comms")
 
 
 def guarded(reflex_app: ASGIApp) -> ASGIApp:
     dev_port = None if is_prod_mode() else get_config().frontend_port
-    return Gate(reflex_app, sign_in(), Previews(studio().db, studio().bundler), dev_port)
+    previews = Previews(studio().db, studio().bundler)
+    return Gate(reflex_app, api(studio().db), sign_in(), previews, dev_port)
 
 
 @asynccontextmanager
@@ -36,9 +42,7 @@ async def lifespan() -> AsyncIterator[None]:
 
 app = rx.App(
     api_transformer=guarded,
-    stylesheets=[
-        f"/styles/{name}.css" for name in ("tokens", "base", "home", "workspace", "chat", "details")
-    ],
+    stylesheets=[f"/styles/{name}.css" for name in STYLES],
     head_components=[rx.el.link(rel="icon", href="/logo.svg", type="image/svg+xml")],
     html_lang="en",
     toaster=None,
@@ -52,4 +56,5 @@ app.add_page(
     title=WorkspaceState.page_title,
     on_load=WorkspaceState.follow,
 )
+app.add_page(settings_page, "/settings", title="Settings · slopweb", on_load=SettingsState.load)
 app.add_page(missing_page, "/404", title="Not found · slopweb")

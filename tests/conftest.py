@@ -31,8 +31,15 @@ def provider():
 
 
 @pytest.fixture
-def settings(tmp_path, provider):
-    return Settings(home=tmp_path / "home", base_url=provider.url, model="test-model", api_key=KEY)
+def protocol():
+    """`on_every_protocol` and `speaking` replace this."""
+    return "responses"
+
+
+@pytest.fixture
+def settings(tmp_path, provider, protocol):
+    endpoint = {"base_url": provider.url, "model": "test-model", "api_key": KEY}
+    return Settings(home=tmp_path / "home", protocol=protocol, **endpoint)
 
 
 @pytest.fixture

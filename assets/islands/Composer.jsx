@@ -1,7 +1,9 @@
 // The prompt box. Its draft is kept in the browser until the server has stored the prompt.
 import { ArrowUp, Square } from "lucide-react";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { AttachButton, Attachments, useAttachments } from "./Attachments.jsx";
 import { useSignal } from "./signals.js";
+import { useStored } from "./stored.js";
 
 const SEND_TIMEOUT = 8000;
 
@@ -12,14 +14,18 @@ const onFirstClick = (act) => (event) => (event.detail > 1 ? event.preventDefaul
 
 export function Composer(props) {
   const { draftKey, placeholder, maxLength, running, offline, onSend, onStop, children } = props;
-  const [draft, setDraft] = useDraft(`slopweb.draft.${draftKey}`);
+  const [draft, setDraft] = useStored(`slopweb.draft.${draftKey}`);
   const [sending, setSending] = useState(null);
   const [error, setError] = useState("");
+  const attachments = useAttachments(props, setError);
   const field = useRef(null);
   const focus = () => hasKeyboard() && field.current.focus();
 
   useSignal("sent", ({ error }) => {
-    if (!error && sending && draft.startsWith(sending)) setDraft(draft.slice(sending.length));
+    if (!error && sending) {
+      if (draft.startsWith(sending.draft)) setDraft(draft.slice(sending.draft.length));
+      attachments.remove(...sending.images);
+    }
     setSending(null);
     setError(error);
     focus();
@@ -37,17 +43,20 @@ export function Composer(props) {
     if (draft) field.current.style.height = `${field.current.scrollHeight}px`;
   }, [draft]);
 
+  const empty = !draft.trim() && !attachments.images.length;
+
   function send(event) {
     event.preventDefault();
-    if (sending || !draft.trim()) return;
+    if (sending || empty) return;
+    if (attachments.uploading.length) return setError("An image is still uploading.");
     if (offline)
       return setError("Not connected. Your prompt is kept: send it when slopweb is back.");
     if (running) return setError("The model is still working. Wait for it, or stop it first.");
     if (draft.length > maxLength) {
       return setError(`A prompt can have at most ${maxLength.toLocaleString("en")} characters.`);
     }
-    setSending(draft);
-    onSend(draft.toWellFormed());
+    setSending({ draft, images: attachments.images });
+    onSend(draft.toWellFormed(), attachments.images);
   }
 
   function stop() {
@@ -62,7 +71,8 @@ export function Composer(props) {
   }
 
   return (
-    <form className="composer" onSubmit={send}>
+    <form className="composer" onSubmit={send} data-dropping={attachments.dropping}>
+      <Attachments {...attachments} />
       <textarea
         ref={field}
         data-testid="prompt-input"
@@ -74,10 +84,12 @@ export function Composer(props) {
         value={draft}
         onChange={(event) => (setDraft(event.target.value), setError(""))}
         onKeyDown={onKeyDown}
+        onPaste={attachments.onPaste}
       />
       {error && <p role="alert">{error}</p>}
       <footer>
-        <span>{children}</span>
+        <AttachButton onFiles={attachments.add} />
+        {children}
         {running ? (
           <button
             key="stop"
@@ -96,7 +108,7 @@ export function Composer(props) {
             className="button primary icon"
             data-testid="send-button"
             aria-label="Send"
-            disabled={offline || !draft.trim() || Boolean(sending)}
+            disabled={offline || empty || Boolean(sending) || attachments.uploading.length > 0}
             onClick={onFirstClick(send)}
           >
             <ArrowUp size={16} aria-hidden />
@@ -105,14 +117,4 @@ export function Composer(props) {
       </footer>
     </form>
   );
-}
-
-function useDraft(key) {
-  const [draft, setDraft] = useState(() => localStorage.getItem(key) ?? "");
-  function save(text) {
-    setDraft(text);
-    if (text) localStorage.setItem(key, text);
-    else localStorage.removeItem(key);
-  }
-  return [draft, save];
 }

@@ -3,10 +3,14 @@ import { createContext, useContext, useId, useMemo, useState } from "react";
 
 const Context = createContext(null);
 
-export function Disclosure({ children, ...props }) {
+export function Disclosure(props) {
   const [open, setOpen] = useState(false);
+  return <Disclosed open={open} setOpen={setOpen} {...props} />;
+}
+
+export function Disclosed({ open, setOpen, children, ...props }) {
   const panelId = useId();
-  const value = useMemo(() => ({ open, setOpen, panelId }), [open, panelId]);
+  const value = useMemo(() => ({ open, setOpen, panelId }), [open, setOpen, panelId]);
   return (
     <Context value={value}>
       <div {...props}>{children}</div>

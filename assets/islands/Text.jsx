@@ -81,16 +81,20 @@ const Rendered = memo(({ text }) => (
 
 const FORMS = { plain: Plain, diff: Diff, thought: Thought, markdown: Markdown };
 
-export function CopyButton({ name }) {
+export function useCopy() {
   const [copied, setCopied] = useState(false);
   useEffect(() => {
     const timer = copied && setTimeout(() => setCopied(false), 1500);
     return () => clearTimeout(timer);
   }, [copied]);
+  return [copied, (text) => navigator.clipboard.writeText(text).then(() => setCopied(true))];
+}
 
-  const copy = () => navigator.clipboard.writeText(textOf(name)).then(() => setCopied(true));
+/** Copies `text`, or else the store's text of that `name`. */
+export function CopyButton({ name, text }) {
+  const [copied, copy] = useCopy();
   return (
-    <button type="button" className="button quiet" onClick={copy}>
+    <button type="button" className="button quiet" onClick={() => copy(text ?? textOf(name))}>
       {copied ? <Check size={14} aria-hidden /> : <Copy size={14} aria-hidden />}
       {copied ? "Copied" : "Copy"}
     </button>

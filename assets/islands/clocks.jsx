@@ -17,6 +17,13 @@ export function Elapsed({ since }) {
   );
 }
 
+export function Clock({ at }) {
+  const then = new Date(at);
+  const today = then.toDateString() === new Date().toDateString();
+  const style = { timeStyle: "medium", dateStyle: today ? undefined : "medium" };
+  return <time dateTime={then.toISOString()}>{then.toLocaleString(undefined, style)}</time>;
+}
+
 const UNITS = { year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 };
 const RELATIVE = new Intl.RelativeTimeFormat("en");
 

@@ -1,10 +1,13 @@
 // The components that slopweb/ui/islands.py wraps.
 import "@fontsource-variable/inter";
 
-export { Ago, Elapsed } from "./clocks.jsx";
+export { Ago, Clock, Elapsed } from "./clocks.jsx";
 export { Composer } from "./Composer.jsx";
 export { ConnectionNotice, Loaded } from "./connection.jsx";
 export { Disclosure, DisclosureButton, DisclosurePanel } from "./Disclosure.jsx";
-export { Follow, Morph, Panel } from "./layout.jsx";
+export { Json } from "./Json.jsx";
+export { Back, Follow, Morph, Panel } from "./layout.jsx";
+export { ModelForm } from "./ModelForm.jsx";
 export { Preview } from "./Preview.jsx";
 export { CopyButton, Text } from "./Text.jsx";
+export { Row, Timeline, TimelineTools } from "./Timeline.jsx";

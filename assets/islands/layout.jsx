@@ -1,6 +1,7 @@
 // Scrolling, motion and focus.
-import { ArrowDown } from "lucide-react";
+import { ArrowDown, ArrowLeft } from "lucide-react";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useLocation, useNavigate } from "react-router";
 import { useSignal } from "./signals.js";
 
 const NEAR_END = 24;
@@ -88,6 +89,16 @@ export function Morph({ shape, ...props }) {
   }, [shape]);
 
   return <div ref={element} {...props} />;
+}
+
+export function Back() {
+  const navigate = useNavigate();
+  const to = useLocation().key === "default" ? "/" : -1;
+  return (
+    <button type="button" className="button icon" aria-label="Back" onClick={() => navigate(to)}>
+      <ArrowLeft size={18} aria-hidden />
+    </button>
+  );
 }
 
 export function Panel({ onClose, ...props }) {

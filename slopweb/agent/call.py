@@ -1,14 +1,9 @@
-"""One model call, put on record three ways: a live draft, events, and the raw transcript."""
+"""One model call, put on record: as a live draft, as events, in the transcript and in Comms."""
 
-import asyncio
 import re
-from collections.abc import Iterator
-from importlib.resources import files
-from typing import assert_never
 
-from slopweb.agent import tools
 from slopweb.agent.journal import Journal
-from slopweb.providers.failures import ProviderError
+from slopweb.agent.wiretap import Wiretap
 from slopweb.providers.items import (
     ArgumentsDelta,
     CallBegun,
@@ -18,94 +13,72 @@ from slopweb.providers.items import (
     TextDelta,
     ThinkingDelta,
 )
-from slopweb.providers.model import Model
+from slopweb.providers.model import Model, Traffic
 from slopweb.store.tables import now_ms
 from slopweb.trajectory import events as e
+from slopweb.trajectory.inline import InlineParser
 from slopweb.trajectory.redaction import RedactedStream
-
-SYSTEM_PROMPT = files("slopweb.agent").joinpath("system_prompt.md").read_text(encoding="utf-8")
-
-BACK_OFF = (0.5, 1.5, 4.0)
-"""Seconds before each further attempt, unless the provider names a time."""
-LONGEST_WAIT = 60
 
 _PATH_ARGUMENT = re.compile(r'"path"\s*:\s*"([^"\\]+)"')
 _PATH_SEARCHED = 300
 
 
-async def ask(journal: Journal, model: Model, call_indexes: Iterator[int]) -> Reply:
-    """Send the conversation so far, and try again while the failure is one that may pass."""
-    request = Request(SYSTEM_PROMPT, tools.SPECS, await journal.transcript())
-    for back_off in BACK_OFF:
-        try:
-            return await _Call(journal, model, next(call_indexes)).make(request)
-        except ProviderError as error:
-            wait = back_off if error.retry_after is None else max(0, error.retry_after)
-            if not error.passing or wait > LONGEST_WAIT:
-                raise
-            draft = journal.draft()
-            await journal.record(
-                e.CallAbandoned(reason=error.cause, wait_ms=round(wait * 1000), draft=draft)
-            )
-            journal.show(None)
-            await asyncio.sleep(wait)
-    return await _Call(journal, model, next(call_indexes)).make(request)
-
-
-class _Call:
-    def __init__(self, journal: Journal, model: Model, index: int) -> None:
+class Call:
+    def __init__(self, journal: Journal, model: Model, index: int, purpose: e.Purpose) -> None:
         self._journal = journal
         self._model = model
         self._index = index
-        self._thinking = RedactedStream(journal.redactor)
-        self._text = RedactedStream(journal.redactor)
+        self._purpose: e.Purpose = purpose
+        self._wiretap = Wiretap(journal, model.endpoint, purpose)
+        self._reasoning: list[str] = []
+        self._inline = InlineParser()
+        self._shown_thinking = RedactedStream(journal.redactor)
+        self._shown_text = RedactedStream(journal.redactor)
         self._arguments = ""
-        self._is_thinking = False
+        self._has_thought = False
         self._is_answering = False
+        self._first_text_at: int | None = None
 
     async def make(self, request: Request) -> Reply:
         journal, endpoint = self._journal, self._model.endpoint
         started = now_ms()
-        await journal.record(
-            e.CallStarted(call_index=self._index, model=endpoint.model), at_ms=started
-        )
-        reply = await self._model.call(request, self._hear)
+        begun = e.CallStarted(call_index=self._index, model=endpoint.model, purpose=self._purpose)
+        await journal.record(begun, at_ms=started)
+        async with self._wiretap.watching(
+            lambda: self._draft().model_dump(include={"thinking", "text"})
+        ):
+            reply = await self._model.call(request, self._hear)
         ended = max(started, now_ms())
 
-        if reply.has_reasoning and not self._is_thinking:
+        if reply.has_reasoning and not self._has_thought:
             # It did not stream, so all that is known of the thought is the span of the call.
             await journal.record(e.ThinkingStarted(), at_ms=started)
+        thinking = journal.redactor.thought(reply.thinking_text)
         diagnostics = e.Diagnostics(
             call_index=self._index,
             duration_ms=ended - started,
             model=endpoint.model,
-            provider=endpoint.preset.name,
-            thinking_text=journal.redactor.thought(reply.thinking_text) or None,
+            provider=endpoint.provider,
+            thinking_text=thinking or None,
         )
-        completed = e.CallCompleted(
-            diagnostics=diagnostics,
-            text=reply.text,
-            tools=reply.tools,
-            cut_off=bool(reply.cut_off),
-            usage=reply.usage,
+        said = {"text": reply.text, "usage": reply.usage, "tools": reply.tools}
+        await self._wiretap.end(reply.raw, thinking=thinking, cut_off=reply.cut_off, **said)
+        completed = e.CallCompleted(diagnostics=diagnostics, cut_off=bool(reply.cut_off), **said)
+        entries = reply.entries(endpoint.origin_of_reply(request), self._index)
+        await journal.record(
+            completed, entries=entries if self._purpose == "turn" else [], at_ms=ended
         )
-        entries = [item.entry(endpoint.origin, self._index) for item in reply.items]
-        await journal.record(completed, entries=entries, at_ms=ended)
         journal.show(None)
         return reply
 
-    async def _hear(self, delta: Delta) -> None:
-        match delta:
+    async def _hear(self, heard: Delta | Traffic) -> None:
+        match heard:
             case ThinkingDelta(text):
-                if not self._is_thinking:
-                    self._is_thinking = True
-                    await self._journal.record(e.ThinkingStarted())
-                self._thinking.feed(text)
+                self._inline.reasoned = True
+                self._reasoning.append(text)
+                await self._begin_thought()
             case TextDelta(text):
-                if not self._is_answering:
-                    self._is_answering = True
-                    await self._journal.record(e.OutputStarted())
-                self._text.feed(text)
+                await self._hear_text(text)
             case CallBegun(name):
                 self._arguments = ""
                 await self._journal.record(e.OutputStarted(tool=name))
@@ -114,15 +87,36 @@ class _Call:
                     return
                 self._arguments += text
             case _:
-                assert_never(delta)
+                await self._wiretap.hear(heard)
+                return
         self._journal.show(self._draft)
 
+    async def _hear_text(self, text: str) -> None:
+        self._first_text_at = self._first_text_at or now_ms()
+        self._inline.feed(text)
+        if self._inline.has_thought:
+            # Without an opener, a thought is only known for one at its end.
+            await self._begin_thought(None if self._inline.has_answer else self._first_text_at)
+        if self._inline.has_answer and not self._is_answering:
+            self._is_answering = True
+            await self._journal.record(e.OutputStarted())
+
+    async def _begin_thought(self, at_ms: int | None = None) -> None:
+        if not self._has_thought:
+            self._has_thought, self._is_answering = True, False
+            await self._journal.record(e.ThinkingStarted(), at_ms=at_ms)
+
     def _draft(self) -> e.Draft:
+        thoughts, answer = self._inline.so_far()
+        self._reasoning = ["".join(self._reasoning)]
+        thinking = "\n\n".join(filter(None, [*self._reasoning, *thoughts]))
+        self._shown_thinking = self._shown_thinking.catch_up(thinking)
+        self._shown_text = self._shown_text.catch_up(answer)
         path = _PATH_ARGUMENT.search(self._arguments, 0, _PATH_SEARCHED)
         return e.Draft(
             turn_id=self._journal.lease.turn_id,
             call_index=self._index,
-            thinking=self._thinking.thought(),
-            text=self._text.text(),
+            thinking=self._shown_thinking.thought(),
+            text=self._shown_text.text(),
             path=self._journal.redactor.text(path[1]) if path else "",
         )

@@ -1,9 +1,10 @@
 """A running turn's pen. All its state is in the database, so any process can take it up."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
-from slopweb.store import files, log, turns
+from slopweb.images import Picture
+from slopweb.store import files, images, log, turns
 from slopweb.store.database import Database
 from slopweb.store.files import Changes
 from slopweb.trajectory.events import Draft, Ending, Payload, TurnEnded
@@ -25,22 +26,28 @@ class Journal:
     ) -> None:
         self.lease = lease
         self.redactor = redactor
-        self._db = db
+        self.db = db
         self._audience = audience
         self._draft: Callable[[], Draft] | None = None
 
     async def turn(self) -> Turn:
-        events = await self._db.read(log.events_of, [self.lease.turn_id])
+        events = await self.db.read(log.events_of, [self.lease.turn_id])
         return reduce(Turn(id=self.lease.turn_id), events)
 
     async def transcript(self) -> list[Entry]:
-        return await self._db.read(log.transcript, self.lease.project_id)
+        return await self.db.read(log.transcript, self.lease.project_id)
 
     async def files(self) -> dict[str, bytes]:
-        return await self._db.read(files.current, self.lease.project_id)
+        return await self.db.read(files.current, self.lease.project_id)
+
+    async def blobs(self, hashes: Collection[str]) -> dict[str, bytes]:
+        return await self.db.read(files.contents, {blob: blob for blob in hashes}) if hashes else {}
+
+    async def keep(self, picture: Picture) -> str:
+        return await self.db.write(images.keep_for_project, self.lease.project_id, picture)
 
     async def needs_build(self) -> bool:
-        return await self._db.read(files.need_build, self.lease.project_id)
+        return await self.db.read(files.need_build, self.lease.project_id)
 
     async def record(
         self,
@@ -51,7 +58,7 @@ class Journal:
     ) -> None:
         """Commit one step. Its events are redacted here, on the only way into the log."""
         shown = [self.redactor.event(event) for event in events]
-        await self._db.write(turns.record, self.lease, shown, entries, writes, at_ms)
+        await self.db.write(turns.record, self.lease, shown, entries, writes, at_ms)
         self._audience.logged(self.lease.project_id)
 
     async def note(self, text: str) -> None:
@@ -69,11 +76,11 @@ class Journal:
 
     async def heartbeat(self) -> bool:
         """Renew the lease, and return whether the turn has been asked to stop."""
-        return await self._db.write(turns.heartbeat, self.lease, self.draft())
+        return await self.db.write(turns.heartbeat, self.lease, self.draft())
 
     async def end(self, status: Ending, error: str | None, at_ms: int | None = None) -> None:
         ended = self.redactor.event(TurnEnded(status=status, error=error, draft=self.draft()))
-        await self._db.write(turns.end, self.lease, ended, at_ms)
+        await self.db.write(turns.end, self.lease, ended, at_ms)
         self.show(None)
         self._audience.logged(self.lease.project_id)
 

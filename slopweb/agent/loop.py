@@ -1,34 +1,56 @@
 """The agent."""
 
 import asyncio
-import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from slopweb.agent import tools
-from slopweb.agent.call import ask
+from slopweb.agent.conversation import Conversation
 from slopweb.agent.journal import Journal, note
+from slopweb.agent.painting import paint
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.items import Reply
 from slopweb.providers.model import Model
+from slopweb.providers.painter import Painter
 from slopweb.trajectory.events import BuildFinished, BuildStarted, Problem, ToolFinished
+from slopweb.trajectory.replay import CARRY_ON
 from slopweb.trajectory.transcript import Entry, ToolCall, calls_owed
 from slopweb.trajectory.turn import Turn
 
+_DECLINED = ("content_filter", "refusal")
 
-async def work(journal: Journal, model: Model, bundler: Bundler, max_steps: int) -> None:
+
+@dataclass(frozen=True)
+class Crew:
+    """Who works on a turn."""
+
+    model: Model
+    painter: Painter | None = None
+
+    @property
+    def tools(self) -> tools.Tools:
+        return tools.ALL_TOOLS if self.painter else tools.FILE_TOOLS
+
+
+async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -> None:
     """Take a turn from wherever it stands to its answer. Any other ending is an exception."""
     turn = await journal.turn()
     if turn.calls:
-        await _catch_up(journal, bundler, turn)
-    call_indexes = itertools.count(len(turn.calls) + 1)
+        await _catch_up(journal, crew, bundler, turn)
+    conversation = Conversation(journal, crew.model, crew.tools, calls_made=len(turn.calls))
     was_cut_off = False
     for _ in range(max_steps):
-        reply = await ask(journal, model, call_indexes)
-        await _run_tools(journal, reply.calls)
+        reply = await conversation.ask()
+        await _run_tools(journal, crew, reply.calls)
         if await journal.needs_build():
             await _build(journal, bundler)
 
+        if reply.cut_off in _DECLINED:
+            raise SlopwebError(
+                f"The provider declined to finish the reply ({reply.cut_off})."
+                "\n\nPut the request another way, or choose another model."
+            )
         if reply.cut_off:
             await journal.note(
                 f"Your reply was cut off ({reply.cut_off}), and any unfinished call was not run. "
@@ -46,20 +68,23 @@ async def work(journal: Journal, model: Model, bundler: Bundler, max_steps: int)
     )
 
 
-async def _catch_up(journal: Journal, bundler: Bundler, turn: Turn) -> None:
+async def _catch_up(journal: Journal, crew: Crew, bundler: Bundler, turn: Turn) -> None:
     """Finish the step that a retried turn was on, and leave the model something to answer."""
     owed = calls_owed(await journal.transcript())
-    await _run_tools(journal, owed)
+    await _run_tools(journal, crew, owed)
     if owed or turn.problems:
         await _build(journal, bundler)
     if (await journal.transcript())[-1].origin:
-        await journal.note("Carry on, and finish the request.")
+        await journal.record(entries=[CARRY_ON])
 
 
-async def _run_tools(journal: Journal, calls: Sequence[ToolCall]) -> None:
+async def _run_tools(journal: Journal, crew: Crew, calls: Sequence[ToolCall]) -> None:
     files = await journal.files() if calls else {}
     for call in calls:
-        arguments, outcome = await asyncio.to_thread(tools.run, call, files)
+        arguments, outcome = await asyncio.to_thread(tools.run, call, files, crew.tools)
+        if isinstance(outcome, tools.Commission):
+            assert crew.painter is not None
+            outcome = await paint(journal, crew.painter, outcome, files)
         step = ToolFinished(
             call_id=call.id,
             name=call.name,
@@ -67,6 +92,7 @@ async def _run_tools(journal: Journal, calls: Sequence[ToolCall]) -> None:
             ok=outcome.ok,
             result=outcome.result,
             change=outcome.change,
+            image=outcome.image,
         )
         result = Entry(type="tool_result", text=outcome.result, call_id=call.id)
         await journal.record(step, entries=[result], writes=outcome.writes)

@@ -4,17 +4,19 @@ import difflib
 import inspect
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from pathlib import PurePosixPath
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
 from slopweb.agent.paths import ToolError, app_path, require_room
+from slopweb.images import FORMATS
 from slopweb.providers.items import ToolSpec
 from slopweb.store.files import blob_hash
-from slopweb.trajectory.events import FileChange
+from slopweb.trajectory.events import FileChange, Image
 from slopweb.trajectory.transcript import ToolCall
 
 MAX_FILE_BYTES = 1_000_000
@@ -26,19 +28,29 @@ Files = Mapping[str, bytes]
 
 
 @dataclass(frozen=True)
+class Commission:
+    """An image to generate. That is I/O, so it is left to whoever ran the tool."""
+
+    prompt: str
+    size: str
+    path: str
+
+
+@dataclass(frozen=True)
 class Outcome:
     result: str
     ok: bool = True
     change: FileChange | None = None
     writes: Mapping[str, bytes | None] = field(default_factory=dict)
     """New content by path. None deletes the file."""
+    image: Image | None = None
 
 
 class Tool(BaseModel, ABC):
     name: ClassVar[str]
 
     @abstractmethod
-    def run(self, files: Files) -> Outcome: ...
+    def run(self, files: Files) -> Outcome | Commission: ...
 
 
 class ListFiles(Tool):
@@ -92,12 +104,7 @@ class WriteFile(Tool):
     content: str
 
     def run(self, files: Files) -> Outcome:
-        path = app_path(self.path)
-        if path not in files:
-            require_room(path, files)
-            if len(files) >= MAX_FILES:
-                raise ToolError(f"An app can have at most {MAX_FILES:,} files.")
-        return _write(files, path, self.content)
+        return _write(files, _writable(files, self.path), self.content)
 
 
 class EditFile(Tool):
@@ -149,21 +156,40 @@ class DeleteFile(Tool):
     def run(self, files: Files) -> Outcome:
         path = app_path(self.path)
         content = _content(files, path)
-        removed = len(content.splitlines())
+        removed = 0 if b"\0" in content else len(content.splitlines())
         change = FileChange(path=path, action="deleted", removed=removed, before=blob_hash(content))
         return Outcome(f"Deleted {path}.", change=change, writes={path: None})
 
 
-_TOOLS: dict[str, type[Tool]] = {
-    tool.name: tool
-    for tool in (ListFiles, ReadFile, SearchFiles, WriteFile, EditFile, RenameFile, DeleteFile)
-}
+class GenerateImage(Tool):
+    """Generate a photo or an illustration, and save it in the app.
+
+    It is slow and costs money: use it for the few pictures that carry a page, not for icons.
+    Import the file to get its URL.
+    """
+
+    name = "generate_image"
+    prompt: str = Field(min_length=1, max_length=32_000, description="Subject, style and light.")
+    path: str = Field(description="Such as src/assets/hero.jpg. It ends in .jpg, .png or .webp.")
+    shape: Literal["any", "square", "landscape", "portrait"] = "any"
+
+    def run(self, files: Files) -> Commission:
+        path = _writable(files, self.path)
+        if PurePosixPath(path).suffix.lower() not in FORMATS:
+            raise ToolError("An image's path must end in .jpg, .png or .webp.")
+        sizes = {"square": "1024x1024", "landscape": "1536x1024", "portrait": "1024x1536"}
+        return Commission(self.prompt, sizes.get(self.shape, ""), path)
 
 
-def _spec(tool: type[Tool]) -> ToolSpec:
+FILE_TOOLS = (ListFiles, ReadFile, SearchFiles, WriteFile, EditFile, RenameFile, DeleteFile)
+ALL_TOOLS = (*FILE_TOOLS, GenerateImage)
+Tools = Sequence[type[Tool]]
+
+
+def spec(tool: type[Tool]) -> ToolSpec:
     schema = tool.model_json_schema()
     properties = {
-        name: {key: about[key] for key in ("type", "description") if key in about}
+        name: {key: about[key] for key in ("type", "enum", "description") if key in about}
         for name, about in schema["properties"].items()
     }
     parameters = {
@@ -174,17 +200,17 @@ def _spec(tool: type[Tool]) -> ToolSpec:
     return ToolSpec(tool.name, inspect.cleandoc(tool.__doc__ or ""), parameters)
 
 
-SPECS = tuple(map(_spec, _TOOLS.values()))
-
-
-def run(call: ToolCall, files: Files) -> tuple[dict[str, Any], Outcome]:
+def run(
+    call: ToolCall, files: Files, offered: Tools = FILE_TOOLS
+) -> tuple[dict[str, Any], Outcome | Commission]:
     """The call's arguments and its outcome. Whatever the model got wrong is an error result."""
     arguments: dict[str, Any] = {}
+    by_name = {tool.name: tool for tool in offered}
     try:
         arguments = _arguments(call)
-        if call.name not in _TOOLS:
-            raise ToolError(f"There is no tool {call.name!r}. There are: {', '.join(_TOOLS)}.")
-        return arguments, _TOOLS[call.name].model_validate(arguments).run(files)
+        if call.name not in by_name:
+            raise ToolError(f"There is no tool {call.name!r}. There are: {', '.join(by_name)}.")
+        return arguments, by_name[call.name].model_validate(arguments).run(files)
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         return arguments, Outcome(f"Error: Bad arguments. {faults}.", ok=False)
@@ -209,6 +235,15 @@ def _content(files: Files, path: str) -> bytes:
         hint = f"Did you mean {similar[0]}?" if similar else "list_files shows what there is."
         raise ToolError(f"There is no file {path}. {hint}")
     return files[path]
+
+
+def _writable(files: Files, given: str) -> str:
+    path = app_path(given)
+    if path not in files:
+        require_room(path, files)
+        if len(files) >= MAX_FILES:
+            raise ToolError(f"An app can have at most {MAX_FILES:,} files.")
+    return path
 
 
 def _text(files: Files, path: str) -> str:

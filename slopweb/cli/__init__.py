@@ -4,6 +4,7 @@ import asyncio
 import io
 import sys
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -57,12 +58,16 @@ def build(
     project: Annotated[
         str | None, typer.Option(metavar="ID", help="Go on in this project.")
     ] = None,
+    images: Annotated[
+        list[Path] | None,
+        typer.Option("--image", exists=True, dir_okay=False, help="Attach an image. Repeatable."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run one turn without a browser. Exits with 0 only if the turn completed."""
     from slopweb.cli import turns
 
-    if not asyncio.run(turns.build(prompt, project, as_json=as_json)):
+    if not asyncio.run(turns.build(prompt, project, images or [], as_json=as_json)):
         raise typer.Exit(1)
 
 

@@ -7,12 +7,8 @@ from slopweb.cli import terminal
 from slopweb.errors import SlopwebError
 from slopweb.preview import starter
 from slopweb.preview.toolchain import BUN_VERSION
-from slopweb.providers.items import Delta, Request
 from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
-from slopweb.trajectory.transcript import Entry
-
-PROVIDER_TIMEOUT = 60
 
 
 async def run_all() -> bool:
@@ -28,7 +24,8 @@ async def run_all() -> bool:
             verdict, finding = "ok", await check(studio)
         except SlopwebError as error:
             verdict, finding, healthy = "FAIL", str(error).replace("\n\n", " "), False
-        print(f"{verdict:<5}{name:<11}{terminal.inert(studio.redactor.text(finding))}", flush=True)
+        shown = terminal.inert(studio.models.redactor.text(finding))
+        print(f"{verdict:<5}{name:<11}{shown}", flush=True)
     await studio.close()
     return healthy
 
@@ -50,15 +47,8 @@ async def _database(studio: Studio) -> str:
 
 
 async def _provider(studio: Studio) -> str:
-    async def ignore(_: Delta) -> None: ...
-
-    model = studio.model()
-    request = Request("Reply with one word.", (), [Entry(type="prompt", text="Ready?")])
-    try:
-        async with asyncio.timeout(PROVIDER_TIMEOUT):
-            await model.call(request, ignore)
-    except TimeoutError:
-        raise SlopwebError(
-            f"No reply within {PROVIDER_TIMEOUT} seconds. Check the server."
-        ) from None
-    return f"{model.endpoint.model} answers at {model.endpoint.address}"
+    catalog = await studio.models.catalog()
+    finding = await studio.models.probe(catalog.endpoint())
+    if images := catalog.image_endpoint():
+        finding += f" Images are to come from {images.address}, which was not called."
+    return finding

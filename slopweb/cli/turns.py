@@ -6,11 +6,15 @@ import signal
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from slopweb.cli import terminal
+from slopweb.images import MAX_UPLOAD_BYTES
+from slopweb.providers.catalog import ENVIRONMENT
+from slopweb.runs.attachments import Upload, upload
 from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
 from slopweb.store.accounts import OWNER
@@ -20,9 +24,13 @@ from slopweb.trajectory.parts import Part, TextPart
 from slopweb.trajectory.turn import Turn
 
 
-async def build(prompt: str, project_id: str | None, *, as_json: bool) -> bool:
+async def build(prompt: str, project_id: str | None, images: list[Path], *, as_json: bool) -> bool:
     async with Studio(load_settings(), terminal.progress).open() as studio:
-        lease = await studio.send(OWNER, prompt, project_id)
+        # The variables win over the model that the project last used.
+        has_variables = ENVIRONMENT in (await studio.models.catalog()).endpoints()
+        model_id = ENVIRONMENT if has_variables else None
+        uploads = [await _upload(studio, path) for path in images]
+        lease = await studio.send(OWNER, prompt, project_id, model_id=model_id, uploads=uploads)
         terminal.say(f"Project {lease.project_id}", "bold")
         turn = await _follow(studio, lease)
     if turn.status != "completed":
@@ -44,6 +52,11 @@ async def show(project_id: str, *, as_json: bool) -> None:
         print(_json(project_id, snapshot.turns))
     else:
         print(terminal.inert("\n\n".join([snapshot.project.title, *map(_text, snapshot.turns)])))
+
+
+async def _upload(studio: Studio, path: Path) -> Upload:
+    with path.open("rb") as file:
+        return await upload(studio.db, OWNER, path.name, file.read(MAX_UPLOAD_BYTES + 1))
 
 
 async def _follow(studio: Studio, lease: Lease) -> Turn:
@@ -71,11 +84,13 @@ def _json(project_id: str, turns: Sequence[Turn]) -> str:
         return {
             "id": turn.id,
             "prompt": turn.prompt,
+            "images": turn.images,
             "source": turn.source,
             "status": turn.status,
             "error": turn.error,
             "answer": turn.answer,
             "show_chat_thought": turn.show_chat_thought,
+            "usage": turn.usage,
             "parts": [asdict(part) for part in turn.parts],
         }
 

@@ -10,8 +10,10 @@ from typing import Any
 
 import httpx
 
+from slopweb.providers.endpoint import Endpoint
+from slopweb.providers.http import Line
 from slopweb.providers.model import Model
-from slopweb.providers.presets import Endpoint, Preset
+from slopweb.providers.presets import Preset
 
 _HERE = Path(__file__).parent
 _SCRIPT = tomllib.loads((_HERE / "script.toml").read_text(encoding="utf-8"))
@@ -19,7 +21,7 @@ _SCRIPT = tomllib.loads((_HERE / "script.toml").read_text(encoding="utf-8"))
 TITLE: str = _SCRIPT["title"]
 PROMPT: str = _SCRIPT["prompt"]
 
-_ENDPOINT = Endpoint(Preset("scripted"), "http://demo.invalid", "scripted-demo")
+_ENDPOINT = Endpoint(Preset(name="scripted"), "http://demo.invalid", "scripted-demo")
 _PACE = 0.035
 """Seconds between deltas: slow enough to watch."""
 
@@ -27,7 +29,7 @@ Json = dict[str, Any]
 
 
 def model() -> Model:
-    return Model(_ENDPOINT, httpx.AsyncClient(transport=httpx.MockTransport(_respond)))
+    return Model(_ENDPOINT, Line(httpx.AsyncClient(transport=httpx.MockTransport(_respond))))
 
 
 def _respond(request: httpx.Request) -> httpx.Response:

@@ -1,10 +1,11 @@
 """What goes into a model call and what comes out, whatever the wire protocol."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from slopweb.trajectory.events import Usage
+from slopweb.trajectory.inline import split_thinking
 from slopweb.trajectory.transcript import Entry, ItemType, Origin, ToolCall
 
 
@@ -20,6 +21,10 @@ class Request:
     instructions: str
     tools: Sequence[ToolSpec]
     transcript: Sequence[Entry]
+    images: Mapping[str, bytes] = field(default_factory=dict)
+    """The transcript's attachments, by their hashes."""
+    cache_key: str = ""
+    """The same for all requests that begin alike."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +36,9 @@ class OutputItem:
     thinking_text: str = ""
     """For display only. It never enters the transcript, and so never a request."""
     call: ToolCall | None = None
+
+    def cut_short(self) -> "OutputItem":
+        return replace(self, status="incomplete")
 
     def entry(self, origin: Origin, call_index: int) -> Entry:
         return Entry(
@@ -50,10 +58,27 @@ class Reply:
     usage: Usage
     cut_off: str | None = None
     """The provider's reason for ending the reply early, if it did."""
+    raw: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The response as it came or, of a stream, as it would have come in one piece."""
+
+    def with_inline_thinking(self) -> "Reply":
+        """Move thinking out of each message's text. Its `raw` keeps the tags, for replay."""
+
+        def split(item: OutputItem) -> OutputItem:
+            thoughts, answer = split_thinking(item.text, reasoned=reasoned)
+            shown = paragraphs([item.thinking_text, *thoughts])
+            return replace(item, text=answer, thinking_text=shown)
+
+        reasoned = self.has_reasoning
+        return replace(self, items=[split(item) if item.text else item for item in self.items])
+
+    def entries(self, origin: Origin, call_index: int) -> list[Entry]:
+        tokens = self.usage.input + self.usage.output if self.usage.input else 0
+        return [replace(i.entry(origin, call_index), context_tokens=tokens) for i in self.items]
 
     @property
     def has_reasoning(self) -> bool:
-        return any(item.type == "reasoning" for item in self.items)
+        return any(item.type == "reasoning" or item.thinking_text for item in self.items)
 
     @property
     def thinking_text(self) -> str:

@@ -1,73 +1,160 @@
-"""One model call over HTTP."""
+"""One model call, on any protocol."""
 
-import json
-from collections.abc import Awaitable, Callable
-from typing import Any
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol
 
 import httpx
 from httpx_sse import EventSource
 
-from slopweb.providers import failures, responses
+from slopweb.providers import anthropic, chat, chat_stream, failures, responses
+from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
+from slopweb.providers.http import Line, read_json
 from slopweb.providers.items import Delta, Reply, Request
-from slopweb.providers.presets import Endpoint
+from slopweb.providers.payloads import Json, parse
+from slopweb.providers.presets import Quirk, Rule
 
-TIMEOUT = httpx.Timeout(600, connect=15)
-"""A model may think, or wait in a queue, for minutes without sending a byte."""
+QUEUE = 3
+"""How many times longer than silence a provider may send nothing but keep-alives."""
 
-Listener = Callable[[Delta], Awaitable[None]]
+
+@dataclass(frozen=True)
+class Sent:
+    body: Json
+
+
+@dataclass(frozen=True)
+class Answered:
+    status: int
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """The request was refused, and is about to be sent again in a form that may suit."""
+
+    error: ProviderError
+
+
+Traffic = Sent | Answered | Adapted
+Listener = Callable[[Delta | Traffic], Awaitable[None]]
+
+
+class _StreamReader(Protocol):
+    reply: Reply | None
+
+    def read(self, event: Any) -> Iterator[Delta]: ...
+
+    def close(self) -> None: ...
+
+
+class _Wire(NamedTuple):
+    request_body: Callable[[Endpoint, Request], Json]
+    reply_key: str
+    read_reply: Callable[[Endpoint, Json], Reply]
+    stream_reader: Callable[[Endpoint], _StreamReader]
+
+
+_WIRES = {
+    name: _Wire(wire.request_body, wire.REPLY_KEY, wire.read_reply, stream.StreamReader)
+    for name, wire, stream in (
+        ("responses", responses, responses),
+        ("chat", chat, chat_stream),
+        ("anthropic", anthropic, anthropic),
+    )
+}
+
+_TELLTALES: dict[Quirk, str] = {
+    "reasoning_on_every_message": r"reasoning_content.{0,60}(must be passed back|missing)"
+    r"|missing.{0,20}reasoning_content",
+    "signature_on_every_call": r"missing.{0,20}thought.signature",
+    "short_call_ids": r"tool call id.{0,200}\b9\b",
+    "strict_roles": r"unexpected role 'user'|roles must alternate",
+}
+"""A quirky provider can be behind any address. Its refusal gives it away."""
+_OBJECTION = r"un(known|recogni|supported|expected)|not (support|permit|allow|enabled|avail)|verif"
+
+
+async def _ignore(_: Delta | Traffic) -> None: ...
 
 
 class Model:
-    def __init__(self, endpoint: Endpoint, http: httpx.AsyncClient) -> None:
+    def __init__(self, endpoint: Endpoint, line: Line) -> None:
         self.endpoint = endpoint
-        self._http = http
-        self._options = dict(endpoint.preset.options)
+        self._line = line
+        self._wire = _WIRES[endpoint.protocol]
 
-    async def call(self, request: Request, listen: Listener) -> Reply:
+    async def call(self, request: Request, listen: Listener = _ignore) -> Reply:
         """Return the whole reply or raise `ProviderError`. `listen` hears it as it streams."""
-        body = responses.request_body(self.endpoint, request)
         while True:
+            body = await asyncio.to_thread(self._body, request)
+            await listen(Sent(body))
             try:
-                return await self._post(body | self._options, listen)
-            except httpx.RequestError as error:
-                raise failures.unreachable(self.endpoint, error) from error
+                reply = await self._post(body, listen)
+                return await asyncio.to_thread(reply.with_inline_thinking)
             except ProviderError as error:
-                # OpenAI refuses reasoning options to unverified accounts and for plain models.
-                option = error.param.partition(".")[0]
-                if option not in self._options:
+                if (lesson := self._lesson(error)) is None:
                     raise
-                del self._options[option]
+                self.endpoint = replace(self.endpoint, learnt=(*self.endpoint.learnt, lesson))
+                await listen(Adapted(error))
 
-    async def _post(self, body: dict[str, Any], listen: Listener) -> Reply:
-        headers = {"Content-Type": "application/json"}
-        if self.endpoint.key:
-            headers["Authorization"] = f"Bearer {self.endpoint.key}"
-        url = self.endpoint.url(responses.PATH)
-        async with self._http.stream(
-            "POST", url, headers=headers, content=json.dumps(body), timeout=TIMEOUT
-        ) as response:
-            streams = "text/event-stream" in response.headers.get("content-type", "")
-            if response.is_success and streams:
-                return await self._read_stream(response, listen)
-            content = await response.aread()
-        whole = _parse(content) if response.is_success else None
-        if isinstance(whole, dict) and (whole.get("error") or "output" in whole):
-            return responses.read_reply(self.endpoint, whole)
-        raise failures.refused(self.endpoint, response, content)
+    def _body(self, request: Request) -> Json:
+        endpoint = self.endpoint
+        # Such a provider may drop an image and say nothing.
+        if "text_only" in endpoint.dialect.quirks and any(
+            entry.attachments for entry in endpoint.conversation(request)
+        ):
+            raise ProviderError(f"{endpoint.model} takes only text.", fault="images")
+        return self._wire.request_body(endpoint, request) | endpoint.options(request.cache_key)
 
-    async def _read_stream(self, response: httpx.Response, listen: Listener) -> Reply:
-        reader = responses.StreamReader(self.endpoint)
+    def _lesson(self, error: ProviderError) -> Rule | None:
+        """A quirk that the refusal shows, or an option of ours that it objects to."""
+        dialect = self.endpoint.dialect
+        for quirk, telltale in _TELLTALES.items():
+            if quirk not in dialect.quirks and re.search(telltale, error.cause, re.IGNORECASE):
+                return Rule(quirks={quirk})
+        if error.fault != "request":
+            return None
+        objects = re.search(_OBJECTION, error.cause, re.IGNORECASE)
+        named = {error.param, *re.findall(r"[\w.]*\w", error.cause if objects else "")}
+        unwanted = {path for path in dialect.options if named & {path, *path.split(".")}}
+        return Rule(without=unwanted) if unwanted else None
+
+    async def _post(self, body: Json, listen: Listener) -> Reply:
+        endpoint, patience = self.endpoint, self._line.silence * QUEUE
+        try:
+            async with (
+                asyncio.timeout(patience) as deadline,
+                self._line.open(endpoint, endpoint.url(endpoint.api.path), body) as response,
+            ):
+                await listen(Answered(response.status_code))
+                media_type = response.headers.get("content-type", "")
+                if response.is_success and "text/event-stream" in media_type:
+                    return await self._read_stream(response, listen, deadline, patience)
+                whole = await read_json(endpoint, response, self._wire.reply_key)
+        except TimeoutError:
+            raise failures.silent(endpoint, patience) from None
+        return self._wire.read_reply(endpoint, whole)
+
+    async def _read_stream(
+        self, response: httpx.Response, listen: Listener, deadline: asyncio.Timeout, patience: float
+    ) -> Reply:
+        reader = self._wire.stream_reader(self.endpoint)
         async for event in EventSource(response).aiter_sse():
-            for delta in reader.read(_parse(event.data)):
+            data = event.data.strip()
+            payload = parse(data) if data.startswith(("{", "[{")) else data
+            if payload is None:
+                # To skip it would be to lose part of an answer or of a file, unnoticed.
+                raise failures.broke_off()
+            if data and event.event != "ping":
+                deadline.reschedule(asyncio.get_running_loop().time() + patience)
+            for delta in reader.read({"error": payload} if event.event == "error" else payload):
                 await listen(delta)
             if reader.reply:
                 return reader.reply
-        raise ProviderError("The provider's reply broke off before its end.", passing=True)
-
-
-def _parse(text: str | bytes) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return None
+        reader.close()
+        if reader.reply is None:
+            raise failures.broke_off()
+        return reader.reply

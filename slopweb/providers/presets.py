@@ -1,113 +1,82 @@
-"""The providers that slopweb knows by name, and which endpoint the settings select."""
+"""How providers differ. The facts themselves are in presets.toml."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+import re
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any, Literal
 
-import httpx
-from pydantic import SecretStr
+from pydantic import BaseModel, ConfigDict
 
-from slopweb.errors import SlopwebError
-from slopweb.settings import Settings
-from slopweb.trajectory.transcript import Origin
+from slopweb.settings import Protocol
 
-_STATELESS = {"store": False, "include": ["reasoning.encrypted_content"]}
-"""The provider keeps nothing, so it must hand over its reasoning for us to send back."""
+Quirk = Literal[
+    "reads_siblings",  # It takes the reasoning of the endpoint's other models.
+    "reasoning_on_every_message",  # An assistant message needs `reasoning_content`, if only "".
+    "signature_on_every_call",  # A message's first call needs a signature, if only a placeholder.
+    "short_call_ids",  # Exactly nine letters or digits.
+    "strict_roles",  # A user message can follow neither a tool's result nor another like it.
+    "text_only",
+]
 
 
-@dataclass(frozen=True)
-class Preset:
+class _Data(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Rule(_Data):
+    protocol: Protocol | None = None
+    models: str = ""
+    """A pattern. With `protocol`, it says which requests the rule is for."""
+
+    base_url: str | None = None
+    headers: dict[str, str] = {"Authorization": "Bearer {key}"}
+    options: dict[str, Any] = {}
+    """More fields of the request, by dotted path."""
+    without: frozenset[str] = frozenset()
+    effort_field: str = ""
+    with_effort: dict[str, Any] = {}
+    """Options that go with the user's choice of an effort."""
+    quirks: frozenset[Quirk] = frozenset()
+
+    def then(self, later: "Rule") -> "Rule":
+        """Options and quirks add up. Anything else is as the later rule has it."""
+        options = {
+            k: v for k, v in (self.options | later.options).items() if k not in later.without
+        }
+        stated = {name: getattr(later, name) for name in later.model_fields_set}
+        return self.model_copy(
+            update={**stated, "options": options, "quirks": self.quirks | later.quirks}
+        )
+
+
+class Preset(_Data):
     name: str
+    title: str = ""
     base_url: str = ""
+    protocols: tuple[Protocol, ...] = ("chat",)
+    """The best first."""
     model: str = ""
-    key_variable: str = "SLOPWEB_API_KEY"
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """Extra fields of each request. Reasoning options come from here and nowhere else."""
+    image_model: str = ""
+    key_variable: str = ""
+    """Set for a hosted provider."""
+    context_tokens: int | None = None
+    """What to assume, at most, when the user has not said."""
+    efforts: tuple[str, ...] = ("low", "medium", "high")
+    hint: str = ""
+    rules: tuple[Rule, ...] = ()
+
+    def dialect(self, protocol: str, model: str, learnt: Iterable[Rule] = ()) -> Rule:
+        """All the rules that apply, as one."""
+        dialect = Rule()
+        for rule in (*_RULES, *self.rules, *learnt):
+            if rule.protocol in (None, protocol) and re.search(rule.models, model):
+                dialect = dialect.then(rule)
+        return dialect
 
 
-COMPATIBLE = Preset("responses-compatible", options=_STATELESS)
-PRESETS = (
-    Preset(
-        "openai",
-        "https://api.openai.com/v1",
-        "gpt-6.2-sol",
-        "OPENAI_API_KEY",
-        {**_STATELESS, "reasoning": {"summary": "auto"}},
-    ),
-    Preset("deepseek", "https://api.deepseek.com", "deepseek-v4-pro", "DEEPSEEK_API_KEY"),
-)
+_DATA = tomllib.loads(files(__package__).joinpath("presets.toml").read_text(encoding="utf-8"))
+_RULES = [Rule(**rule) for rule in _DATA["rules"]]
 
-
-class NoProviderError(SlopwebError):
-    def __init__(self) -> None:
-        super().__init__(
-            "No model is set up. Set OPENAI_API_KEY or DEEPSEEK_API_KEY, or SLOPWEB_BASE_URL and "
-            "SLOPWEB_MODEL for any other server, then start slopweb again."
-        )
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    preset: Preset
-    base_url: str
-    model: str
-    key: str = field(default="", repr=False)
-    key_variable: str = "SLOPWEB_API_KEY"
-
-    @property
-    def address(self) -> str:
-        """The base URL without anything that could be a credential."""
-        return str(httpx.URL(self.base_url).copy_with(userinfo=b"", query=None))
-
-    @property
-    def origin(self) -> Origin:
-        return Origin("responses", self.address, self.model)
-
-    def url(self, path: str) -> httpx.URL:
-        base = httpx.URL(self.base_url)
-        return base.copy_with(path=base.path.rstrip("/") + path)
-
-
-def configured_endpoint(settings: Settings) -> Endpoint:
-    """The endpoint that turns use. A provider's own key is only ever sent to that provider."""
-    if settings.protocol != "responses":
-        raise SlopwebError(
-            f"SLOPWEB_PROTOCOL is {settings.protocol!r}, but this version speaks only the "
-            "Responses protocol. Set it to 'responses', or unset it."
-        )
-    if settings.base_url:
-        url = _base_url(settings.base_url)
-        preset = next((p for p in PRESETS if _same_server(p.base_url, url)), COMPATIBLE)
-    elif keyed := [preset for preset in PRESETS if _key(settings, preset.key_variable)]:
-        preset, url = keyed[0], httpx.URL(keyed[0].base_url)
-    else:
-        raise NoProviderError
-
-    model = (settings.model or "").strip() or preset.model
-    if not model:
-        raise SlopwebError("SLOPWEB_BASE_URL is set. Set SLOPWEB_MODEL to the model's name too.")
-    variable = "SLOPWEB_API_KEY" if settings.api_key else preset.key_variable
-    key = _key(settings, variable)
-    if not (key.isascii() and key.isprintable()):
-        raise SlopwebError(f"{variable} holds a character that no key has. Copy the key again.")
-    return Endpoint(preset, str(url), model, key, variable)
-
-
-def _key(settings: Settings, variable: str) -> str:
-    key: SecretStr | None = getattr(settings, variable.lower().removeprefix("slopweb_"))
-    return key.get_secret_value().strip() if key else ""
-
-
-def _base_url(text: str) -> httpx.URL:
-    try:
-        url = httpx.URL(text.strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
-        raise SlopwebError("SLOPWEB_BASE_URL must be an address such as http://localhost:8080/v1.")
-    return url.copy_with(path=url.path.rstrip("/").removesuffix("/responses"))
-
-
-def _same_server(base_url: str, url: httpx.URL) -> bool:
-    known = httpx.URL(base_url)
-    return (known.scheme, known.netloc) == (url.scheme, url.netloc)
+PRESETS = {name: Preset(name=name, **fields) for name, fields in _DATA["presets"].items()}
+CUSTOM = PRESETS["custom"]

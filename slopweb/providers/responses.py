@@ -1,12 +1,12 @@
 """The Responses protocol: OpenAI, DeepSeek and compatible servers."""
 
-import json
-import uuid
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from slopweb.providers import failures
+from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.items import (
     ArgumentsDelta,
     CallBegun,
@@ -19,94 +19,116 @@ from slopweb.providers.items import (
     ThinkingDelta,
     paragraphs,
 )
-from slopweb.providers.presets import Endpoint
-from slopweb.trajectory.events import Usage
-from slopweb.trajectory.transcript import Entry, Origin, ToolCall, replayable
+from slopweb.providers.payloads import (
+    Json,
+    data_url,
+    dig,
+    is_whole,
+    objects,
+    parsable,
+    texts,
+    tool_call,
+    usage,
+)
+from slopweb.trajectory.transcript import Entry, ToolCall
 
-PATH = "/responses"
-
-Json = dict[str, Any]
+REPLY_KEY = "output"
 
 
 def request_body(endpoint: Endpoint, request: Request) -> Json:
-    origin = endpoint.origin
     tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+    items: list[Json] = []
+    for _, entries in groupby(endpoint.conversation(request), key=lambda entry: entry.call_index):
+        items += _without_bare_ids([_input(entry, request) for entry in entries])
     return {
         "model": endpoint.model,
         "instructions": request.instructions,
-        "input": [
-            item for entry in replayable(request.transcript) if (item := _input(entry, origin))
-        ],
+        "input": items,
         **({"tools": tools} if tools else {}),
         "stream": True,
     }
 
 
-def _input(entry: Entry, origin: Origin) -> Json | None:
-    """The model's own items go back as they came. Another model's go as plain text and calls."""
-    own = entry.raw if entry.origin == origin else None
+def _input(entry: Entry, request: Request) -> Json:
     match entry:
-        case Entry(type="prompt" | "note"):
-            return {"type": "message", "role": "user", "content": entry.text}
         case Entry(type="tool_result"):
             return {"type": "function_call_output", "call_id": entry.call_id, "output": entry.text}
         case Entry(call=ToolCall() as call):
-            item = own or {"type": "function_call", "name": call.name}
-            return {**item, "call_id": call.id, "arguments": _parsable(call.arguments)}
-        case Entry(type="message") if entry.text and not own:
-            content = [{"type": "output_text", "text": entry.text}]
-            return {"type": "message", "role": "assistant", "content": content}
+            item = entry.raw or {"type": "function_call", "name": call.name}
+            return {**item, "call_id": call.id, "arguments": parsable(call.arguments)}
+        case Entry(origin=None):
+            images = [
+                {"type": "input_image", "image_url": data_url(image, request), "detail": "auto"}
+                for image in entry.attachments
+            ]
+            parts = [{"type": "input_text", "text": entry.text}, *images]
+            return {"type": "message", "role": "user", "content": parts if images else entry.text}
         case _:
-            return own
+            said = [{"type": "output_text", "text": entry.text}]
+            return entry.raw or {"type": "message", "role": "assistant", "content": said}
 
 
-def _parsable(arguments: str) -> str:
-    """Local servers parse old calls for their chat template: one bad call would fail them all."""
-    try:
-        return arguments if isinstance(json.loads(arguments), dict) else "{}"
-    except (ValueError, RecursionError):
-        return "{}"
+def _without_bare_ids(reply: list[Json]) -> list[Json]:
+    """Reasoning that is only an id names something that the provider did not keep.
+
+    The ids of the items that it led to go with it, or they would be found to lack it.
+    """
+    kept = [
+        item
+        for item in reply
+        if item.get("type") != "reasoning"
+        or any(map(item.get, ("encrypted_content", "content", "summary")))
+    ]
+    if len(kept) == len(reply):
+        return reply
+    return [
+        {key: value for key, value in item.items() if key != "id" or item["type"] == "reasoning"}
+        for item in kept
+    ]
 
 
-def read_reply(endpoint: Endpoint, response: Json, output: list[Any] | None = None) -> Reply:
+def read_reply(endpoint: Endpoint, response: Json, output: list[Json] | None = None) -> Reply:
     """Read a whole response. A stream passes the `output` that it collected on the way."""
     if response.get("error") or response.get("status") == "failed":
         raise failures.reported(endpoint, response)
-    raws = _list(response.get("output")) if output is None else output
-    items = [read_item(raw) for raw in raws if isinstance(raw, dict)]
+    raws = objects(response.get("output")) if output is None else output
+    items = list(map(read_item, raws))
 
     cut_off = None
     if response.get("status") == "incomplete":
-        cut_off = str(_dig(response, "incomplete_details", "reason") or "max_output_tokens")
+        cut_off = str(dig(response, "incomplete_details", "reason") or "max_output_tokens")
         # Not every server marks the item that the limit fell in.
-        if items and not ((call := items[-1].call) and _parsable(call.arguments) == call.arguments):
-            items[-1] = replace(items[-1], status="incomplete")
+        if items and not is_whole(items[-1].call):
+            items[-1] = items[-1].cut_short()
     elif any(item.call and item.status == "incomplete" for item in items):
         cut_off = "max_output_tokens"
-    return Reply(items, _usage(response.get("usage")), cut_off)
+    counts = usage(
+        response.get("usage"),
+        input=["input_tokens"],
+        cached=["input_tokens_details.cached_tokens"],
+        output=["output_tokens"],
+        reasoning=["output_tokens_details.reasoning_tokens"],
+    )
+    return Reply(items, counts, cut_off, {**response, "output": raws})
 
 
 def read_item(raw: Json) -> OutputItem:
     item = OutputItem(type="other", raw=raw)
     if raw.get("status") == "incomplete":
-        item = replace(item, status="incomplete")
+        item = item.cut_short()
     match raw:
         case {"type": "reasoning"}:
-            full = paragraphs(_texts(raw.get("content"), "reasoning_text"))
-            summary = paragraphs(_texts(raw.get("summary"), "summary_text"))
+            full = paragraphs(texts(raw.get("content"), "reasoning_text"))
+            summary = paragraphs(texts(raw.get("summary"), "summary_text"))
             return replace(item, type="reasoning", thinking_text=full or summary)
         case {"type": "message", "content": str() as text}:
             return replace(item, type="message", text=text)
         case {"type": "message", "content": content}:
-            said = _texts(content, "output_text") + _texts(content, "refusal", key="refusal")
+            said = texts(content, "output_text") + texts(content, "refusal", key="refusal")
             return replace(item, type="message", text="".join(said))
         case {"type": "function_call"}:
-            arguments = raw.get("arguments") or ""
-            call = ToolCall(
-                id=str(raw.get("call_id") or raw.get("id") or f"call_{uuid.uuid4().hex}"),
-                name=str(raw.get("name") or ""),
-                arguments=arguments if isinstance(arguments, str) else json.dumps(arguments),
-            )
+            call_id = raw.get("call_id") or raw.get("id")
+            call = tool_call(call_id, raw.get("name"), raw.get("arguments"))
             return replace(item, type="tool_call", call=call)
         case _:
             return item
@@ -158,6 +180,9 @@ class StreamReader:
             case {"type": "error"} | {"error": dict() | str()}:
                 raise failures.reported(self._endpoint, event)
 
+    def close(self) -> None:
+        """The stream has ended. Without a closing event, it broke off."""
+
     def _think(self, event: Json, field: str, delta: str) -> Iterator[Delta]:
         item = self._position(event)
         # An item that streams both its reasoning and a summary of it is shown once.
@@ -167,7 +192,7 @@ class StreamReader:
 
     def _position(self, event: Json) -> int:
         """Items can finish out of order, and llama.cpp sends no `output_index`."""
-        item_id = str(event.get("item_id") or _dig(event, "item", "id"))
+        item_id = str(event.get("item_id") or dig(event, "item", "id"))
         seen = self._order.setdefault(item_id, len(self._order))
         return index if isinstance(index := event.get("output_index"), int) else seen
 
@@ -175,30 +200,5 @@ class StreamReader:
         # The closing copy of an item can have another id or ciphertext than the one that the
         # provider accepts back, so it only stands in when the items were not all streamed.
         streamed = [item for _, item in sorted(self._done, key=lambda done: done[0])]
-        complete = len(streamed) >= len(_list(response.get("output")))
+        complete = len(streamed) >= len(objects(response.get("output")))
         self.reply = read_reply(self._endpoint, response, streamed if complete else None)
-
-
-def _usage(usage: Any) -> Usage:
-    counts = {
-        "input": _dig(usage, "input_tokens"),
-        "cached": _dig(usage, "input_tokens_details", "cached_tokens"),
-        "output": _dig(usage, "output_tokens"),
-        "reasoning": _dig(usage, "output_tokens_details", "reasoning_tokens"),
-    }
-    return Usage(**{name: count for name, count in counts.items() if isinstance(count, int)})
-
-
-def _texts(entries: Any, kind: str, key: str = "text") -> list[str]:
-    found = (_dig(entry, key) for entry in _list(entries) if _dig(entry, "type") == kind)
-    return [text for text in found if isinstance(text, str)]
-
-
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _dig(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

@@ -93,6 +93,11 @@ class Watcher:
             async with asyncio.timeout(POLL - COALESCE):
                 await self._woken.wait()
 
+    def history_to(self, turn_id: str) -> int:
+        """The `history` that reaches back to this turn, as of the last look."""
+        known = self._conversation[: self._length_on_joining]
+        return len(known) - known.index(turn_id) if turn_id in known else 0
+
     async def look(self, history: int | None = None) -> Snapshot:
         """The last `history` turns from before joining (all, if None), and every turn since."""
         self._woken.clear()

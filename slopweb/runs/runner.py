@@ -11,7 +11,6 @@ from slopweb.agent import loop
 from slopweb.agent.journal import Journal
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
-from slopweb.providers.model import Model
 from slopweb.runs.feed import Feed
 from slopweb.store import files
 from slopweb.store.database import Database
@@ -45,8 +44,8 @@ class Runner:
     def turn_ids(self) -> list[str]:
         return [lease.turn_id for lease in self._work]
 
-    def launch(self, journal: Journal, model: Model) -> None:
-        work = _detached(loop.work(journal, model, self._bundler, self._max_steps))
+    def launch(self, journal: Journal, crew: loop.Crew) -> None:
+        work = _detached(loop.work(journal, crew, self._bundler, self._max_steps))
         self._work[journal.lease] = work
         _keep(self._supervisors, _detached(self._supervise(journal, work)))
 

@@ -14,7 +14,7 @@ Changes = Mapping[str, bytes | None]
 
 def plant(session: Session, project_id: str, files: Mapping[str, bytes]) -> None:
     """Give a new project its first files, as version 0."""
-    manifest = {path: _put(session, content) for path, content in files.items()}
+    manifest = {path: put(session, content) for path, content in files.items()}
     session.add(Tree(project_id=project_id, current=manifest, built=manifest, previewed=manifest))
     session.add(Version(project_id=project_id, number=0, manifest=manifest))
 
@@ -22,8 +22,18 @@ def plant(session: Session, project_id: str, files: Mapping[str, bytes]) -> None
 def change(session: Session, project_id: str, changes: Changes) -> None:
     tree = session.get_one(Tree, project_id)
     kept = {path: digest for path, digest in tree.current.items() if path not in changes}
-    new = {path: _put(session, data) for path, data in changes.items() if data is not None}
+    new = {path: put(session, data) for path, data in changes.items() if data is not None}
     tree.current = kept | new
+
+
+def add_unused(session: Session, project_id: str, added: Manifest) -> None:
+    """Add files that nothing imports yet, and so that call for no build."""
+    tree = session.get_one(Tree, project_id)
+    tree.current, tree.built = tree.current | added, tree.built | added
+
+
+def listing(session: Session, project_id: str) -> Manifest:
+    return session.get_one(Tree, project_id).current
 
 
 def current(session: Session, project_id: str) -> dict[str, bytes]:
@@ -91,7 +101,7 @@ def blob_hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _put(session: Session, content: bytes) -> str:
+def put(session: Session, content: bytes) -> str:
     digest = blob_hash(content)
     if session.exec(select(Blob.hash).where(Blob.hash == digest)).first() is None:
         session.add(Blob(hash=digest, content=content))

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
 
 from slopweb.store.tables import EntryRow, EventRow, Project, TurnRow, new_id, now_ms
 from slopweb.trajectory.events import Event, Payload
-from slopweb.trajectory.transcript import Entry, Origin, ToolCall
+from slopweb.trajectory.transcript import Entry
+
+_ENTRY = TypeAdapter(Entry)
 
 
 def append_event(
@@ -47,7 +49,7 @@ def events_of(session: Session, turn_ids: Sequence[str]) -> list[Event]:
 def transcript(session: Session, project_id: str) -> list[Entry]:
     in_conversation = col(EntryRow.turn_id).in_(conversation(session, project_id))
     rows = session.exec(select(EntryRow).where(in_conversation).order_by(col(EntryRow.id)))
-    return [_entry(row.entry) for row in rows]
+    return [_ENTRY.validate_python(row.entry) for row in rows]
 
 
 def conversation(session: Session, project_id: str) -> list[str]:
@@ -65,12 +67,3 @@ def conversation(session: Session, project_id: str) -> list[str]:
 def _events(session: Session, which: ColumnElement[bool]) -> list[Event]:
     rows = session.exec(select(EventRow).where(which).order_by(col(EventRow.seq)))
     return [Event.model_validate(row, from_attributes=True) for row in rows]
-
-
-def _entry(stored: dict[str, Any]) -> Entry:
-    fields = {key: value for key, value in stored.items() if key != "visibility"}
-    if fields["origin"]:
-        fields["origin"] = Origin(**fields["origin"])
-    if fields["call"]:
-        fields["call"] = ToolCall(**fields["call"])
-    return Entry(**fields)

@@ -30,6 +30,10 @@ def get(session: Session, account_id: str, project_id: str) -> Project:
     return project
 
 
+def set_model(session: Session, account_id: str, project_id: str, model_id: str) -> None:
+    get(session, account_id, project_id).model_id = model_id
+
+
 def recent(session: Session, account_id: str, limit: int) -> Sequence[Project]:
     query = select(Project).where(Project.owner_id == account_id)
     return session.exec(query.order_by(col(Project.updated_at_ms).desc()).limit(limit)).all()

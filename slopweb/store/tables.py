@@ -53,6 +53,8 @@ class Project(SQLModel, table=True):
     """The unguessable first label of the preview's host name."""
     preview_revision: int = 0
     build_problems: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    model_id: str | None = None
+    """The model that it last used or was switched to."""
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     updated_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
 
@@ -71,6 +73,20 @@ class Tree(SQLModel, table=True):
 class Blob(SQLModel, table=True):
     hash: str = Field(primary_key=True)
     content: bytes
+
+
+class ImageRow(SQLModel, table=True):
+    """An uploaded or generated image that has been checked. It and its small copy are blobs."""
+
+    __tablename__ = "image"
+
+    owner_id: str = Field(foreign_key="account.id", primary_key=True)
+    hash: str = Field(foreign_key="blob.hash", primary_key=True)
+    suffix: str
+    width: int
+    height: int
+    view: str = Field(foreign_key="blob.hash")
+    view_type: str
 
 
 class TurnRow(SQLModel, table=True):
@@ -116,6 +132,34 @@ class EntryRow(SQLModel, table=True):
     id: int | None = Field(default=None, primary_key=True)
     turn_id: str = Field(foreign_key="turn.id", index=True)
     entry: dict[str, Any] = Field(sa_type=JSON)
+
+
+class Comm(SQLModel, table=True):
+    """One HTTP request to a provider. It is for people, so all of it is redacted."""
+
+    id: int | None = Field(default=None, primary_key=True)
+    project_id: str = Field(foreign_key="project.id", index=True)
+    turn_id: str = Field(foreign_key="turn.id")
+    at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+    purpose: str
+    provider: str
+    model: str
+    url: str
+    request: str
+    """The hash of the request's piece that has all but its messages."""
+    last_message: str | None = None
+    ending: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    response: Any = Field(default=None, sa_type=JSON)
+
+
+class Piece(SQLModel, table=True):
+    """Part of a request. Messages hang in a chain, so requests share what they begin with."""
+
+    hash: str = Field(primary_key=True)
+    """Of the piece and all before it."""
+    project_id: str = Field(foreign_key="project.id", index=True)
+    previous: str | None = None
+    content: Any = Field(sa_type=JSON)
 
 
 class Version(SQLModel, table=True):

@@ -66,7 +66,7 @@ def record(
     at_ms: int | None = None,
 ) -> None:
     """Commit one step whole: what people see, what the model gets back, and its effect."""
-    turn = _held(session, lease)
+    turn = held(session, lease)
     if changes:
         files.change(session, lease.project_id, changes)
     for entry in entries:
@@ -79,13 +79,13 @@ def record(
 
 def heartbeat(session: Session, lease: Lease, draft: Draft | None) -> bool:
     """Renew the lease, and return whether anyone has asked the turn to stop."""
-    turn = _held(session, lease)
+    turn = held(session, lease)
     turn.draft = draft.model_dump() if draft else None
     return turn.stop_requested
 
 
 def end(session: Session, lease: Lease, ended: TurnEnded, at_ms: int | None = None) -> None:
-    turn = _held(session, lease)
+    turn = held(session, lease)
     log.append_event(session, turn, ended, at_ms)
     files.save_version(session, lease.project_id, turn.id)
     turn.status, turn.lease_token, turn.draft = ended.status, None, None
@@ -141,7 +141,7 @@ def _grant(turn: TurnRow) -> Lease:
     return Lease(turn.project_id, turn.id, turn.lease_token)
 
 
-def _held(session: Session, lease: Lease) -> TurnRow:
+def held(session: Session, lease: Lease) -> TurnRow:
     turn = session.get_one(TurnRow, lease.turn_id, with_for_update=True)
     if turn.lease_token != lease.token:
         raise LeaseLostError(lease.turn_id)

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Source = Literal["model", "demo", "import"]
 Ending = Literal["completed", "stopped", "failed"]
+Purpose = Literal["turn", "summary"]
+"""What a model call is for: the turn's own work, or compacting the conversation."""
 
 
 class Value(BaseModel):
@@ -22,6 +24,14 @@ class Usage(Value):
     cached: int = 0
     output: int = 0
     reasoning: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
+
+
+class Image(Value):
+    path: str
+    hash: str
 
 
 class Diagnostics(Value):
@@ -78,6 +88,7 @@ class TurnStarted(Value):
     kind: Literal["turn_started"] = "turn_started"
     prompt: str
     source: Source = "model"
+    images: tuple[Image, ...] = ()
 
 
 class TurnResumed(Value):
@@ -90,6 +101,7 @@ class CallStarted(Value):
     kind: Literal["call_started"] = "call_started"
     call_index: int
     model: str
+    purpose: Purpose = "turn"
 
 
 class ThinkingStarted(Value):
@@ -119,13 +131,31 @@ class CallCompleted(Value):
 
 
 class CallAbandoned(Value):
-    """A call failed in a way that may pass, and is about to be made again."""
+    """A call failed, and is about to be made again: after a wait, or in another form."""
 
     title: ClassVar[str] = "Model call abandoned"
     kind: Literal["call_abandoned"] = "call_abandoned"
     reason: str
     wait_ms: int
     draft: Draft | None = None
+    cause: Literal["retry", "text_only"] = "retry"
+
+
+class Compacted(Value):
+    title: ClassVar[str] = "Conversation compacted"
+    kind: Literal["compacted"] = "compacted"
+    summary: str
+    turns: int
+    """How many turns the summary stands for, in whole or in part."""
+
+
+class ToolStarted(Value):
+    """Logged only by a step that takes a while."""
+
+    title: ClassVar[str] = "Tool started"
+    kind: Literal["tool_started"] = "tool_started"
+    name: str
+    path: str = ""
 
 
 class ToolFinished(Value):
@@ -137,6 +167,7 @@ class ToolFinished(Value):
     ok: bool
     result: str
     change: FileChange | None = None
+    image: Image | None = None
 
 
 class BuildStarted(Value):
@@ -167,6 +198,8 @@ Payload = Annotated[
     | OutputStarted
     | CallCompleted
     | CallAbandoned
+    | Compacted
+    | ToolStarted
     | ToolFinished
     | BuildStarted
     | BuildFinished

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from slopweb.trajectory.events import FileChange, Problem, Usage
+from slopweb.trajectory.events import FileChange, Image, Problem, Purpose, Usage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +20,7 @@ class CallPart:
     content: str | None = None
     thinking_event: str | None = None
     usage: Usage | None = None
+    purpose: Purpose = "turn"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,7 @@ class ToolPart:
     ok: bool
     result: str
     change: FileChange | None = None
+    image: Image | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,9 +61,19 @@ class NoticePart:
 
     type: Literal["notice"] = "notice"
     id: str
-    cause: Literal["retry", "cut_off", "resumed"]
+    cause: Literal["retry", "cut_off", "resumed", "text_only"]
     content: str
     wait_ms: int = 0
 
 
-Part = CallPart | TextPart | ToolPart | BuildPart | NoticePart
+@dataclass(frozen=True, kw_only=True)
+class CompactionPart:
+    """From here on the model gets `content` in place of the conversation's older turns."""
+
+    type: Literal["compaction"] = "compaction"
+    id: str
+    content: str
+    turns: int
+
+
+Part = CallPart | TextPart | ToolPart | BuildPart | NoticePart | CompactionPart

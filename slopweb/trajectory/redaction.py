@@ -11,7 +11,7 @@ V = TypeVar("V", bound=Value)
 
 MASK = "[redacted]"
 MAX_THOUGHT = 64_000
-CUT_NOTICE = f"\n\n[Cut at {MAX_THOUGHT:,} characters. The model still gets the whole thought.]"
+CUT_NOTICE = f"\n\n[Cut at {MAX_THOUGHT:,} characters. The model still gets all of it.]"
 
 # Local servers want a key and take any word. Masking that word would shred the text.
 _SHORTEST_KEY = 6
@@ -30,16 +30,18 @@ _TOKENS = "|".join(
         r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]++",
     ]
 )
+_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
+"""The start of a word. In a tool call's arguments, a line break before it is written out."""
 _SHAPES = [
     # A closed block may hold anything. One that is never closed ends where key material does.
     _PEM_BEGIN + r"[^-]{0,8000}+(?:-(?!----)[^-]{0,4000}+){0,4}+" + _PEM_END,
     rf"{_PEM_BEGIN}(?:{_PEM_LINE})++",
-    rf"(?<![\w-])(?:{_TOKENS})",
-    r"(?<![\w-])(?P<lead>[Bb]earer )[\w.~+/=-]{20,}+",
+    rf"{_START}(?:{_TOKENS})",
+    _START + r"(?P<lead>[Bb]earer )[\w.~+/=-]{20,}+",
     # The password in scheme://user:password@host, up to the last "@" before the path.
     r"(?P<lead>://[^\s/:@]*+:)(?:[^\s/@]*+@(?=[^\s/@]*+@))*+[^\s/@]++(?=@)",
 ]
-"""A shape looks back one character at most. Its `lead` is not secret, and stays."""
+"""A shape looks back two characters at most. Its `lead` is not secret, and stays."""
 
 
 class Redactor:
@@ -92,12 +94,20 @@ class RedactedStream:
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
+        self._whole = ""
         self._shown = ""
         self._context = ""
         self._pending: list[str] = []
 
     def feed(self, chunk: str) -> None:
         self._pending.append(chunk)
+
+    def catch_up(self, whole: str) -> "RedactedStream":
+        """The stream of `whole`: this one if the text has only grown, or else a new one."""
+        stream = self if whole.startswith(self._whole) else RedactedStream(self._redactor)
+        stream.feed(whole[len(stream._whole) :])
+        stream._whole = whole
+        return stream
 
     def text(self) -> str:
         """All that is safe to show so far. Each result starts with the one before."""
@@ -125,7 +135,7 @@ class RedactedStream:
             pieces += [buffer[start : secret.start()], self._redactor.mask(secret)]
             start = secret.end()
         self._shown += _well_formed("".join([*pieces, buffer[start:end]]))
-        self._context = buffer[max(0, end - 1) : end]
+        self._context = buffer[max(0, end - 2) : end]
         self._pending = [buffer[end:]]
 
 

@@ -5,7 +5,15 @@ from dataclasses import replace
 from typing import Any, assert_never
 
 from slopweb.trajectory import events as e
-from slopweb.trajectory.parts import BuildPart, CallPart, NoticePart, Part, TextPart, ToolPart
+from slopweb.trajectory.parts import (
+    BuildPart,
+    CallPart,
+    CompactionPart,
+    NoticePart,
+    Part,
+    TextPart,
+    ToolPart,
+)
 from slopweb.trajectory.turn import ACTIVITY, Turn
 
 
@@ -45,15 +53,15 @@ class _Fold:
         self.update(seq=event.seq)
         at = event.at_ms
         match payload := event.payload:
-            case e.TurnStarted(prompt=prompt, source=source):
-                self.update(status="running", prompt=prompt, source=source, started_at_ms=at)
+            case e.TurnStarted(prompt=prompt, source=source, images=images):
+                self.update(status="running", started_at_ms=at)
+                self.update(prompt=prompt, source=source, images=images)
             case e.TurnResumed():
                 self.resume(event)
-            case e.CallStarted(call_index=index, model=model):
+            case e.CallStarted(call_index=index, model=model, purpose=purpose):
                 self.update(open_call=len(self.parts), phase="waiting")
-                self.parts.append(
-                    CallPart(id=event.id, call_index=index, model=model, started_at_ms=at)
-                )
+                call = CallPart(id=event.id, call_index=index, model=model, started_at_ms=at)
+                self.parts.append(replace(call, purpose=purpose))
             case e.ThinkingStarted():
                 self.update(phase="thinking")
                 self.update_call(
@@ -68,15 +76,20 @@ class _Fold:
                     self.begin_step(tool)
             case e.CallCompleted():
                 self.complete_call(event, payload)
-            case e.CallAbandoned(reason=reason, wait_ms=wait, draft=draft):
+            case e.CallAbandoned(reason=reason, wait_ms=wait, draft=draft, cause=cause):
                 self.show(draft)
                 self.say("")
                 self.close_call(at)
                 self.update(phase="retrying")
                 self.parts.append(
-                    NoticePart(id=event.id, cause="retry", content=reason, wait_ms=wait)
+                    NoticePart(id=event.id, cause=cause, content=reason, wait_ms=wait)
                 )
+            case e.Compacted(summary=summary, turns=turns):
+                self.parts.append(CompactionPart(id=event.id, content=summary, turns=turns))
+            case e.ToolStarted(name=name, path=path):
+                self.update(phase="calling", tool=name, path=path)
             case e.ToolFinished(name=name):
+                self.update(phase="waiting", tool="", path="")
                 self.begin_step(name)
                 fields = {key: value for key, value in payload if key != "kind"}
                 self.parts.append(ToolPart(id=event.id, **fields))
@@ -133,7 +146,7 @@ class _Fold:
 
     def say(self, content: str) -> None:
         """Set the open call's text, which sits right after its thought."""
-        if call := self.call:
+        if (call := self.call) and call.purpose == "turn":
             final = not self.turn.tool
             said = [TextPart(id=f"{call.id}-text", content=content, final=final)] if content else []
             self.parts[self.text_slot : self.text_slot + bool(self.text)] = said

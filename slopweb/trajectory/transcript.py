@@ -1,14 +1,14 @@
 """The model's record of a conversation. It holds wire items whole, and no display text."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import groupby, takewhile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Literal
 
 ItemType = Literal["reasoning", "message", "tool_call", "other"]
-EntryType = ItemType | Literal["prompt", "tool_result", "note"]
-
-NOT_RUN = "Error: this call was not run, because the turn was interrupted."
+MarkType = Literal["summary", "reasoning_refused", "images_refused"]
+"""A mark changes how the entries before it are sent. They themselves are never rewritten."""
+EntryType = ItemType | MarkType | Literal["prompt", "tool_result", "note"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,17 @@ class Origin:
     protocol: str
     endpoint: str
     model: str
+    binding: str = ""
+    """Where signatures cover the start of the request too, a digest of that."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    path: str
+    """Where the image is in the app."""
+    blob: str
+    media_type: str
+    """The hash and the type of the smaller copy that models are shown."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,7 @@ class ToolCall:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A prompt, an item of a model's reply, a tool's result, or a note from slopweb."""
+    """A prompt, an item of a model's reply, a tool's result, a note from slopweb, or a mark."""
 
     type: EntryType
     text: str = ""
@@ -42,6 +53,12 @@ class Entry:
     call_id: str | None = None
     """The call that a tool result answers."""
     cut_off: bool = False
+    attachments: tuple[Attachment, ...] = ()
+    context_tokens: int = 0
+    """On a reply's items: the size of the conversation with it, as the provider counted."""
+    covers: int = 0
+    """How many of the transcript's first entries a summary stands for."""
+    refused_by: Origin | None = None
 
     @property
     def visibility(self) -> dict[str, bool]:
@@ -53,52 +70,8 @@ class Entry:
         }
 
 
-def replayable(transcript: Sequence[Entry]) -> list[Entry]:
-    """The transcript as a conversation that providers accept, whatever interrupted it.
-
-    It depends on nothing but the entries, so each request is a prefix of the next one.
-    """
-    conversation: list[Entry] = []
-    calls: list[ToolCall] = []
-    for from_model, entries in groupby(transcript, key=lambda entry: entry.origin is not None):
-        if from_model:
-            reply = _finished(list(entries))
-            calls = [entry.call for entry in reply if entry.call]
-            conversation += reply
-        else:
-            conversation += _answers(calls, list(entries))
-            calls = []
-    return conversation + list(_answers(calls, []))
-
-
 def calls_owed(transcript: Sequence[Entry]) -> list[ToolCall]:
     """The whole calls since the latest prompt that have not been run yet."""
     tail = list(takewhile(lambda entry: entry.type != "prompt", reversed(transcript)))
     answered = sum(entry.type == "tool_result" for entry in tail)
     return [entry.call for entry in reversed(tail) if entry.call and not entry.cut_off][answered:]
-
-
-def _finished(reply: list[Entry]) -> list[Entry]:
-    """Leave out cut-off calls, then reasoning that leads to nothing: OpenAI refuses both."""
-    kept = [entry for entry in reply if not (entry.call and entry.cut_off)]
-    if any(entry.cut_off for entry in reply) or all(entry.type == "reasoning" for entry in kept):
-        while kept and kept[-1].type == "reasoning":
-            kept.pop()
-    return kept
-
-
-def _answers(calls: list[ToolCall], entries: list[Entry]) -> Iterator[Entry]:
-    """One result for each call, then the rest.
-
-    A note rides on the last result where it can: a user message in the middle of a tool loop
-    makes some models start their reasoning afresh.
-    """
-    results = [entry for entry in entries if entry.type == "tool_result"]
-    results += [
-        Entry(type="tool_result", text=NOT_RUN, call_id=c.id) for c in calls[len(results) :]
-    ]
-    rest = [entry for entry in entries if entry.type != "tool_result"]
-    while results and rest and rest[0].type == "note":
-        results[-1] = replace(results[-1], text=f"{results[-1].text}\n\n{rest.pop(0).text}")
-    yield from results
-    yield from rest

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from slopweb.trajectory.events import FileChange, Problem, Source
+from slopweb.trajectory.events import FileChange, Image, Problem, Source, Usage
 from slopweb.trajectory.parts import CallPart, Part, TextPart, ToolPart
 
 Status = Literal["queued", "running", "completed", "stopped", "failed"]
@@ -19,6 +19,7 @@ ACTIVITY = frozenset(
 class Turn:
     id: str
     prompt: str = ""
+    images: tuple[Image, ...] = ()
     source: Source = "model"
     status: Status = "queued"
     error: str | None = None
@@ -45,7 +46,16 @@ class Turn:
 
     @property
     def thoughts(self) -> list[CallPart]:
-        return [part for part in self.parts if part.type == "thinking"]
+        """The thoughts about the prompt. Those of a compaction are only in Details."""
+        return [call for call in self.calls if call.type == "thinking" and call.purpose == "turn"]
+
+    @property
+    def is_compacting(self) -> bool:
+        return self.open_call is not None and self.calls[-1].purpose == "summary"
+
+    @property
+    def usage(self) -> Usage:
+        return sum((call.usage for call in self.calls if call.usage), Usage())
 
     @property
     def has_thinking(self) -> bool:

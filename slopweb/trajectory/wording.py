@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import assert_never
 
-from slopweb.trajectory.parts import BuildPart, CallPart, NoticePart, Part, TextPart, ToolPart
+from slopweb.trajectory.events import Usage
+from slopweb.trajectory.parts import (
+    BuildPart,
+    CallPart,
+    CompactionPart,
+    NoticePart,
+    Part,
+    TextPart,
+    ToolPart,
+)
 from slopweb.trajectory.turn import Turn
 
 
@@ -24,9 +33,15 @@ _TOOLS = {
     "edit_file": Verbs("Editing", "Edited", "Could not edit"),
     "rename_file": Verbs("Renaming", "Renamed", "Could not rename"),
     "delete_file": Verbs("Deleting", "Deleted", "Could not delete"),
+    "generate_image": Verbs("Generating", "Generated", "Could not generate"),
 }
 _PAGE = re.compile(r"src/pages/(\w+)\.[jt]sx")
-_NOTICES = {"retry": "Tried again", "cut_off": "Cut off", "resumed": "Retried"}
+_NOTICES = {
+    "retry": "Tried again",
+    "cut_off": "Cut off",
+    "resumed": "Retried",
+    "text_only": "Left the images out",
+}
 
 
 @dataclass(frozen=True)
@@ -57,6 +72,9 @@ def headline(part: Part) -> Headline:
             return Headline("Build failed", gist=gist(cause))
         case NoticePart():
             return Headline(_NOTICES[part.cause], gist=gist(part.content))
+        case CompactionPart():
+            label = f"Compacted {count(part.turns, 'turn')} for the model"
+            return Headline(label, gist=prose_gist(part.content))
         case _:
             assert_never(part)
 
@@ -69,11 +87,15 @@ def _tool_headline(step: ToolPart) -> Headline:
     subject = gist(" → ".join(name for name in names if isinstance(name, str)))
     if not step.ok:
         return Headline(verbs.failed, subject, gist(step.result.removeprefix("Error: ")))
+    if step.image:
+        return Headline(verbs.done, subject, gist(str(step.arguments.get("prompt"))))
     return Headline(step.change.action.capitalize() if step.change else verbs.done, subject)
 
 
 def current_step(turn: Turn) -> str:
     """What a running turn is doing now."""
+    if turn.is_compacting:
+        return "Summarising the conversation so far…"
     match turn.phase:
         case "thinking":
             return "Thinking…"
@@ -83,7 +105,8 @@ def current_step(turn: Turn) -> str:
             return "Building the app"
         case "retrying":
             notice = next(part for part in reversed(turn.parts) if part.type == "notice")
-            return f"Trying again in {duration(notice.wait_ms)}. {gist(notice.content)}"
+            when = f" in {duration(notice.wait_ms)}" if notice.wait_ms else ""
+            return f"Trying again{when}. {gist(notice.content)}"
         case "calling":
             verb = _TOOLS[turn.tool].doing if turn.tool in _TOOLS else "Calling a tool"
             return f"{verb} {PurePosixPath(turn.path).name}".strip()
@@ -130,6 +153,14 @@ def duration(ms: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tokens(usage: Usage) -> str:
+    """Such as "1,200 in (800 cached) · 95 out (60 reasoning)". Empty if nothing was reported."""
+    cached = f" ({usage.cached:,} cached)" if usage.cached else ""
+    reasoning = f" ({usage.reasoning:,} reasoning)" if usage.reasoning else ""
+    reported = usage != Usage()
+    return f"{usage.input:,} in{cached} · {usage.output:,} out{reasoning}" if reported else ""
 
 
 def prose_gist(markdown: str) -> str:

@@ -26,7 +26,7 @@ def build(tools: Toolchain) -> Path:
     project = _read(_ROOT, "rxconfig.py", "assets/**/*.*", "reflex.lock/*.*")
     reflex = sorted(f"{d.name} {d.version}" for d in distributions() if d.name.startswith("reflex"))
     version = toolchain.fingerprint(
-        project | _read(_PACKAGE, "**/*.py") | {"": str(reflex).encode()}
+        project | _read(_PACKAGE, "**/*.py", "providers/*.toml") | {"": str(reflex).encode()}
     )
 
     def export(folder: Path) -> None:

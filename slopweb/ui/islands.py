@@ -7,6 +7,8 @@ import reflex as rx
 from reflex.event import EventSpec, no_args_event_spec, passthrough_event_spec
 from reflex_components_core.core.banner import has_connection_errors
 
+from slopweb.runs.attachments import Upload
+
 OFFLINE = has_connection_errors
 
 
@@ -20,6 +22,11 @@ def signal(name: str, detail: Any) -> EventSpec:
 def sent(error: str = "") -> EventSpec:
     """Tell the composer that a turn has begun, or why it has not."""
     return signal("sent", {"error": error})
+
+
+def uploads(images: list[dict[str, str]]) -> list[Upload]:
+    """The images that the composer sends with a prompt."""
+    return [Upload(str(image["name"]), str(image["hash"])) for image in images]
 
 
 class Island(rx.Component):
@@ -37,7 +44,9 @@ class Composer(Island):
     max_length: rx.Var[int]
     running: rx.Var[bool]
     offline: rx.Var[bool]
-    on_send: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+    max_images: rx.Var[int]
+    max_image_bytes: rx.Var[int]
+    on_send: Annotated[rx.EventHandler, passthrough_event_spec(str, list[dict[str, str]])]
     on_stop: Annotated[rx.EventHandler, no_args_event_spec]
 
 
@@ -77,6 +86,45 @@ class DisclosurePanel(Island):
     tag = "DisclosurePanel"
 
 
+class Timeline(Island):
+    """The rows of one turn, and what its tools have made of them: a search, or all expanded."""
+
+    tag = "Timeline"
+    turn: rx.Var[str]
+
+
+class TimelineTools(Island):
+    tag = "TimelineTools"
+
+
+class Row(Island):
+    """A `Disclosure` that follows its timeline's tools, and can be linked to."""
+
+    tag = "Row"
+    name: rx.Var[str]
+    words: rx.Var[str]
+    """What a search finds it by, besides its text."""
+
+
+class Json(Island):
+    """Fetched when it is first shown."""
+
+    tag = "Json"
+    url: rx.Var[str]
+
+
+class ModelForm(Island):
+    """What is typed here, the key too, goes to `on_act` and into no var."""
+
+    tag = "ModelForm"
+    presets: rx.Var[list[dict[str, Any]]]
+    initial: rx.Var[dict[str, str]]
+    keyed: rx.Var[list[str]]
+    """The base URLs that already have a key."""
+    on_act: Annotated[rx.EventHandler, passthrough_event_spec(str, dict[str, str])]
+    on_cancel: Annotated[rx.EventHandler, no_args_event_spec]
+
+
 class Follow(Island):
     """Scrolls with its growing content, until the reader scrolls up."""
 
@@ -98,9 +146,20 @@ class Panel(Island):
     on_close: Annotated[rx.EventHandler, no_args_event_spec]
 
 
+class Back(Island):
+    """To the page before, or home if there was none."""
+
+    tag = "Back"
+
+
 class Elapsed(Island):
     tag = "Elapsed"
     since: rx.Var[int]
+
+
+class Clock(Island):
+    tag = "Clock"
+    at: rx.Var[int]
 
 
 class Ago(Island):

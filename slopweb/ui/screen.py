@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from slopweb.runs.feed import Snapshot
+from slopweb.trajectory import wording
 from slopweb.trajectory.events import Problem
 from slopweb.trajectory.parts import Part
 from slopweb.trajectory.turn import Turn
-from slopweb.ui import views
+from slopweb.ui import picker, views
+from slopweb.ui.picker import ModelOption
 from slopweb.ui.texts import Texts
 from slopweb.ui.views import RowView, TurnView
 from slopweb.web.addresses import Address
@@ -32,9 +34,12 @@ class Frame:
     preview_origin: str
     preview_revision: int
     build_problems: list[str]
+    model_id: str
+    models: list[ModelOption]
     details_id: str
     details_title: str
     details_running: bool
+    details_tokens: str
     settled_rows: list[RowView]
     live_rows: list[RowView]
 
@@ -46,7 +51,7 @@ class Screen:
         self._turns = _Memo[Turn, TurnView](lambda turn: views.turn_view(turn, self.texts))
         self._rows = _Memo[Part, RowView](lambda part: views.row_view(part, self.texts))
 
-    def draw(self, snapshot: Snapshot, details_id: str) -> Frame:
+    def draw(self, snapshot: Snapshot, details_id: str, models: list[ModelOption]) -> Frame:
         project = snapshot.project
         self.texts.set(project.id, "loaded")
         turns = self._turns.views(snapshot.turns)
@@ -63,9 +68,12 @@ class Screen:
             preview_origin=self._address.preview_origin(project.preview_key),
             preview_revision=project.preview_revision,
             build_problems=[str(Problem(**problem)) for problem in project.build_problems],
+            model_id=picker.choice(models, project.model_id),
+            models=models,
             details_id=opened.id if opened else "",
             details_title=views.title(opened) if opened else "",
             details_running=opened is not None and opened.status == "running",
+            details_tokens=wording.tokens(opened.usage) if opened else "",
             settled_rows=rows[:settled],
             live_rows=rows[settled:],
         )

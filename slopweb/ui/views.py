@@ -9,11 +9,26 @@ from dataclasses import dataclass, replace
 from typing import assert_never
 
 from slopweb.trajectory import wording
-from slopweb.trajectory.parts import BuildPart, CallPart, NoticePart, Part, TextPart, ToolPart
+from slopweb.trajectory.parts import (
+    BuildPart,
+    CallPart,
+    CompactionPart,
+    NoticePart,
+    Part,
+    TextPart,
+    ToolPart,
+)
 from slopweb.trajectory.turn import Turn
 from slopweb.ui.texts import Texts
+from slopweb.web.api import image_url
 
 LONGEST_BODY = 20_000
+
+
+@dataclass(frozen=True)
+class ImageView:
+    path: str
+    url: str
 
 
 @dataclass(frozen=True)
@@ -21,6 +36,9 @@ class TurnView:
     id: str
     status: str
     is_demo: bool
+    has_prompt: bool
+    images: list[ImageView]
+    warning: str
     marker: str
     """The label of the chat's one thought marker, or empty for none."""
     marker_expands: bool
@@ -49,6 +67,7 @@ class RowView:
     form: str = ""
     """How the row's body is shown. Empty if it has none, and so does not expand."""
     footer: str = ""
+    image_url: str = ""
 
 
 def turn_view(turn: Turn, texts: Texts) -> TurnView:
@@ -70,6 +89,9 @@ def turn_view(turn: Turn, texts: Texts) -> TurnView:
         id=turn.id,
         status=turn.status,
         is_demo=turn.source == "demo",
+        has_prompt=bool(turn.prompt),
+        images=[ImageView(image.path, image_url(image.hash)) for image in turn.images],
+        warning=_warning(turn),
         marker=marker,
         marker_expands=bool(joined),
         has_card=turn.has_activity,
@@ -85,13 +107,21 @@ def turn_view(turn: Turn, texts: Texts) -> TurnView:
 
 def title(turn: Turn) -> str:
     finished_work = turn.has_activity and turn.status != "running"
-    return wording.outcome(turn) if finished_work else wording.gist(turn.prompt, 80)
+    return wording.outcome(turn) if finished_work else wording.gist(turn.prompt, 80) or "Images"
+
+
+def _warning(turn: Turn) -> str:
+    notices = (part for part in turn.parts if part.type == "notice" and part.cause == "text_only")
+    unseen = next(notices, None) if turn.images else None
+    advice = "It can still use them as files. To have them seen, choose another model."
+    return f"{wording.gist(unseen.content)} {advice}" if unseen else ""
 
 
 def _step(turn: Turn) -> str:
     if turn.has_activity:
         return wording.prose_gist(turn.narration[-1].content) if turn.narration else ""
-    return "" if turn.phase in ("thinking", "answering") else wording.current_step(turn)
+    shows_itself = turn.phase in ("thinking", "answering") and not turn.is_compacting
+    return "" if shows_itself else wording.current_step(turn)
 
 
 def _summary(turn: Turn) -> str:
@@ -112,12 +142,14 @@ def row_view(part: Part, texts: Texts) -> RowView:
             body = part.content or ""
             tone = "thought" if body else "quiet"
             row = replace(row, tone=tone, form="thought", footer=_call_footer(part))
-        case TextPart():
+        case TextPart() | CompactionPart():
             body, row = part.content, replace(row, form="markdown")
         case ToolPart():
             form, body = _tool_body(part)
             added, removed = (part.change.added, part.change.removed) if part.change else (0, 0)
             row = replace(row, icon=part.name, form=form, added=added, removed=removed)
+            if part.image:
+                row = replace(row, image_url=image_url(part.image.hash))
         case BuildPart():
             body, row = "\n".join(map(str, part.problems)), replace(row, form="plain")
         case NoticePart():
@@ -148,6 +180,8 @@ def _tool_body(step: ToolPart) -> tuple[str, str]:
             return "plain", content
         case "edit_file", {"old_text": str() as old, "new_text": str() as new}:
             return "diff", "\n".join(_diff(old.split("\n"), new.split("\n")))
+        case "generate_image", {"prompt": str() as prompt}:
+            return "plain", f"{prompt}\n\n{step.result}"
         case _:
             return "plain", step.result
 

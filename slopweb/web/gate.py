@@ -10,6 +10,7 @@ from starlette.websockets import WebSocketClose
 
 from slopweb.web import notices
 from slopweb.web.addresses import LOOPBACK_HOSTS, UI_HOST, Address
+from slopweb.web.api import API_PATH
 from slopweb.web.previews import Previews
 from slopweb.web.sign_in import CHECK_PATH, LINK_PATH, SignIn
 
@@ -17,6 +18,7 @@ from slopweb.web.sign_in import CHECK_PATH, LINK_PATH, SignIn
 @dataclass(frozen=True)
 class Gate:
     app: ASGIApp
+    api: ASGIApp
     sign_in: SignIn
     previews: Previews
     dev_port: int | None = None
@@ -27,7 +29,8 @@ class Gate:
         address = Address.parse(request.headers.get("host", ""))
         response = await self._answer(request, address)
         if response is None:
-            await self.app(scope, receive, _hardened(send, address, scope["path"]))
+            app = self.api if scope["path"].startswith(API_PATH) else self.app
+            await app(scope, receive, _hardened(send, address, scope["path"]))
         elif scope["type"] == "websocket":
             await WebSocketClose()(scope, receive, send)
         else:
@@ -54,6 +57,7 @@ class Gate:
             return await self.sign_in.follow_link(request)
 
         signed_in = await self.sign_in.account(request.headers.get("cookie", ""))
+        request.scope["user"] = signed_in
         if path == CHECK_PATH:
             return (
                 RedirectResponse(f"{pages.ui_origin}/", 303) if signed_in else notices.cookie_lost()
@@ -76,8 +80,9 @@ def _comes_from(request: HTTPConnection, origin: str) -> bool:
 
 
 def _hardened(send: Send, address: Address, path: str) -> Send:
+    named_by_content = path.startswith(("/assets/", f"{API_PATH}images/"))
     headers = {
-        "Cache-Control": "private, max-age=31536000" if path.startswith("/assets/") else "no-cache",
+        "Cache-Control": "private, max-age=31536000" if named_by_content else "no-cache",
         # Reflex needs inline script and eval. What matters is that a page loads nothing remote.
         "Content-Security-Policy": (
             "default-src 'self' 'unsafe-inline' 'unsafe-eval' data:; base-uri 'none'; "

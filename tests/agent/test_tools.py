@@ -15,7 +15,8 @@ def run(name, files=FILES, **arguments):
 
 
 def test_the_tools_and_their_arguments_are_the_public_ones():
-    assert {spec.name: spec.parameters["required"] for spec in tools.SPECS} == {
+    specs = map(tools.spec, tools.ALL_TOOLS)
+    assert {spec.name: spec.parameters["required"] for spec in specs} == {
         "list_files": [],
         "read_file": ["path"],
         "search_files": ["query"],
@@ -23,6 +24,7 @@ def test_the_tools_and_their_arguments_are_the_public_ones():
         "edit_file": ["path", "old_text", "new_text"],
         "rename_file": ["path", "new_path"],
         "delete_file": ["path"],
+        "generate_image": ["prompt", "path"],
     }
 
 

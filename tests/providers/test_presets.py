@@ -1,57 +1,70 @@
 import pytest
 
-from slopweb.errors import SlopwebError
-from slopweb.providers.presets import configured_endpoint
-from slopweb.settings import load_settings
+from slopweb.providers.endpoint import Endpoint
+from slopweb.providers.presets import PRESETS
+from tests.support.models import Asker, endpoint
+from tests.support.provider import say
 
-LOCAL = {"SLOPWEB_BASE_URL": "http://localhost:8080/v1", "SLOPWEB_MODEL": "m"}
+STATELESS = {"store": False, "include": ["reasoning.encrypted_content"]}
+USAGE = {"stream_options": {"include_usage": True}}
+CACHE = {"cache_control": {"type": "ephemeral"}}
+ADAPTIVE = {"thinking": {"type": "adaptive", "display": "summarized"}}
 
 
-@pytest.fixture
-def configure(monkeypatch):
-    def configure(variables):
-        for name, value in variables.items():
-            monkeypatch.setenv(name, value)
-        return configured_endpoint(load_settings())
-
-    return configure
+def gemini(**more):
+    return {"extra_body": {"google": {"thinking_config": {"include_thoughts": True, **more}}}}
 
 
 @pytest.mark.parametrize(
-    ("variable", "url"),
+    ("name", "model", "effort", "options"),
     [
-        ("OPENAI_API_KEY", "https://api.openai.com/v1/responses"),
-        ("DEEPSEEK_API_KEY", "https://api.deepseek.com/responses"),
+        (
+            "openai",
+            "",
+            "low",
+            {
+                **STATELESS,
+                "prompt_cache_key": "p",
+                "reasoning": {"summary": "auto", "effort": "low"},
+            },
+        ),
+        ("anthropic", "", "", {**CACHE, **ADAPTIVE}),
+        ("anthropic", "", "max", {**CACHE, **ADAPTIVE, "output_config": {"effort": "max"}}),
+        ("anthropic", "claude-sonnet-4-6", "", {**CACHE, **ADAPTIVE}),
+        (
+            "anthropic",
+            "claude-haiku-4-5-20251001",
+            "high",
+            {**CACHE, "thinking": {"type": "enabled", "budget_tokens": 10_000}},
+        ),
+        ("deepseek", "", "", {}),
+        ("openrouter", "anthropic/claude", "", {**USAGE, **CACHE, "reasoning": {"enabled": True}}),
+        ("gemini", "", "", {**USAGE, **gemini()}),
+        ("gemini", "", "low", {**USAGE, **gemini(thinking_level="low")}),
+        ("groq", "", "high", {**USAGE, "reasoning_effort": "high"}),
+        ("mistral", "", "", {"reasoning_effort": "high"}),
+        ("mistral", "", "none", {"reasoning_effort": "none"}),
+        ("ollama", "qwen3", "", USAGE),
+        ("lmstudio", "m", "", STATELESS),
+        ("llamacpp", "m", "", USAGE),
+        ("vllm", "m", "", USAGE),
+        ("custom", "m", "", USAGE),
     ],
 )
-def test_a_providers_key_alone_enables_it(configure, variable, url):
-    endpoint = configure({variable: " the-key\r\n"})
-    assert (endpoint.url("/responses"), endpoint.key) == (url, "the-key")
-    assert "the-key" not in repr(endpoint)
-
-
-def test_a_providers_key_is_never_sent_to_another_server(configure):
-    assert configure({**LOCAL, "OPENAI_API_KEY": "the-key"}).key == ""
-
-
-@pytest.mark.parametrize("path", ["/v1", "/v1/", "/v1/responses", "/v1/responses/ "])
-def test_a_base_url_is_one_origin_however_it_ends(configure, path):
-    endpoint = configure({**LOCAL, "SLOPWEB_BASE_URL": f"http://localhost:8080{path}"})
-    assert endpoint.origin.endpoint == "http://localhost:8080/v1"
+def test_each_preset_sends_the_options_that_its_provider_takes(name, model, effort, options):
+    preset = PRESETS[name]
+    there = Endpoint(
+        preset, preset.base_url, model or preset.model, "", preset.protocols[0], effort
+    )
+    assert there.options("p") == options
 
 
 @pytest.mark.parametrize(
-    ("variables", "named"),
-    [
-        ({"OPENAI_API_KEY": ""}, "No model is set up"),
-        ({"SLOPWEB_BASE_URL": "http://localhost"}, "SLOPWEB_MODEL"),
-        ({**LOCAL, "SLOPWEB_BASE_URL": "localhost:8080"}, "SLOPWEB_BASE_URL must be"),
-        ({**LOCAL, "SLOPWEB_BASE_URL": "http://localhost:99999"}, "SLOPWEB_BASE_URL must be"),
-        ({**LOCAL, "SLOPWEB_PROTOCOL": "smoke"}, "SLOPWEB_PROTOCOL"),
-        ({**LOCAL, "SLOPWEB_API_KEY": "“quoted”"}, "SLOPWEB_API_KEY holds"),
-        ({**LOCAL, "SLOPWEB_MAX_STEPS": "many"}, "SLOPWEB_MAX_STEPS"),
-    ],
+    ("preset", "version", "bearer"),
+    [("anthropic", "2026-10-21", None), ("custom", "2023-06-01", "Bearer key")],
 )
-def test_a_bad_setting_is_named(configure, variables, named):
-    with pytest.raises(SlopwebError, match=named):
-        configure(variables)
+async def test_the_messages_protocol_has_headers_of_its_own(provider, preset, version, bearer):
+    provider.reply(say("Hi"))
+    await Asker(endpoint(provider, "anthropic", preset)).ask()
+    names = ("x-api-key", "anthropic-version", "Authorization")
+    assert [provider.headers[0][name] for name in names] == ["key", version, bearer]

@@ -3,23 +3,19 @@
 import json
 from pathlib import Path
 
-import httpx
 import pytest
 
-from slopweb.providers.failures import ProviderError
-from slopweb.providers.items import Request, ThinkingDelta
-from slopweb.providers.model import Model
-from slopweb.providers.presets import COMPATIBLE, Endpoint
-from slopweb.trajectory.transcript import Entry
+from tests.support.models import Asker, endpoint
 from tests.support.provider import say
 
-RECORDINGS = Path(__file__).resolve().parents[3] / "shared" / "recordings" / "responses"
+RECORDINGS = Path(__file__).resolve().parents[3] / "shared" / "recordings"
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="no recordings beside this checkout"))
-PROMPT = Entry(type="prompt", text="Go")
 
 
-def having(name):
-    cases = [pytest.param(p.parent, id=p.parent.name) for p in sorted(RECORDINGS.glob(f"*/{name}"))]
+def having(name, but=()):
+    folders = [path.parent for path in sorted(RECORDINGS.glob(f"*/*/{name}"))]
+    folders = [folder for folder in folders if not any(word in folder.name for word in but)]
+    cases = [pytest.param(folder, id=f"{folder.parent.name}/{folder.name}") for folder in folders]
     return pytest.mark.parametrize("case", cases or [ABSENT])
 
 
@@ -28,57 +24,86 @@ def read(path):
 
 
 @pytest.fixture
-async def model(case, provider):
+def protocol(case):
+    return case.parent.name
+
+
+def play(case, provider):
     body = next(case.glob("response.*"))
     media_type = "text/event-stream" if body.suffix == ".sse" else "application/json"
     status = read(case / "expected.json")["status"]
-    provider.verbatim(status, body.read_bytes(), {"Content-Type": media_type})
-    async with httpx.AsyncClient() as http:
-        yield Model(Endpoint(COMPATIBLE, provider.url, "m"), http)
-
-
-async def ask(model, *transcript):
-    heard = []
-
-    async def listen(delta):
-        heard.append(delta)
-
-    reply = await model.call(Request("", (), [PROMPT, *transcript]), listen)
-    return reply, "".join(delta.text for delta in heard if isinstance(delta, ThinkingDelta))
+    provider.verbatim(status, body.read_bytes(), {"Content-Type": media_type, "Retry-After": "0"})
 
 
 @having("expected.json")
-async def test_a_recording_gives_its_expected_result(case, model):
+async def test_a_recording_gives_its_expected_result(case, project, provider):
     expected = read(case / "expected.json")
-    if "error" in expected:
-        with pytest.raises(ProviderError) as caught:
-            await ask(model)
-        assert caught.value.cause.endswith(expected["error"])
-        assert not caught.value.passing
-        return
+    play(case, provider)
+    turn = await project.send()
 
-    reply, live_thought = await ask(model)
-    calls = [{"name": call.name, "arguments": json.loads(call.arguments)} for call in reply.calls]
-    assert [item.thinking_text for item in reply.items if item.thinking_text] == expected[
-        "thoughts"
+    first = turn.parts[: turn.parts.index(turn.calls[1]) if turn.calls[1:] else None]
+    texts = [part.content for part in first if part.type in ("text", "narration")]
+    calls = [{"name": p.name, "arguments": p.arguments} for p in first if p.type == "tool"]
+    notices = {part.cause: part.content for part in first if part.type == "notice"}
+    assert (first[0].content or "") == "\n\n".join(expected["thoughts"])
+    assert ("".join(texts), calls) == (expected["text"], expected["tool_calls"])
+    if "error" in expected:
+        assert expected["error"] in notices.get("retry", turn.error)
+    else:
+        assert set(notices) == ({"cut_off"} if expected.get("truncated") else set())
+
+
+@having("response.sse", but=("error", "inline"))
+async def test_what_streams_is_what_is_kept(case, provider, protocol):
+    expected = read(case / "expected.json")
+    play(case, provider)
+    asker = Asker(endpoint(provider, protocol))
+    reply = await asker.ask()
+    assert [i.thinking_text for i in reply.items if i.thinking_text] == expected["thoughts"]
+    assert (asker.live_thought, asker.live_text.strip()) == (reply.thinking_text, reply.text)
+
+
+def replayed_responses(request):
+    fields = {
+        "reasoning": ("id", "content", "summary", "encrypted_content"),
+        "function_call": ("call_id", "name"),
+    }
+    items = [item for item in request["input"] if item.get("type") in fields]
+    return [{key: item.get(key) or None for key in fields[item["type"]]} for item in items]
+
+
+def replayed_anthropic(request):
+    # We send a call's `caller` back as it came. The recording clients dropped it.
+    blocks = request["messages"][1]["content"]
+    return [{key: value for key, value in block.items() if key != "caller"} for block in blocks]
+
+
+def replayed_chat(request):
+    message = [m for m in request["messages"] if m["role"] == "assistant"][-1]
+    calls = [
+        (call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
+        for call in message.get("tool_calls", [])
     ]
-    assert (reply.text, calls) == (expected["text"], expected["tool_calls"])
-    assert bool(reply.cut_off) == expected.get("truncated", False)
-    assert live_thought == (reply.thinking_text if (case / "response.sse").exists() else "")
+    # Recording clients dropped or nulled some of the labels that came with the reasoning.
+    details = [
+        {key: value for key, value in detail.items() if key != "format"}
+        for detail in message.get("reasoning_details", [])
+    ]
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = [{key: chunk[key] for key in ("type", chunk["type"])} for chunk in content]
+    return message.get("reasoning_content"), details, content, calls
+
+
+REPLAYED = {"responses": replayed_responses, "chat": replayed_chat, "anthropic": replayed_anthropic}
 
 
 @having("next_request.json")
-async def test_our_replay_carries_what_the_provider_accepted(case, model, provider):
-    def replayed(request):
-        fields = {
-            "reasoning": ("id", "content", "summary", "encrypted_content"),
-            "function_call": ("call_id", "name"),
-            "function_call_output": ("call_id",),
-        }
-        items = [item for item in request["input"] if item.get("type") in fields]
-        return [{key: item.get(key) or None for key in fields[item["type"]]} for item in items]
-
-    reply, _ = await ask(model)
+async def test_our_replay_carries_what_the_provider_accepted(case, provider, protocol):
+    replayed = REPLAYED[protocol]
+    play(case, provider)
+    asker = Asker(endpoint(provider, protocol))
+    await asker.ask()
     provider.reply(say("Done"))
-    await ask(model, *(item.entry(model.endpoint.origin, 1) for item in reply.items))
+    await asker.ask()
     assert replayed(provider.requests[1]) == replayed(read(case / "next_request.json"))

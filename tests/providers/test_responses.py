@@ -4,13 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.items import Request, StreamedParagraphs, ThinkingDelta, paragraphs
-from slopweb.providers.presets import COMPATIBLE, Endpoint
+from slopweb.providers.presets import CUSTOM
 from slopweb.providers.responses import StreamReader, read_item, read_reply, request_body
-from slopweb.trajectory.transcript import NOT_RUN, Entry, Origin
+from slopweb.trajectory.replay import CARRY_ON, NOT_RUN
+from slopweb.trajectory.transcript import Entry, Origin
 from tests.support.provider import call, raw_call, say, thought
 
-ENDPOINT = Endpoint(COMPATIBLE, "http://models.test/v1", "m")
+ENDPOINT = Endpoint(CUSTOM, "http://models.test/v1", "m")
 PROMPT = Entry(type="prompt", text="Go")
 
 
@@ -141,6 +143,7 @@ def test_another_models_reasoning_and_item_ids_stay_behind():
             "arguments": "{}",
         },
         result(step, "a"),
+        {"type": "message", "role": "user", "content": CARRY_ON.text},
     ]
 
 

@@ -66,11 +66,11 @@ async def test_a_bundler_that_cannot_start_fails_the_turn(project, provider, mon
 
 
 async def test_retry_runs_the_calls_that_a_crash_came_before(project, provider, monkeypatch):
-    def crash_once_on_b(call, files):
+    def crash_once_on_b(call, *rest):
         if "b.txt" in call.arguments:
             monkeypatch.undo()
             raise MemoryError
-        return run(call, files)
+        return run(call, *rest)
 
     run = tools.run
     monkeypatch.setattr(tools, "run", crash_once_on_b)

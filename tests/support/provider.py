@@ -1,6 +1,8 @@
-"""A scripted model behind a real HTTP server. It refuses a broken conversation, as OpenAI does."""
+"""A scripted model behind a real HTTP server, on every protocol. It refuses a broken request."""
 
+import base64
 import contextlib
+import io
 import itertools
 import json
 import re
@@ -8,6 +10,10 @@ import threading
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from PIL import Image
+
+from tests.support.wires import WIRES
 
 _ids = itertools.count(1)
 
@@ -32,6 +38,17 @@ class Item:
     raw: dict
     channel: str = ""
     pieces: tuple = ()
+
+    @property
+    def text(self):
+        return _text(self.pieces)
+
+    def deltas(self):
+        for piece in self.pieces:
+            if isinstance(piece, Pause):
+                piece.hold()
+            else:
+                yield from re.findall(r".{1,12}", piece, re.DOTALL)
 
 
 def _text(pieces):
@@ -71,35 +88,31 @@ def write_app(heading):
     return call("write_file", path="src/App.tsx", content=source)
 
 
+def picture(size=(60, 40), file_format="PNG", colour="teal", **options):
+    buffer = io.BytesIO()
+    Image.new("RGB", size, colour).save(buffer, file_format, **options)
+    return buffer.getvalue()
+
+
 @dataclass
 class Reply:
     items: tuple
     stream: bool = True
     ending: str | None = "completed"
     """completed, incomplete, or None for a stream that just stops."""
+    tokens: int = 9
+    """What it reports as the size of its request."""
 
-    def response(self):
-        output = [item.raw for item in self.items if isinstance(item, Item)]
-        usage = {"input_tokens": 9, "output_tokens_details": {"reasoning_tokens": 7}}
-        return {"status": self.ending, "output": output, "usage": usage}
+    @property
+    def raws(self):
+        return [item.raw for item in self.items if isinstance(item, Item)]
 
-    def events(self):
+    def played(self):
         for index, item in enumerate(self.items):
             if isinstance(item, Pause):
                 item.hold()
-                continue
-            opening = {key: item.raw[key] for key in ("type", "id", "name") if key in item.raw}
-            yield {"type": "response.output_item.added", "output_index": index, "item": opening}
-            for piece in item.pieces:
-                if isinstance(piece, Pause):
-                    piece.hold()
-                    continue
-                for delta in re.findall(r".{1,12}", piece, re.DOTALL):
-                    kind = f"response.{item.channel}.delta"
-                    yield {"type": kind, "output_index": index, "delta": delta}
-            yield {"type": "response.output_item.done", "output_index": index, "item": item.raw}
-        if self.ending:
-            yield {"type": f"response.{self.ending}", "response": self.response()}
+            else:
+                yield index, item
 
 
 @dataclass
@@ -107,19 +120,21 @@ class Verbatim:
     status: int
     body: bytes
     headers: dict = field(default_factory=dict)
+    pause: Pause | None = None
 
 
 class Provider:
     def __init__(self):
-        self.requests = []
-        self.headers = []
-        self._script = deque()
+        self.reset()
         provider = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 with contextlib.suppress(ConnectionError):
                     provider._serve(self)
+
+            def do_GET(self):
+                self.do_POST()
 
             def log_message(self, *args):
                 pass
@@ -130,7 +145,14 @@ class Provider:
 
     def reply(self, *items, **options):
         self._script.append(Reply(items, **options))
-        return [item.raw for item in items if isinstance(item, Item)]
+        return self._script[-1].raws
+
+    def stream(self, *events):
+        self.verbatim(200, sse(*events), {"Content-Type": "text/event-stream"})
+
+    def paint(self, content=None, pause=None):
+        body = {"data": [{"b64_json": base64.b64encode(content or picture()).decode()}]}
+        self._script.append(Verbatim(200, json.dumps(body).encode(), pause=pause))
 
     def verbatim(self, status, body, headers=None):
         self._script.append(Verbatim(status, body, headers or {}))
@@ -139,33 +161,54 @@ class Provider:
         self.verbatim(status, _error(message, **fields), headers)
 
     def reset(self):
-        self._script.clear()
-        self.requests.clear()
+        self._script = deque()
+        self.requests = []
+        self.image_requests = []
+        self.headers = []
+        self.models = []
+        self.objection = lambda request: None
+        """What a stricter provider would say against a request."""
 
     def close(self):
         self._server.shutdown()
         self._server.server_close()
 
     def _serve(self, http):
-        request = json.loads(http.rfile.read(int(http.headers["Content-Length"])))
-        self.requests.append(request)
+        length = int(http.headers.get("Content-Length", 0))
+        request = json.loads(http.rfile.read(length)) if length else None
+        path = http.path.partition("?")[0]
         self.headers.append(http.headers)
-        if http.path != "/v1/responses":
+        wire = next((wire(request) for wire in WIRES.values() if wire.path == path), None)
+        if path == "/v1/images/generations":
+            self.image_requests.append(request)
+        elif request:
+            self.requests.append(request)
+
+        if path == "/v1/models" and self.models:
+            step = Verbatim(200, json.dumps({"data": self.models}).encode())
+        elif request and not wire and path != "/v1/images/generations":
             step = Verbatim(404, b"Not Found")
-        elif fault := _fault(request["input"]):
+        elif wire and (fault := wire.fault() or self.objection(request)):
             step = Verbatim(400, _error(fault))
         else:
             step = self._script.popleft() if self._script else Verbatim(400, _error("No script."))
         if isinstance(step, Reply) and not step.stream:
-            step = Verbatim(200, json.dumps(step.response()).encode())
+            step = Verbatim(200, json.dumps(wire.whole(step)).encode())
 
         if isinstance(step, Verbatim):
+            if step.pause:
+                step.pause.hold()
             _start(http, step.status, {"Content-Type": "application/json", **step.headers})
             http.wfile.write(step.body)
             return
         _start(http, 200, {"Content-Type": "text/event-stream"})
-        for event in step.events():
-            http.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+        for event in wire.events(step):
+            http.wfile.write(sse(event))
+
+
+def sse(*events):
+    lines = (event if isinstance(event, str) else json.dumps(event) for event in events)
+    return "".join(f"data: {line}\n\n" for line in lines).encode()
 
 
 def _start(http, status, headers):
@@ -177,15 +220,3 @@ def _start(http, status, headers):
 
 def _error(message, **fields):
     return json.dumps({"error": {"message": message, **fields}}).encode()
-
-
-def _fault(items):
-    calls = [item["call_id"] for item in items if item["type"] == "function_call"]
-    results = [item["call_id"] for item in items if item["type"] == "function_call_output"]
-    if calls != results:
-        return f"Calls {calls} and outputs {results} do not pair up."
-    for item, following in itertools.zip_longest(items, items[1:], fillvalue={}):
-        from_model = following.get("type") in ("reasoning", "function_call")
-        if item["type"] == "reasoning" and not (from_model or following.get("role") == "assistant"):
-            return "Reasoning was provided without its required following item."
-    return None

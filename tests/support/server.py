@@ -16,7 +16,7 @@ def environment(home, provider=None):
     env = {**os.environ, "SLOPWEB_HOME": str(home)}
     if provider:
         env |= {"SLOPWEB_BASE_URL": provider.url, "SLOPWEB_MODEL": "test-model"}
-        env |= {"SLOPWEB_API_KEY": KEY}
+        env |= {"SLOPWEB_API_KEY": KEY, "SLOPWEB_IMAGE_BASE_URL": provider.url}
     return env
 
 
@@ -45,13 +45,18 @@ class Server:
         self.port = urlsplit(self.link).port
         self.origin = f"http://slopweb.localhost:{self.port}"
 
-    def request(self, url, method="GET", **headers):
+    def request(self, url, method="GET", content=None, **headers):
         """Ask as a browser at `url` would, whether or not this system resolves its host."""
         parts = urlsplit(url)
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         target = parts._replace(netloc=f"127.0.0.1:{self.port}").geturl()
         return httpx.request(
-            method, target, headers={"host": parts.netloc, **headers}, timeout=60, trust_env=False
+            method,
+            target,
+            content=content,
+            headers={"host": parts.netloc, **headers},
+            timeout=60,
+            trust_env=False,
         )
 
     def cookie(self):

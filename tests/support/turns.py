@@ -1,9 +1,28 @@
 """Driving a studio in the test's own process."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
+import pytest
+
+from slopweb.runs.studio import Studio
 from slopweb.store import files, log
 from slopweb.store.accounts import OWNER
+from tests.support.wires import WIRES
+
+
+def speaking(*protocols):
+    return pytest.mark.parametrize("protocol", protocols)
+
+
+on_every_protocol = speaking(*WIRES)
+
+
+@asynccontextmanager
+async def opened(settings, project=None, **changes):
+    """A project, or a new one, as a process with other settings has it."""
+    async with Studio(settings.model_copy(update=changes)).open() as studio:
+        yield Project(studio, project and project.id)
 
 
 class Project:
@@ -11,11 +30,11 @@ class Project:
         self.studio = studio
         self.id = project_id
 
-    async def begin(self, prompt="Build it"):
-        self.id = (await self.studio.send(OWNER, prompt, self.id)).project_id
+    async def begin(self, prompt="Build it", **options):
+        self.id = (await self.studio.send(OWNER, prompt, self.id, **options)).project_id
 
-    async def send(self, prompt="Build it"):
-        await self.begin(prompt)
+    async def send(self, prompt="Build it", **options):
+        await self.begin(prompt, **options)
         return await self.ended()
 
     async def retry(self, turn):

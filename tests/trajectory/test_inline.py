@@ -89,7 +89,9 @@ def test_all_but_a_possible_mark_shows_while_it_streams(text, thoughts, answer):
 
 MARKS = ["<think>", "</think>", "<Thought>", "</thought>", "<thinking>", "</thinking>", "<", "</"]
 MARKS += ["`", "``", "```", "\n```\n", "~~~", "~", "Thinking:", "Answer:", "Response:", "Think"]
-TEXTS = st.lists(st.sampled_from([*MARKS, "\n", "\n\n", "\r\n", " ", " " * 20, "- ", "a", "b" * 40]))
+TEXTS = st.lists(
+    st.sampled_from([*MARKS, "\n", "\n\n", "\r\n", " ", " " * 20, "- ", "a", "b" * 40])
+)
 
 
 @settings(max_examples=1500)

@@ -1,22 +1,19 @@
 """A real browser, on the real server and bundler. Only the model is scripted."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.provider import Provider
 from tests.support.server import Server, environment
-from tests.ui.workspace import Workspace
+from tests.ui.workspace import Workspace, launch
 
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
 def browser():
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=next(found, None))
+        yield launch(playwright)
 
 
 @pytest.fixture(scope="package")

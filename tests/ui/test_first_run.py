@@ -19,7 +19,7 @@ def test_without_a_provider_the_home_page_explains_and_offers_the_demo(context, 
     context.on("request", lambda request: requested.append(request.url))
     with Server(environment(tmp_path / "home")) as server:
         ui = Workspace(context.new_page(), server.link)
-        expect(ui.page.get_by_text("export OPENAI_API_KEY")).to_be_visible()
+        expect(ui.page.get_by_role("link", name="Choose a model")).to_be_visible()
         ui.prompt.fill("My own idea")
         ui.prompt.press("Enter")
         expect(ui.page.get_by_role("alert")).to_contain_text("No model is set up")

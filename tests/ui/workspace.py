@@ -1,6 +1,13 @@
 """The pages, by their public test ids."""
 
+import shutil
+
 from playwright.sync_api import expect
+
+
+def launch(playwright):
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    return playwright.chromium.launch(executable_path=next(found, None))
 
 
 class Workspace:

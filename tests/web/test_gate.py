@@ -6,7 +6,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.provider import Provider, call, say, write_app
+from tests.support.provider import Provider, call, picture, say, write_app
 from tests.support.server import Server, environment, slopweb
 
 
@@ -125,3 +125,22 @@ def test_a_preview_serves_its_app_and_nothing_of_the_workspace(server, cookie, p
 def test_a_preview_cannot_be_found_from_the_projects_id(server):
     guess = f"http://{server.project}.slopweb.localhost:{server.port}/_slopweb/app.js"
     assert server.request(guess).status_code == 404
+
+
+def test_images_and_comms_are_for_the_signed_in_workspace_alone(server, cookie, preview):
+    images = f"{server.origin}/api/images"
+    ours = {"cookie": cookie, "origin": server.origin}
+    digest = server.request(f"{images}?name=a.png", "POST", picture(), **ours).json()["hash"]
+    comm = f"{server.origin}/api/projects/{server.project}/comms/1/request.json"
+    assert "Private plan" in server.request(comm, **ours).text
+    assert server.request(f"{images}/{digest}", **ours).headers["content-type"] == "image/png"
+
+    for url, method in [(images, "POST"), (f"{images}/{digest}", "GET"), (comm, "GET")]:
+        assert server.request(url, method, origin=server.origin).status_code == 401
+        assert server.request(url, method, cookie=cookie, origin=preview).status_code == 403
+    for missing in (
+        f"{images}/{'0' * 64}",
+        comm.replace(server.project, "0" * 12),
+        comm.replace("/1/", f"/{10**30}/"),
+    ):
+        assert server.request(missing, **ours).status_code == 404

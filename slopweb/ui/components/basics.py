@@ -28,7 +28,15 @@ def logo(*children: Any) -> rx.Component:
     )
 
 
-def theme_switch() -> rx.Component:
+def corner(*first: rx.Component) -> rx.Component:
+    """The end of every page's top bar."""
+    settings = rx.el.a(
+        icon("settings"), href="/settings", class_name="button icon", aria_label="Settings"
+    )
+    return rx.el.div(*first, settings, _theme_switch(), class_name="corner")
+
+
+def _theme_switch() -> rx.Component:
     return button(
         icon("moon", class_name="when-light"),
         icon("sun", class_name="when-dark"),
@@ -36,6 +44,10 @@ def theme_switch() -> rx.Component:
         aria_label="Switch between light and dark",
         on_click=rx.toggle_color_mode,
     )
+
+
+def problem(*lines: Any) -> rx.Component:
+    return rx.el.div(icon("triangle_alert"), rx.el.div(*lines), class_name="problem", role="alert")
 
 
 def spinner() -> rx.Component:

@@ -3,11 +3,11 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.runs.studio import MAX_PROMPT
 from slopweb.ui import islands
-from slopweb.ui.components.basics import button, icon, spinner
+from slopweb.ui.components.basics import button, icon, problem, spinner
+from slopweb.ui.components.composer import composer
 from slopweb.ui.state.workspace import WorkspaceState as State
-from slopweb.ui.views import TurnView
+from slopweb.ui.views import ImageView, TurnView
 
 
 def chat() -> rx.Component:
@@ -23,14 +23,11 @@ def chat() -> rx.Component:
             from_end=True,
             class_name="turns",
         ),
-        islands.Composer.create(
-            rx.cond(State.model, State.model, "No model set up"),
+        composer(
+            State,
             draft_key=State.project_id,
             placeholder="Ask for a change…",
-            max_length=MAX_PROMPT,
             running=State.running,
-            offline=islands.OFFLINE,
-            on_send=State.send,
             on_stop=State.stop,
         ),
         class_name="chat",
@@ -48,7 +45,18 @@ def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[boo
     view = turn.to(ObjectVar, TurnView)
     return rx.el.article(
         rx.cond(view.is_demo, rx.el.p("Scripted demo: no model is used", class_name="turn-label")),
-        islands.Text.create(name=f"{view.id}/prompt", form="plain", class_name="prompt"),
+        rx.cond(
+            view.images.length() > 0,
+            rx.el.div(rx.foreach(view.images, _attachment), class_name="attached"),
+        ),
+        rx.cond(
+            view.has_prompt,
+            islands.Text.create(name=f"{view.id}/prompt", form="plain", class_name="prompt"),
+        ),
+        rx.cond(
+            view.warning,
+            rx.el.p(icon("eye_off"), view.warning, class_name="warning", role="alert"),
+        ),
         islands.Morph.create(
             rx.cond(view.marker, _marker(view)),
             rx.cond(view.has_card, _card(view, selected)),
@@ -62,6 +70,13 @@ def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[boo
         ),
         class_name="turn",
         custom_attrs={"data-testid": "chat-turn", "data-status": view.status},
+    )
+
+
+def _attachment(image: ObjectVar[ImageView]) -> rx.Component:
+    thumbnail = rx.el.img(src=image.url, alt=image.path, loading="lazy")
+    return rx.el.a(
+        thumbnail, href=image.url, target="_blank", title=image.path, reload_document=True
     )
 
 
@@ -130,13 +145,8 @@ def _details_button(turn: ObjectVar[TurnView], selected: rx.Var[bool], kind: str
 
 
 def _failure(turn: ObjectVar[TurnView], latest: rx.Var[bool]) -> rx.Component:
-    return rx.el.div(
-        icon("triangle_alert"),
-        rx.el.div(
-            rx.el.p(turn.error),
-            rx.cond(latest & turn.advice.bool(), rx.el.p(turn.advice, class_name="advice")),
-            rx.cond(latest, button(icon("rotate_cw"), "Retry", on_click=State.retry(turn.id))),
-        ),
-        class_name="problem",
-        role="alert",
+    return problem(
+        rx.el.p(turn.error),
+        rx.cond(latest & turn.advice.bool(), rx.el.p(turn.advice, class_name="advice")),
+        rx.cond(latest, button(icon("rotate_cw"), "Retry", on_click=State.retry(turn.id))),
     )

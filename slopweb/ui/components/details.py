@@ -22,6 +22,8 @@ _ICONS = {
     "edit_file": "pencil",
     "rename_file": "file_symlink",
     "delete_file": "trash_2",
+    "generate_image": "image",
+    "compaction": "fold_vertical",
 }
 
 
@@ -40,10 +42,21 @@ def details() -> rx.Component:
             ),
             class_name="bar",
         ),
-        islands.Follow.create(
-            rx.foreach(rows, lambda row: rx.fragment(details_row(row=row), key=row.id)),
-            from_end=State.details_running,
-            class_name="timeline",
+        islands.Timeline.create(
+            islands.TimelineTools.create(),
+            islands.Follow.create(
+                rx.foreach(rows, lambda row: rx.fragment(details_row(row=row), key=row.id)),
+                from_end=State.details_running,
+                class_name="timeline",
+            ),
+            rx.cond(
+                State.details_tokens,
+                rx.el.footer(
+                    f"Tokens: {State.details_tokens}",
+                    custom_attrs={"data-testid": "details-tokens"},
+                ),
+            ),
+            turn=State.details_id,
         ),
         on_close=State.close_details,
         key=State.details_id,
@@ -55,13 +68,14 @@ def details() -> rx.Component:
 @rx.memo
 def details_row(row: rx.Var[RowView]) -> rx.Component:
     view = row.to(ObjectVar, RowView)
-    return islands.Disclosure.create(
+    return islands.Row.create(
         islands.DisclosureButton.create(
             rx.el.span(
                 rx.match(view.icon, *((k, icon(v)) for k, v in _ICONS.items()), icon("wrench")),
                 class_name="node",
             ),
             rx.el.span(view.label, class_name="label"),
+            rx.cond(view.image_url, rx.el.img(src=view.image_url, alt="", class_name="thumbnail")),
             rx.cond(view.subject, rx.el.code(rx.el.bdi(view.subject))),
             rx.cond(view.added, rx.el.span(f"+{view.added}", class_name="good")),
             rx.cond(view.removed, rx.el.span(f"−{view.removed}", class_name="bad")),
@@ -71,10 +85,13 @@ def details_row(row: rx.Var[RowView]) -> rx.Component:
             class_name="row-head",
         ),
         islands.DisclosurePanel.create(
+            rx.cond(view.image_url, rx.el.img(src=view.image_url, alt=view.gist)),
             islands.Text.create(name=view.id, form=view.form),
             rx.el.footer(rx.el.span(view.footer), islands.CopyButton.create(name=view.id)),
             class_name=rx.cond(view.form == "thought", "thought", "row-body"),
         ),
+        name=view.id,
+        words=f"{view.label} {view.subject}",
         class_name="row",
         custom_attrs={"data-testid": "details-row", "data-kind": view.kind, "data-tone": view.tone},
     )

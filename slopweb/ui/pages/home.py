@@ -3,38 +3,26 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.runs.studio import MAX_PROMPT
 from slopweb.ui import islands
-from slopweb.ui.components.basics import button, icon, logo, theme_switch
+from slopweb.ui.components.basics import button, corner, icon, logo, problem
+from slopweb.ui.components.composer import composer
 from slopweb.ui.state.home import HomeState as State
 from slopweb.ui.state.home import ProjectView
-
-_WAYS_TO_SET_UP = {
-    "OpenAI": "export OPENAI_API_KEY=…",
-    "DeepSeek": "export DEEPSEEK_API_KEY=…",
-    "Any server with the Responses API": (
-        "export SLOPWEB_BASE_URL=http://localhost:8080/v1\n"
-        "export SLOPWEB_MODEL=…\n"
-        "export SLOPWEB_API_KEY=…  # if it needs one"
-    ),
-}
 
 
 def home_page() -> rx.Component:
     return rx.el.div(
-        rx.el.header(logo("slopweb"), theme_switch(), class_name="top"),
+        rx.el.header(logo("slopweb"), corner(), class_name="top"),
         rx.el.main(
             rx.el.h1("What would you like to build?"),
             rx.el.p("Describe an app, watch it come to life, and read how the model got there."),
-            islands.Composer.create(
-                rx.cond(State.loaded & ~State.model, "No model set up", State.model),
+            composer(
+                State,
+                known=State.loaded,
                 draft_key="home",
                 placeholder="A site for my bakery, with a menu and a pickup order form",
-                max_length=MAX_PROMPT,
-                offline=islands.OFFLINE,
-                on_send=State.send,
             ),
-            rx.cond(State.loaded & ~State.model, _set_up()),
+            rx.cond(State.loaded & ~State.model_id, _set_up()),
             rx.cond(State.loaded, _projects()),
         ),
         class_name="home",
@@ -45,16 +33,13 @@ def _set_up() -> rx.Component:
     return rx.el.div(
         rx.el.section(
             rx.el.h2("Set up a model"),
-            rx.el.p("Run one of these in your terminal, then start slopweb again."),
-            rx.cond(
-                State.setup_error,
-                rx.el.div(icon("triangle_alert"), rx.el.p(State.setup_error), class_name="problem"),
+            rx.el.p(
+                "Paste a key from OpenAI, Anthropic or another provider, or use a model on this "
+                "computer. A variable such as OPENAI_API_KEY works too."
             ),
-            rx.el.dl(
-                *(
-                    rx.fragment(rx.el.dt(name), rx.el.dd(rx.el.pre(commands)))
-                    for name, commands in _WAYS_TO_SET_UP.items()
-                )
+            rx.cond(State.setup_error, problem(rx.el.p(State.setup_error))),
+            rx.el.a(
+                icon("key_round"), "Choose a model", href="/settings", class_name="button primary"
             ),
         ),
         rx.el.section(
@@ -66,7 +51,6 @@ def _set_up() -> rx.Component:
             button(
                 icon("play"),
                 "Run the scripted demo",
-                kind="primary",
                 test_id="demo-button",
                 on_click=State.start_demo.throttle(2000),
             ),

@@ -3,8 +3,9 @@
 import reflex as rx
 
 from slopweb.ui import islands
-from slopweb.ui.components.basics import button, icon, logo, spinner, theme_switch
+from slopweb.ui.components.basics import button, corner, icon, logo, spinner
 from slopweb.ui.components.chat import chat
+from slopweb.ui.components.comms import comms
 from slopweb.ui.components.details import details
 from slopweb.ui.components.preview import preview
 from slopweb.ui.pages.missing import missing_page
@@ -31,17 +32,34 @@ def _workspace() -> rx.Component:
                 _tab("preview", "Preview"),
                 class_name="tabs",
             ),
-            theme_switch(),
+            corner(_comms_button()),
             class_name="top",
         ),
         rx.el.main(
             chat(),
-            rx.el.div(preview(), rx.cond(State.details_id, details()), class_name="stage"),
+            rx.el.div(
+                preview(),
+                rx.cond(State.details_id, details(), rx.cond(State.pane == "comms", comms())),
+                class_name="stage",
+            ),
         ),
         class_name="workspace",
         custom_attrs={"data-pane": rx.cond(State.details_id, "details", State.pane)},
-        # A reloaded tab gets its old state back, but should open on the app.
-        on_mount=State.close_details,
+        on_mount=State.arrive,
+    )
+
+
+def _comms_button() -> rx.Component:
+    is_open = State.pane == "comms"
+    return button(
+        icon("arrow_right_left"),
+        rx.el.span("Comms"),
+        kind="quiet",
+        test_id="comms-button",
+        aria_label="Comms",
+        aria_current=is_open,
+        title="Every call to the provider",
+        on_click=State.show_pane(rx.cond(is_open, "chat", "comms")),
     )
 
 

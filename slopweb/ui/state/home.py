@@ -6,8 +6,9 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
-from slopweb.providers.presets import NoProviderError
-from slopweb.ui.islands import sent
+from slopweb.ui import picker
+from slopweb.ui.islands import sent, uploads
+from slopweb.ui.picker import ModelOption
 from slopweb.ui.state.access import account, studio
 
 PAGE = 24
@@ -22,8 +23,8 @@ class ProjectView:
 
 class HomeState(rx.State):
     loaded: rx.Field[bool] = rx.field(False)
-    model: rx.Field[str] = rx.field("")
-    """Empty when no provider is set up."""
+    models: rx.Field[list[ModelOption]] = rx.field(default_factory=list)
+    model_id: rx.Field[str] = rx.field("")
     setup_error: rx.Field[str] = rx.field("")
     projects: rx.Field[list[ProjectView]] = rx.field(default_factory=list)
     has_more: rx.Field[bool] = rx.field(False)
@@ -31,20 +32,27 @@ class HomeState(rx.State):
     @rx.event
     async def load(self) -> None:
         await self._list(PAGE)
-        self.loaded, self.model, self.setup_error = True, "", ""
+        self.loaded, self.models, self.setup_error = True, [], ""
         try:
-            self.model = studio().model().endpoint.model
+            self.models = picker.options(await studio().models.catalog())
         except SlopwebError as error:
-            self.setup_error = "" if isinstance(error, NoProviderError) else str(error)
+            self.setup_error = str(error)
+        self.model_id = picker.choice(self.models, None)
+
+    @rx.event
+    def pick_model(self, model_id: str) -> None:
+        self.model_id = picker.choice(self.models, model_id)
 
     @rx.event
     async def show_more(self) -> None:
         await self._list(len(self.projects) + PAGE)
 
     @rx.event
-    async def send(self, prompt: str) -> list[EventSpec]:
+    async def send(self, prompt: str, images: list[dict[str, str]]) -> list[EventSpec]:
         try:
-            lease = await studio().send(await account(self), str(prompt))
+            lease = await studio().send(
+                await account(self), str(prompt), model_id=self.model_id, uploads=uploads(images)
+            )
         except SlopwebError as error:
             return [sent(str(error))]
         return [sent(), rx.redirect(f"/projects/{lease.project_id}")]

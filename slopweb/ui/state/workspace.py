@@ -9,7 +9,10 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
-from slopweb.ui.islands import sent, signal
+from slopweb.store.comms import PAGE as COMMS_PAGE
+from slopweb.ui.comms import CommsScreen, CommView
+from slopweb.ui.islands import sent, signal, uploads
+from slopweb.ui.picker import ModelOption, Picker
 from slopweb.ui.screen import Screen
 from slopweb.ui.state.access import account, studio
 from slopweb.ui.views import RowView, TurnView
@@ -31,19 +34,28 @@ class WorkspaceState(rx.State):
     preview_origin: rx.Field[str] = rx.field("")
     preview_revision: rx.Field[int] = rx.field(0)
     build_problems: rx.Field[list[str]] = rx.field(default_factory=list)
+    model_id: rx.Field[str] = rx.field("")
+    models: rx.Field[list[ModelOption]] = rx.field(default_factory=list)
     details_id: rx.Field[str] = rx.field("")
     details_title: rx.Field[str] = rx.field("")
     details_running: rx.Field[bool] = rx.field(False)
+    details_tokens: rx.Field[str] = rx.field("")
     settled_rows: rx.Field[list[RowView]] = rx.field(default_factory=list)
     live_rows: rx.Field[list[RowView]] = rx.field(default_factory=list)
 
+    # And for each field of `CommsView`.
+    comms: rx.Field[list[CommView]] = rx.field(default_factory=list)
+    comms_range: rx.Field[str] = rx.field("")
+    comms_newer: rx.Field[bool] = rx.field(False)
+    comms_older: rx.Field[bool] = rx.field(False)
+
     missing: rx.Field[bool] = rx.field(False)
-    model: rx.Field[str] = rx.field("")
     pane: rx.Field[str] = rx.field("chat")
-    """Which of chat and preview a narrow screen shows."""
+    """chat, preview or comms. A wide screen shows the chat beside either of the others."""
 
     _history: int = PAGE
     _details_wanted: str = ""
+    _comms_skipped: int = 0
 
     @rx.var
     def page_title(self) -> str:
@@ -57,14 +69,21 @@ class WorkspaceState(rx.State):
             screen = Screen(Address.parse(self.router.headers.host))
             if project_id != self.project_id:
                 self._forget()
-            self.model = _model_name()
         shown: dict[str, Any] = {}
         try:
-            with studio().feed.watch(await account(self), project_id) as watcher:
+            account_id = await account(self)
+            comms = CommsScreen(studio(), account_id, screen.texts)
+            picker = Picker(studio())
+            with studio().feed.watch(account_id, project_id) as watcher:
                 while True:
                     async with self:
-                        history, details_id = self._history, self._details_wanted
-                    frame = vars(screen.draw(await watcher.look(history), details_id))
+                        details_id = self._details_wanted
+                        self._history = history = max(self._history, watcher.history_to(details_id))
+                        comms_page = self._comms_skipped if self.pane == "comms" else None
+                    snapshot = await watcher.look(history)
+                    models = await picker.options(snapshot.project)
+                    frame = vars(screen.draw(snapshot, details_id, models))
+                    frame = frame | vars(await comms.draw(snapshot, comms_page))
                     if updates := screen.texts.take():
                         yield signal("texts", updates)
                     if changed := {k: v for k, v in frame.items() if shown.get(k) != v}:
@@ -83,13 +102,28 @@ class WorkspaceState(rx.State):
             yield WorkspaceState.follow
 
     @rx.event
-    async def send(self, prompt: str) -> EventSpec:
+    async def send(self, prompt: str, images: list[dict[str, str]]) -> EventSpec:
         try:
-            await studio().send(await account(self), str(prompt), self._addressed())
+            await studio().send(
+                await account(self),
+                str(prompt),
+                self._addressed(),
+                model_id=self.model_id,
+                uploads=uploads(images),
+            )
         except SlopwebError as error:
             return sent(str(error))
         self._details_wanted = ""
         return sent()
+
+    @rx.event
+    async def pick_model(self, model_id: str) -> EventSpec | None:
+        try:
+            await studio().switch_model(await account(self), self._addressed(), str(model_id))
+        except SlopwebError as error:
+            return sent(str(error))
+        self.model_id = model_id
+        return None
 
     @rx.event
     async def stop(self) -> None:
@@ -109,18 +143,32 @@ class WorkspaceState(rx.State):
         self._redraw()
 
     @rx.event
+    def arrive(self) -> None:
+        """A reloaded tab gets its old state back, but opens on the app, or on a linked turn."""
+        self._show("chat", str(self.router.url.query_parameters.get("turn", "")))
+
+    @rx.event
     def open_details(self, turn_id: str) -> None:
-        self._details_wanted = str(turn_id)
-        self._redraw()
+        self._show("chat", str(turn_id))
 
     @rx.event
     def close_details(self) -> None:
-        self._details_wanted = ""
-        self._redraw()
+        self._show("chat")
 
     @rx.event
     def show_pane(self, pane: str) -> None:
-        self.pane, self._details_wanted = ("preview" if pane == "preview" else "chat"), ""
+        self._show(pane if pane in ("preview", "comms") else "chat")
+
+    @rx.event
+    def page_comms(self, older: bool) -> None:
+        if self.comms_older if older else self.comms_newer:
+            self._comms_skipped = max(
+                0, self._comms_skipped + (COMMS_PAGE if older else -COMMS_PAGE)
+            )
+            self._redraw()
+
+    def _show(self, pane: str, details_id: str = "") -> None:
+        self.pane, self._details_wanted, self._comms_skipped = pane, details_id, 0
         self._redraw()
 
     def _addressed(self) -> str:
@@ -132,10 +180,3 @@ class WorkspaceState(rx.State):
 
     def _redraw(self) -> None:
         studio().feed.nudge(self.project_id)
-
-
-def _model_name() -> str:
-    try:
-        return studio().model().endpoint.model
-    except SlopwebError:
-        return ""

@@ -1,0 +1,92 @@
+"""The context budget: when a conversation must be compacted, where, and from what."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from slopweb.providers.items import Request
+from slopweb.providers.payloads import dig, parse, string
+from slopweb.trajectory.replay import latest_summary
+from slopweb.trajectory.transcript import Entry
+
+FULL = 0.8
+"""The share of the context above which too little is left for the reply."""
+KEPT = 0.25
+"""The share of the conversation, at its end, that compaction aims to leave word for word."""
+
+_CHARACTERS_A_TOKEN = 3.5
+_TOKENS_AN_IMAGE = 1600
+_LONGEST = {"prompt": 6000, "message": 2000, "note": 500, "tool_result": 200}
+
+
+def is_nearly_full(request: Request, window: int) -> bool:
+    """By the provider's last count, and an estimate of what has come since."""
+    transcript = request.transcript
+    summary = latest_summary(transcript) or Entry(type="summary")
+    recent = transcript[summary.covers :]
+    movable = sum(_tokens(entry) for entry in recent)
+    fixed = len(request.instructions + str(request.tools) + summary.text) / _CHARACTERS_A_TOKEN
+
+    used, since = fixed + movable, 0.0
+    for entry in reversed(recent):
+        if entry is summary:
+            break
+        if entry.context_tokens:
+            used = entry.context_tokens + since
+            break
+        since += _tokens(entry)
+    # In a context that the instructions alone fill, compacting would win nothing, on every step.
+    return used > FULL * window and used - fixed > KEPT * window
+
+
+def place_to_cut(transcript: Sequence[Entry]) -> int | None:
+    """How many entries a new summary should stand for. None if there is nothing left to win.
+
+    The cut falls before a prompt if it can. Only a turn that is itself most of the conversation
+    is cut between its steps.
+    """
+    summary = latest_summary(transcript)
+    start = summary.covers if summary else 0
+    prompts = [at for at, entry in enumerate(transcript) if entry.type == "prompt"]
+    places = range(start + 1, len(transcript))
+    if not any(e.origin or at in prompts[:-1] for at, e in enumerate(transcript[start:], start)):
+        return None
+
+    before = [0.0, *accumulate(map(_tokens, transcript))]
+    left = [(before[-1] - tokens) / (before[-1] - before[start]) for tokens in before]
+    turns = [at for at in prompts if at > start]
+    steps = [at for at in places if transcript[at].origin and not transcript[at - 1].origin]
+    candidates = [
+        *(at for at in turns if left[at] <= KEPT),
+        *(at for at in turns[-1:] if left[at] <= 1 - KEPT),
+        *(at for at in steps if at > prompts[-1] + 1 and left[at] <= KEPT),
+    ]
+    return candidates[0] if candidates else len(transcript)
+
+
+def digest(entries: Sequence[Entry]) -> str:
+    """What happened, without reasoning or the contents of files, which can be read again."""
+    return "\n".join(_lines(entries))
+
+
+def _lines(entries: Sequence[Entry]) -> Iterator[str]:
+    for entry in entries:
+        text, longest = entry.text.strip(), _LONGEST.get(entry.type, 0)
+        if len(text) > longest:
+            text = f"{text[: longest // 2]} […] {text[len(text) - longest // 2 :]}"
+        if entry.call and not entry.cut_off:
+            path = string(dig(parse(entry.call.arguments), "path"))
+            yield f"Builder called {entry.call.name} {path[:200]}"
+        elif entry.type == "prompt":
+            yield f"\nUser: {text}"
+        elif entry.type == "message" and text:
+            yield f"Builder: {text}"
+        elif entry.type == "note" or (entry.type == "tool_result" and text.startswith("Error")):
+            yield text
+
+
+def _tokens(entry: Entry) -> float:
+    if entry.type == "summary":
+        return 0
+    characters = len(json.dumps(entry.raw, ensure_ascii=False)) if entry.raw else len(entry.text)
+    return characters / _CHARACTERS_A_TOKEN + len(entry.attachments) * _TOKENS_AN_IMAGE + 4

@@ -1,0 +1,88 @@
+"""Writes a call's HTTP requests to Comms, redacted and without the bytes of images."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+from slopweb.agent.journal import Journal
+from slopweb.providers.endpoint import Endpoint
+from slopweb.providers.failures import ProviderError
+from slopweb.providers.items import Delta
+from slopweb.providers.model import Adapted, Answered, Sent, Traffic
+from slopweb.store import comms
+
+
+class Wiretap:
+    def __init__(self, journal: Journal, endpoint: Endpoint, purpose: str) -> None:
+        self._journal = journal
+        self._about = {
+            "purpose": purpose,
+            "provider": endpoint.provider,
+            "model": journal.redactor.text(endpoint.model),
+            "url": journal.redactor.text(endpoint.address.rstrip("/") + endpoint.api.path),
+        }
+        self._open_id: int | None = None
+        self._status: int | None = None
+        self._started = 0.0
+
+    @asynccontextmanager
+    async def watching(self, so_far: Callable[[], dict[str, str]] = dict) -> AsyncIterator[None]:
+        """End the open request if the call fails or is stopped, with what it had said `so_far`."""
+        try:
+            yield
+        except ProviderError as error:
+            await self.end(error.body, error=error.cause, **so_far())
+            raise
+        except asyncio.CancelledError:
+            await self.end(None, stopped=True, **so_far())
+            raise
+
+    async def hear(self, traffic: Traffic | Delta) -> None:
+        journal = self._journal
+        match traffic:
+            case Sent(body):
+                chain = await asyncio.to_thread(comms.Chain.of, journal.lease.project_id, body)
+                self._open_id = await journal.db.write(
+                    comms.begin, journal.lease, chain, self._about, self._shown
+                )
+                self._status, self._started = None, time.monotonic()
+            case Answered(status):
+                self._status = status
+            case Adapted(error):
+                await self.end(error.body, error=error.cause)
+
+    async def end(self, response: Any, **outcome: Any) -> None:
+        comm_id, self._open_id = self._open_id, None
+        if comm_id is None:
+            return
+        journal, duration_ms = self._journal, round((time.monotonic() - self._started) * 1000)
+        ending = comms.Ending(
+            duration_ms=duration_ms, status=self._status, has_body=bool(response), **outcome
+        )
+        shown = await asyncio.to_thread(self._shown, response)
+        await journal.db.write(
+            comms.end, journal.lease, comm_id, journal.redactor.event(ending), shown
+        )
+
+    def _shown(self, value: Any) -> Any:
+        match value:
+            case {"type": "base64", "data": str(data)}:
+                return {**value, "data": _image_note(data)}
+            case {"b64_json": str(data), **rest}:
+                return {"b64_json": _image_note(data), **self._shown(rest)}
+            case str() if value.startswith("data:image/"):
+                return _image_note(value)
+            case str():
+                return self._journal.redactor.thought(value)
+            case list():
+                return list(map(self._shown, value))
+            case dict():
+                return {self._shown(key): self._shown(item) for key, item in value.items()}
+            case _:
+                return value
+
+
+def _image_note(encoded: str) -> str:
+    return f"[an image of {len(encoded) * 3 // 4:,} bytes]"

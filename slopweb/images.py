@@ -1,0 +1,101 @@
+"""Checks an image, and makes two copies: the app's, and a small one to look at."""
+
+import io
+import warnings
+from dataclasses import dataclass
+
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from slopweb.errors import SlopwebError
+
+MAX_UPLOAD_BYTES = 10_000_000
+MAX_GENERATED_BYTES = 30_000_000
+MAX_PIXELS = 50_000_000
+VIEW_EDGE = 1568
+"""Providers scale a larger image down to about this, or refuse it."""
+
+FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gif": "GIF"}
+
+_LARGEST_PNG_VIEW = 600_000
+_KINDS = "PNG, JPEG, WebP or GIF"
+_OTHER_IMAGES = {b"ftyphei": "HEIC", b"ftypmif": "HEIC", b"ftypavi": "AVIF", b"<svg": "SVG"}
+
+
+class ImageError(SlopwebError):
+    """The message goes on from the file's name."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    content: bytes
+    suffix: str
+    width: int
+    height: int
+    view: bytes
+    view_type: str
+    """PNG or JPEG, which every provider reads."""
+
+
+def too_large(limit: int) -> ImageError:
+    return ImageError(f"is larger than {limit // 1_000_000} MB. Save a smaller copy.")
+
+
+def read_picture(content: bytes, limit: int = MAX_UPLOAD_BYTES, suffix: str = "") -> Picture:
+    """The content decides what it is. It is converted if `suffix` names another format."""
+    if len(content) > limit:
+        raise too_large(limit)
+    image = _decoded(content)
+    own = "JPEG" if image.format == "MPO" else str(image.format)
+    suffix = suffix or next(known for known, name in FORMATS.items() if name == own)
+    # An app gets published, and a photo's EXIF can say where its owner lives.
+    exif = image.getexif()
+    private = ExifTags.Base.GPSInfo in exif or exif.get(ExifTags.Base.Orientation, 1) != 1
+    upright = _eight_bit(ImageOps.exif_transpose(image))
+    if private or FORMATS[suffix] != own:
+        content = _encoded(upright, FORMATS[suffix])
+
+    width, height = upright.size
+    upright.thumbnail((VIEW_EDGE, VIEW_EDGE))
+    view, view_type = _encoded(upright, "PNG"), "image/png"
+    if len(view) > _LARGEST_PNG_VIEW:
+        view, view_type = _encoded(upright, "JPEG"), "image/jpeg"
+    return Picture(content, suffix, width, height, view, view_type)
+
+
+def _decoded(content: bytes) -> Image.Image:
+    too_many = ImageError(f"has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller copy.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(content), formats=sorted(set(FORMATS.values())))
+        if image.width * image.height > MAX_PIXELS:
+            raise too_many
+        image.load()
+    except Image.DecompressionBombError:
+        raise too_many from None
+    except UnidentifiedImageError:
+        other = next((name for sign, name in _OTHER_IMAGES.items() if sign in content[:500]), "")
+        what = f"is in {other} format, which models cannot read" if other else "is not an image"
+        raise ImageError(f"{what if content else 'is empty'}. Use a {_KINDS} file.") from None
+    except (OSError, SyntaxError, ValueError):
+        raise ImageError("is a damaged image. Save it again.") from None
+    return image
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        image = image.point(lambda level: level / 256)
+    converted = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    # A colour profile holds only for the colour model that it came with.
+    profile = image.info.get("icc_profile") if image.mode.startswith("RGB") else None
+    converted.info = {"icc_profile": profile} if profile else {}
+    return converted
+
+
+def _encoded(image: Image.Image, file_format: str) -> bytes:
+    profile = image.info.get("icc_profile")
+    if file_format == "JPEG" and image.mode == "RGBA":
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image).convert("RGB")
+    buffer = io.BytesIO()
+    image.save(buffer, file_format, quality=88, icc_profile=profile)
+    return buffer.getvalue()

@@ -1,0 +1,148 @@
+"""The models that can be used: those of the environment, and those that were saved."""
+
+from dataclasses import dataclass, replace
+
+from pydantic import SecretStr
+
+from slopweb.errors import SlopwebError
+from slopweb.providers import saved
+from slopweb.providers.endpoint import Endpoint, Places, checked_key, hosts, locate, tidy_key
+from slopweb.providers.presets import PRESETS, Preset
+from slopweb.providers.saved import Saved, SavedModel
+from slopweb.settings import Settings
+
+ENVIRONMENT = "environment"
+"""The id of the model that the SLOPWEB_ variables describe."""
+
+_VARIABLES = Places("SLOPWEB_BASE_URL", "SLOPWEB_API_KEY", "SLOPWEB_MODEL", "SLOPWEB_EFFORT")
+_IMAGE_VARIABLES = Places("SLOPWEB_IMAGE_BASE_URL", "SLOPWEB_IMAGE_API_KEY", "SLOPWEB_IMAGE_MODEL")
+
+
+class NoProviderError(SlopwebError):
+    def __init__(self) -> None:
+        super().__init__(
+            "No model is set up. Add one on the settings page. Or set a provider's key, such as "
+            "OPENAI_API_KEY, or SLOPWEB_BASE_URL and SLOPWEB_MODEL, and start slopweb again."
+        )
+
+
+@dataclass(frozen=True)
+class Catalog:
+    settings: Settings
+    saved: Saved
+
+    @classmethod
+    def load(cls, settings: Settings) -> "Catalog":
+        return cls(settings, saved.load(settings.saved_models))
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """Every configured key, whether in use or not."""
+        return tuple(map(tidy_key, [*self.settings.secrets, *self.saved.keys.values()]))
+
+    def endpoints(self) -> dict[str, Endpoint]:
+        """The chat models by id, the default first."""
+        chats = (model for model in self.saved.models if model.protocol != "images")
+        others = {model.id: self.endpoint_of(model) for model in chats}
+        for preset in PRESETS.values():
+            if self._key_in_environment(preset):
+                places = _VARIABLES._replace(url="Settings")
+                hosted = Endpoint(preset, preset.base_url, preset.model, "", preset.protocols[0])
+                hosted = replace(hosted, context_tokens=preset.context_tokens, places=places)
+                others[preset.name] = self._with_key(hosted)
+        chosen = self._environment(list(others.values()))
+        return {ENVIRONMENT: chosen, **others} if chosen else others
+
+    def available(self, preferred: str | None = None) -> str:
+        """The id of the preferred model if it is still there, or else of the default."""
+        endpoints = self.endpoints()
+        if not endpoints:
+            raise NoProviderError
+        return preferred if preferred in endpoints else next(iter(endpoints))
+
+    def endpoint(self, model_id: str | None = None) -> Endpoint:
+        """The model with this id, or the default."""
+        found = self.available(model_id)
+        if model_id not in (None, found):
+            raise SlopwebError("That model has been removed from the settings. Choose another.")
+        return self.endpoints()[found]
+
+    def addresses_with_keys(self) -> list[str]:
+        hosted = [preset for preset in PRESETS.values() if self._key_in_environment(preset)]
+        return [*self.saved.keys, *(preset.base_url for preset in hosted)]
+
+    def image_endpoint(self) -> Endpoint | None:
+        settings, places = self.settings, _IMAGE_VARIABLES
+        if settings.image_base_url:
+            preset, url, api = locate(settings.image_base_url, places.url, api="images")
+            endpoint = self._with_key(
+                Endpoint(preset, url, preset.image_model, "", api, places=places)
+            )
+        elif model := next((m for m in self.saved.models if m.protocol == "images"), None):
+            endpoint = self.endpoint_of(model)
+        else:
+            return None
+        return _overridden(endpoint, settings.image_model, settings.image_api_key, places)
+
+    def endpoint_of(self, model: SavedModel) -> Endpoint:
+        where = f"The base_url in {self.settings.saved_models}"
+        preset, url, api = locate(model.base_url, where, PRESETS[model.preset], model.protocol)
+        context = model.context_tokens or preset.context_tokens
+        return self._with_key(Endpoint(preset, url, model.model, "", api, model.effort, context))
+
+    def _environment(self, others: list[Endpoint]) -> Endpoint | None:
+        """The variables win: each one that is set replaces that part of the default model."""
+        s = self.settings
+        if s.base_url:
+            preset, url, api = locate(s.base_url, _VARIABLES.url, api=s.protocol)
+            endpoint = Endpoint(preset, url, preset.model, "", api, "", preset.context_tokens)
+            endpoint = self._with_key(replace(endpoint, places=_VARIABLES))
+        elif others and any((s.model, s.api_key, s.protocol, s.effort, s.context_tokens)):
+            able = [e for e in others if s.protocol in (None, *e.preset.protocols)]
+            if not able:
+                raise SlopwebError(f"SLOPWEB_PROTOCOL is {s.protocol}, which no model here speaks.")
+            _, url, api = locate(
+                able[0].base_url, "", able[0].preset, s.protocol or able[0].protocol
+            )
+            endpoint = replace(able[0], base_url=url, protocol=api)
+        else:
+            return None
+
+        endpoint = _overridden(endpoint, s.model, s.api_key, _VARIABLES)
+        if not endpoint.model:
+            raise SlopwebError(
+                "SLOPWEB_BASE_URL is set. Set SLOPWEB_MODEL to the model's name too."
+            )
+        if endpoint.protocol == "images":
+            raise SlopwebError("SLOPWEB_BASE_URL is for chat. Images have SLOPWEB_IMAGE_BASE_URL.")
+        return replace(
+            endpoint,
+            effort=(s.effort or endpoint.effort).strip(),
+            context_tokens=s.context_tokens or endpoint.context_tokens,
+        )
+
+    def _with_key(self, endpoint: Endpoint) -> Endpoint:
+        """A key is only ever sent to the address that it was saved for, or to its own provider."""
+        preset, key = endpoint.preset, self.saved.keys.get(endpoint.base_url, "")
+        place = "Settings" if key else endpoint.places.key
+        if not key and hosts(preset, endpoint.base_url) and self._key_in_environment(preset):
+            key, place = self._key_in_environment(preset), preset.key_variable
+        places = endpoint.places._replace(key=place)
+        return replace(endpoint, key=checked_key(key, place), places=places)
+
+    def _key_in_environment(self, preset: Preset) -> str:
+        key: SecretStr | None = getattr(self.settings, preset.key_variable.lower(), None)
+        return tidy_key(key.get_secret_value()) if key else ""
+
+
+def _overridden(
+    endpoint: Endpoint, model: str | None, key: SecretStr | None, variables: Places
+) -> Endpoint:
+    if model and model.strip():
+        places = endpoint.places._replace(model=variables.model)
+        endpoint = replace(endpoint, model=model.strip(), places=places)
+    if key:
+        places = endpoint.places._replace(key=variables.key)
+        clean = checked_key(key.get_secret_value(), variables.key)
+        endpoint = replace(endpoint, key=clean, places=places)
+    return endpoint

@@ -1,0 +1,155 @@
+"""The Chat Completions protocol. A message is read as items, and put together to go back."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from slopweb.providers import failures
+from slopweb.providers.endpoint import Endpoint
+from slopweb.providers.items import OutputItem, Reply, Request, paragraphs
+from slopweb.providers.payloads import (
+    Json,
+    data_url,
+    dig,
+    is_whole,
+    objects,
+    parsable,
+    string,
+    texts,
+    tool_call,
+    usage,
+)
+from slopweb.providers.presets import Quirk
+from slopweb.trajectory.transcript import Entry, ToolCall
+
+REPLY_KEY = "choices"
+
+REASONING_TEXTS = ("reasoning_content", "reasoning")
+DETAIL_TEXTS = {"reasoning.text": "text", "reasoning.summary": "summary"}
+"""The readable kinds of `reasoning_details`, and the field that each has its text in."""
+SIGNATURES = ("extra_content", "thought_signature")
+
+_CUT_OFF = ("length", "model_length", "content_filter")
+_FAILED = ("error", "insufficient_system_resource")
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+_INTERRUPTED = {"role": "assistant", "content": "(Interrupted.)"}
+
+
+def request_body(endpoint: Endpoint, request: Request) -> Json:
+    quirks = endpoint.dialect.quirks
+    messages: list[Json] = [{"role": "system", "content": request.instructions}]
+    conversation = endpoint.conversation(request)
+    for from_model, entries in groupby(conversation, key=lambda entry: entry.origin is not None):
+        if from_model:
+            messages.append(_assistant(list(entries), quirks))
+            continue
+        for entry in entries:
+            if entry.type == "tool_result":
+                messages.append(
+                    {"role": "tool", "tool_call_id": entry.call_id, "content": entry.text}
+                )
+                continue
+            if "strict_roles" in quirks and messages[-1]["role"] in ("tool", "user"):
+                messages.append(_INTERRUPTED)
+            messages.append(_user(entry, request))
+    tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+    return {
+        "model": endpoint.model,
+        "messages": messages,
+        **({"tools": tools} if tools else {}),
+        "stream": True,
+    }
+
+
+def _user(entry: Entry, request: Request) -> Json:
+    images = [
+        {"type": "image_url", "image_url": {"url": data_url(image, request)}}
+        for image in entry.attachments
+    ]
+    parts = [{"type": "text", "text": entry.text}, *images]
+    return {"role": "user", "content": parts if images else entry.text}
+
+
+def _assistant(reply: list[Entry], quirks: frozenset[Quirk]) -> Json:
+    message: Json = {"role": "assistant", "content": paragraphs([entry.text for entry in reply])}
+    for entry in reply:
+        if not entry.call:
+            message |= entry.raw
+    if calls := [_call(entry.call, entry.raw) for entry in reply if entry.call]:
+        message["tool_calls"] = calls
+        if "signature_on_every_call" in quirks and "extra_content" not in message:
+            calls[0].setdefault("extra_content", _UNSIGNED)
+    if "reasoning_on_every_message" in quirks:
+        message.setdefault("reasoning_content", "")
+    return message
+
+
+def _call(call: ToolCall, raw: Json) -> Json:
+    function = {"name": call.name, "arguments": parsable(call.arguments)}
+    return {"id": call.id, "type": "function", "function": function, **_present(raw, *SIGNATURES)}
+
+
+def read_reply(endpoint: Endpoint, response: Json, thought: str | None = None) -> Reply:
+    """Read a whole response. A stream passes the `thought` that it showed on the way."""
+    choice = next(iter(objects(response.get("choices"))), {})
+    reason = choice.get("finish_reason")
+    if response.get("error") or choice.get("error"):
+        raise failures.reported(endpoint, response if response.get("error") else choice)
+    if reason in _FAILED:
+        raise failures.broke_off()
+
+    message = choice["message"] if isinstance(choice.get("message"), dict) else {}
+    items = list(_items(message, thought))
+    if reason in _CUT_OFF and not is_whole(items[-1].call):
+        items[-1] = items[-1].cut_short()
+    counts = usage(
+        response.get("usage") or dig(response, "x_groq", "usage"),
+        input=["prompt_tokens"],
+        cached=["prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens"],
+        output=["completion_tokens"],
+        reasoning=["completion_tokens_details.reasoning_tokens"],
+    )
+    return Reply(items, counts, reason if reason in _CUT_OFF else None, response)
+
+
+def _items(message: Json, thought: str | None) -> Iterator[OutputItem]:
+    reasoning = _present(message, *REASONING_TEXTS, "reasoning_details")
+    if thought is None:
+        filled = {name: field for name, field in reasoning.items() if not string(field).isspace()}
+        thought = paragraphs([text for _, text in readable_reasoning(filled)])
+    if thought or objects(message.get("reasoning_details")):
+        yield OutputItem(type="reasoning", raw=reasoning, thinking_text=thought)
+        reasoning = {}
+
+    # An empty reasoning field is no thought, but it too must go back: it stays with the message.
+    content = message.get("content")
+    yield OutputItem(
+        type="message",
+        text=string(content) or "".join(texts(content, "text")) or string(message.get("refusal")),
+        raw={"role": "assistant", **_present(message, "content", *SIGNATURES), **reasoning},
+        thinking_text=paragraphs(list(map(chunk_thought, objects(content)))),
+    )
+    for raw in objects(message.get("tool_calls")):
+        name, arguments = dig(raw, "function", "name"), dig(raw, "function", "arguments")
+        yield OutputItem(type="tool_call", raw=raw, call=tool_call(raw.get("id"), name, arguments))
+
+
+def readable_reasoning(message: Json) -> list[tuple[Any, str]]:
+    """The texts of one reasoning field, as servers mirror them. Each comes with its paragraph."""
+    for name in REASONING_TEXTS:
+        if text := string(message.get(name)):
+            return [("reasoning", text)]
+    return [
+        ((detail["type"], detail.get("index")), string(detail.get(key)))
+        for detail in objects(message.get("reasoning_details"))
+        if (key := DETAIL_TEXTS.get(string(detail.get("type"))))
+    ]
+
+
+def chunk_thought(chunk: Json) -> str:
+    """Mistral puts its thinking in the content, as chunks."""
+    return "".join(texts(chunk.get("thinking"), "text")) if chunk.get("type") == "thinking" else ""
+
+
+def _present(source: Json, *names: str) -> Json:
+    return {name: source[name] for name in names if source.get(name) is not None}

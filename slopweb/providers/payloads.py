@@ -1,0 +1,71 @@
+"""What the protocols have in common. A provider's JSON can have any shape, and is read so."""
+
+import base64
+import json
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from slopweb.providers.items import Request
+from slopweb.trajectory.events import Usage
+from slopweb.trajectory.transcript import Attachment, ToolCall
+
+Json = dict[str, Any]
+
+
+def parse(text: str | bytes) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def objects(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def string(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def texts(entries: Any, kind: str, key: str = "text") -> list[str]:
+    return [string(entry.get(key)) for entry in objects(entries) if entry.get("type") == kind]
+
+
+def count(value: Any, paths: Sequence[str]) -> int:
+    """The first count at one of these dotted paths."""
+    found = (dig(value, *path.split(".")) for path in paths)
+    return next((number for number in found if isinstance(number, int) and number > 0), 0)
+
+
+def usage(counts: Any, **paths: Sequence[str]) -> Usage:
+    return Usage(**{name: count(counts, places) for name, places in paths.items()})
+
+
+def tool_call(call_id: Any, name: Any, arguments: Any) -> ToolCall:
+    """A call that comes without an id is given one, which its result will have too."""
+    text = arguments if isinstance(arguments, str | None) else json.dumps(arguments)
+    return ToolCall(str(call_id or f"call_{uuid.uuid4().hex}"), str(name or ""), text or "")
+
+
+def is_whole(call: ToolCall | None) -> bool:
+    return call is not None and isinstance(parse(call.arguments), dict)
+
+
+def parsable(arguments: str) -> str:
+    """Local servers parse old calls for their chat template: one bad call would fail them all."""
+    return arguments if isinstance(parse(arguments), dict) else "{}"
+
+
+def encoded(image: Attachment, request: Request) -> str:
+    return base64.b64encode(request.images[image.blob]).decode()
+
+
+def data_url(image: Attachment, request: Request) -> str:
+    return f"data:{image.media_type};base64,{encoded(image, request)}"

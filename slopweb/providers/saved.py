@@ -1,0 +1,70 @@
+"""What the settings page saves: one file that only its owner can read, apart from the database."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from slopweb.errors import SlopwebError
+from slopweb.providers.endpoint import ApiName
+from slopweb.providers.presets import PRESETS
+from slopweb.settings import SMALLEST_CONTEXT
+
+
+class SavedModel(BaseModel, frozen=True):
+    id: str = Field(default_factory=lambda: secrets.token_hex(4))
+    preset: str
+    base_url: str
+    protocol: ApiName
+    model: str
+    effort: str = ""
+    context_tokens: int | None = Field(None, ge=SMALLEST_CONTEXT)
+
+    @field_validator("preset")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in PRESETS:
+            raise ValueError(f"must be one of {', '.join(PRESETS)}")
+        return name
+
+
+class Saved(BaseModel):
+    models: list[SavedModel] = []
+    """The default first. One of them may be the image model."""
+    keys: dict[str, str] = Field({}, repr=False)
+    """By base URL. A key can then never be sent to another address than it was entered for."""
+
+
+def load(path: Path) -> Saved:
+    try:
+        return Saved.model_validate_json(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return Saved()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
+    except UnicodeDecodeError:
+        cause = "It is not UTF-8 text"
+    except OSError as error:
+        cause = str(error.strerror)
+    raise SlopwebError(f"Cannot read {path}: {cause}.\n\nMend the file, or delete it.")
+
+
+def update(path: Path, change: Callable[[Saved], None]) -> None:
+    """The file is replaced whole or not at all. A key goes when its last model does."""
+    with FileLock(path.with_suffix(".lock")):
+        saved = load(path)
+        change(saved)
+        used = {model.base_url for model in saved.models}
+        saved.keys = {url: key for url, key in saved.keys.items() if url in used}
+        try:
+            handle, draft = tempfile.mkstemp(dir=path.parent, prefix=path.name)
+            with os.fdopen(handle, "w", encoding="utf-8") as file:
+                file.write(saved.model_dump_json(indent=2))
+            Path(draft).replace(path)
+        except OSError as error:
+            raise SlopwebError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,72 @@
+"""Images on a prompt. Each is uploaded first, and joins the app when the prompt is sent."""
+
+import asyncio
+import itertools
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from sqlmodel import Session
+
+from slopweb.errors import SlopwebError
+from slopweb.images import ImageError, read_picture
+from slopweb.store import files, images
+from slopweb.store.database import Database
+from slopweb.store.tables import ImageRow
+from slopweb.trajectory.events import Image
+from slopweb.trajectory.transcript import Attachment, Entry
+from slopweb.trajectory.wording import gist
+
+MAX_ATTACHMENTS = 8
+FOLDER = "src/assets"
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    hash: str
+
+
+async def upload(db: Database, account_id: str, name: str, content: bytes) -> Upload:
+    try:
+        picture = await asyncio.to_thread(read_picture, content)
+    except ImageError as error:
+        raise SlopwebError(f"{gist(name, 60) or 'That file'} {error}") from None
+    return Upload(name, await db.write(images.keep, account_id, picture))
+
+
+def attach(
+    session: Session, account_id: str, project_id: str, prompt: str, uploads: Sequence[Upload]
+) -> tuple[Entry, tuple[Image, ...]]:
+    """Save the uploads in the app. Return the prompt for the model, and its images for people."""
+    if len(uploads) > MAX_ATTACHMENTS:
+        raise SlopwebError(f"A prompt can have at most {MAX_ATTACHMENTS} images.")
+    attached: dict[str, ImageRow] = {}
+    for one in uploads:
+        image = images.find(session, account_id, one.hash)
+        if image is None:
+            raise SlopwebError(f"{gist(one.name, 60)} is no longer here. Attach it again.")
+        path = _path(one.name, image, files.listing(session, project_id))
+        files.add_unused(session, project_id, {path: image.hash})
+        attached[path] = image
+
+    listed = ", ".join(f"{path} ({i.width} by {i.height})" for path, i in attached.items())
+    note = f"[slopweb] Attached images, saved in the app for you to import if they belong: {listed}"
+    entry = Entry(
+        type="prompt",
+        text=f"{prompt}\n\n{note}".strip() if attached else prompt,
+        attachments=tuple(Attachment(path, i.view, i.view_type) for path, i in attached.items()),
+    )
+    return entry, tuple(Image(path=path, hash=image.hash) for path, image in attached.items())
+
+
+def _path(name: str, image: ImageRow, taken: Mapping[str, str]) -> str:
+    """A plain name, which replaces no other file."""
+    letters = unicodedata.normalize("NFKD", PurePosixPath(name).stem).encode("ascii", "ignore")
+    stem = re.sub(r"[^a-z0-9]+", "-", letters.decode().lower())[:40].strip("-") or "image"
+    by_name = {path.lower(): digest for path, digest in taken.items()}
+    numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    paths = (f"{FOLDER}/{stem}{number}{image.suffix}" for number in numbers)
+    return next(path for path in paths if path not in by_name or taken.get(path) == image.hash)

@@ -1,0 +1,192 @@
+"""Setting models up, trying them out, and putting them to work."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
+
+import httpx
+
+from slopweb.agent import tools
+from slopweb.agent.loop import Crew
+from slopweb.errors import SlopwebError
+from slopweb.images import MAX_GENERATED_BYTES, ImageError, read_picture
+from slopweb.providers import saved
+from slopweb.providers.catalog import Catalog
+from slopweb.providers.endpoint import APIS, Endpoint, checked_key, locate, tidy_key
+from slopweb.providers.http import Line
+from slopweb.providers.items import Delta, Request
+from slopweb.providers.listing import list_models
+from slopweb.providers.model import Model, Traffic
+from slopweb.providers.painter import Painter
+from slopweb.providers.presets import PRESETS
+from slopweb.providers.saved import Saved, SavedModel
+from slopweb.settings import SMALLEST_CONTEXT, Settings
+from slopweb.trajectory.redaction import Redactor
+from slopweb.trajectory.transcript import Entry
+
+PROBE_TIMEOUT = 90
+LIST_TIMEOUT = 20
+
+_LONGEST_FIELD = 2000
+_CREDENTIAL_IN_URL = re.compile(r"://[^/]*@|[?&][^=&]*(key|token|secret|password)[^=&]*=", re.I)
+
+
+@dataclass(frozen=True)
+class ModelForm:
+    """A model as it was typed in. Without a key, the one that its address already has is used."""
+
+    id: str = ""
+    preset: str = ""
+    base_url: str = ""
+    protocol: str = ""
+    key: str = field(default="", repr=False)
+    model: str = ""
+    effort: str = ""
+    context_tokens: str = ""
+
+    def checked(self) -> SavedModel:
+        if any(len(text) > _LONGEST_FIELD for text in vars(self).values()):
+            raise SlopwebError(f"No field can be longer than {_LONGEST_FIELD:,} characters.")
+        if self.preset not in PRESETS or self.protocol not in APIS:
+            raise SlopwebError("Choose a provider and a protocol.")
+        if not (self.model.strip() + self.effort).isprintable():
+            raise SlopwebError("The model's name holds a character that no name has.")
+        if _CREDENTIAL_IN_URL.search(self.base_url):
+            raise SlopwebError("The address holds a key or a password. Put that in the key field.")
+        size = re.sub(r"[\s,._]", "", self.context_tokens)
+        if size and not (size.isdecimal() and SMALLEST_CONTEXT <= int(size) < 10**9):
+            raise SlopwebError(
+                f"The context size is a number of tokens, from {SMALLEST_CONTEXT:,}."
+            )
+        place = locate(self.base_url, "The base URL", PRESETS[self.preset], self.protocol)
+        model = SavedModel(
+            preset=place.preset.name,
+            base_url=place.base_url,
+            protocol=place.protocol,
+            model=self.model.strip(),
+            effort=self.effort,
+            context_tokens=int(size) if size else None,
+        )
+        return model.model_copy(update={"id": self.id}) if self.id.isalnum() else model
+
+
+class _HeardError(Exception):
+    """The model has begun to reply, which is all that a test needs to know."""
+
+
+class Models:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._line = Line(httpx.AsyncClient(), settings.timeout)
+        self._secrets = Catalog(settings, Saved()).secrets
+        self.redactor = Redactor(self._secrets)
+        """It knows every key that the catalog has held."""
+
+    async def close(self) -> None:
+        await self._line.client.aclose()
+
+    async def catalog(self) -> Catalog:
+        """Read afresh, as another process may have saved a change."""
+        catalog = await asyncio.to_thread(Catalog.load, self._settings)
+        if new := set(catalog.secrets).difference(self._secrets):
+            self._secrets = (*self._secrets, *new)
+            self.redactor = Redactor(self._secrets)
+        return catalog
+
+    def crew(self, catalog: Catalog, model_id: str) -> Crew:
+        images = catalog.image_endpoint()
+        painter = Painter(images, self._line) if images else None
+        return Crew(Model(catalog.endpoint(model_id), self._line), painter)
+
+    async def save(self, form: ModelForm) -> None:
+        """A new model becomes the default. There is only one image model."""
+        model, key = form.checked(), checked_key(form.key, "The key")
+        _require_name_and_key(await self._endpoint(form))
+
+        def change(file: Saved) -> None:
+            twins = [m for m in file.models if m.id == model.id or _is_twin(m, model)]
+            place = file.models.index(twins[0]) if form.id and twins else 0
+            file.models = [m for m in file.models if m not in twins]
+            kept_id = form.id or (twins[0].id if twins else model.id)
+            file.models.insert(place, model.model_copy(update={"id": kept_id}))
+            if key:
+                file.keys[model.base_url] = key
+
+        await self._update(change)
+
+    async def remove(self, model_id: str) -> None:
+        def change(file: Saved) -> None:
+            file.models = [model for model in file.models if model.id != model_id]
+
+        await self._update(change)
+
+    async def make_default(self, model_id: str) -> None:
+        await self._update(lambda file: file.models.sort(key=lambda model: model.id != model_id))
+
+    async def names(self, form: ModelForm) -> dict[str, int]:
+        """The models at the form's address, with their context sizes where it tells them."""
+        async with self._trying(form.key, LIST_TIMEOUT):
+            found = await list_models(await self._endpoint(form), self._line)
+        redactor = Redactor([*self._secrets, tidy_key(form.key)])
+        return {redactor.text(name): size for name, size in found.items()}
+
+    async def test(self, form: ModelForm) -> str:
+        endpoint = await self._endpoint(form)
+        _require_name_and_key(endpoint)
+        return await self.probe(endpoint)
+
+    async def probe(self, endpoint: Endpoint) -> str:
+        """Make one real, small call, and say what came of it."""
+
+        async def listen(heard: Delta | Traffic) -> None:
+            if isinstance(heard, Delta):
+                raise _HeardError
+
+        async with self._trying(endpoint.key, PROBE_TIMEOUT):
+            if endpoint.protocol == "images":
+                content, _ = await Painter(endpoint, self._line).paint("A red apple", "", listen)
+                await asyncio.to_thread(read_picture, content, MAX_GENERATED_BYTES)
+            else:
+                offered, prompt = [tools.spec(tools.ListFiles)], Entry(type="prompt", text="Ready?")
+                request = Request("Reply with one word.", offered, [prompt])
+                with suppress(_HeardError):
+                    await Model(endpoint, self._line).call(request, listen)
+        return f"{endpoint.model or 'The model'} answers at {endpoint.address}."
+
+    @asynccontextmanager
+    async def _trying(self, key: str, seconds: int) -> AsyncIterator[None]:
+        """A provider's error can quote the key, which may not be saved yet."""
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except TimeoutError:
+            raise SlopwebError(f"No reply within {seconds} seconds.\n\nCheck the server.") from None
+        except ImageError as error:
+            raise SlopwebError(f"What the image endpoint sent {error}") from None
+        except SlopwebError as error:
+            raise SlopwebError(Redactor([*self._secrets, tidy_key(key)]).text(str(error))) from None
+
+    async def _endpoint(self, form: ModelForm) -> Endpoint:
+        endpoint = (await self.catalog()).endpoint_of(form.checked())
+        key = checked_key(form.key, "The key")
+        places = endpoint.places._replace(key="Settings")
+        return replace(endpoint, key=key, places=places) if key else endpoint
+
+    async def _update(self, change: Callable[[Saved], None]) -> None:
+        await asyncio.to_thread(saved.update, self._settings.saved_models, change)
+
+
+def _require_name_and_key(endpoint: Endpoint) -> None:
+    if endpoint.preset.key_variable and not endpoint.key:
+        raise SlopwebError(f"Paste your {endpoint.preset.title} key.")
+    if not endpoint.model and endpoint.protocol != "images":
+        raise SlopwebError("Name a model, or choose one from the server's list.")
+
+
+def _is_twin(one: SavedModel, other: SavedModel) -> bool:
+    same = ("base_url", "protocol", "model", "effort")
+    return one.protocol == other.protocol == "images" or all(
+        getattr(one, name) == getattr(other, name) for name in same
+    )

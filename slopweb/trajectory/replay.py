@@ -1,0 +1,133 @@
+"""Turns the stored transcript into the conversation that one model is sent.
+
+The result depends on nothing but the entries and the reader, so each request begins with the one
+before it. Prompt caches and signatures both rely on that.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import get_args
+
+from slopweb.trajectory.transcript import Entry, MarkType, Origin, ToolCall
+
+NOT_RUN = "Error: this call was not run, because the turn was interrupted."
+CARRY_ON = Entry(type="note", text="[slopweb] Carry on, and finish the request.")
+UNSEEN = (
+    "[slopweb] You cannot see these images, but you can use them as files. If the request "
+    "depends on what they show, say so rather than guess."
+)
+SUMMARY = "[slopweb] The conversation so far was too long, so this summary stands for it.\n\n{}"
+
+PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+
+
+@dataclass(frozen=True)
+class Reader:
+    origin: Origin
+    reads_siblings: bool = False
+    """Whether it takes the reasoning of the endpoint's other models too."""
+    call_id: re.Pattern[str] = PORTABLE_ID
+
+    def owns(self, entry: Entry) -> bool:
+        if entry.origin and self.reads_siblings:
+            return replace(entry.origin, model=self.origin.model) == self.origin
+        return entry.origin == self.origin
+
+
+def replay(transcript: Sequence[Entry], reader: Reader) -> list[Entry]:
+    """A conversation that providers accept, whoever wrote it and whatever interrupted it.
+
+    The reader's own items keep their `raw`. Anyone else's are down to text and calls.
+    """
+    conversation: list[Entry] = []
+    reply: list[Entry] = []
+    call_ids: set[str] = set()
+    marked = _as_marked(transcript, reader)
+    for from_model, entries in groupby(marked, key=lambda entry: entry.origin is not None):
+        if from_model:
+            reply = [_portable(entry, reader, call_ids) for entry in _finished(list(entries))]
+            if reply and reply[0].raw:
+                conversation += _handover(conversation)
+            conversation += reply
+        else:
+            conversation += _answers(reply, list(entries))
+            reply = []
+    conversation += _answers(reply, [])
+    return conversation + _handover(conversation)
+
+
+def latest_summary(transcript: Sequence[Entry]) -> Entry | None:
+    return next((entry for entry in reversed(transcript) if entry.type == "summary"), None)
+
+
+def _as_marked(transcript: Sequence[Entry], reader: Reader) -> Iterator[Entry]:
+    """The entries that the reader gets, with the transcript's marks applied."""
+    server = replace(reader.origin, binding="")
+    refused = {e.type: at for at, e in enumerate(transcript) if e.refused_by == server}
+    kept = list(range(len(transcript)))
+    if summary := latest_summary(transcript):
+        yield Entry(type="note", text=SUMMARY.format(summary.text))
+        # A turn that is summarised in part keeps its prompt, word for word.
+        prompts = [at for at in kept[: summary.covers + 1] if transcript[at].type == "prompt"]
+        kept = sorted({*prompts[-1:], *kept[summary.covers :]})
+
+    for at in kept:
+        entry = transcript[at]
+        if entry.type in get_args(MarkType):
+            continue
+        if entry.attachments and at < refused.get("images_refused", 0):
+            yield replace(entry, text=f"{entry.text}\n{UNSEEN}", attachments=())
+        elif not entry.origin or (reader.owns(entry) and at > refused.get("reasoning_refused", -1)):
+            yield entry
+        elif entry.call or entry.text.strip():
+            yield replace(entry, raw={})
+
+
+def _finished(reply: list[Entry]) -> list[Entry]:
+    """Leave out cut-off calls, then reasoning that leads to nothing: providers refuse both."""
+    kept = [entry for entry in reply if not (entry.call and entry.cut_off)]
+    if not any(entry.call or entry.text.strip() for entry in kept):
+        return []
+    if any(entry.cut_off for entry in reply):
+        while kept[-1].type == "reasoning":
+            kept.pop()
+    return kept
+
+
+def _portable(entry: Entry, reader: Reader, taken: set[str]) -> Entry:
+    """Another model's call may have an id or a name that this provider would not accept."""
+    if (call := entry.call) is None:
+        return entry
+    if not entry.raw:
+        if call.id in taken or not reader.call_id.fullmatch(call.id):
+            digest = hashlib.sha256(f"{call.id!a} {len(taken)}".encode()).hexdigest()
+            call = replace(call, id=digest[:9])
+        call = replace(call, name=re.sub(r"(?a)[^\w-]", "_", call.name[:64]) or "unnamed")
+    taken.add(call.id)
+    return replace(entry, call=call)
+
+
+def _answers(reply: list[Entry], entries: list[Entry]) -> list[Entry]:
+    """One result for each of the reply's calls, then the rest.
+
+    A note rides on the last result where it can: a user message in the middle of a tool loop
+    makes some models start their reasoning afresh.
+    """
+    calls: list[ToolCall] = [entry.call for entry in reply if entry.call]
+    texts = (entry.text for entry in entries if entry.type == "tool_result")
+    results = [Entry(type="tool_result", text=next(texts, NOT_RUN), call_id=c.id) for c in calls]
+    rest = [entry for entry in entries if entry.type != "tool_result"]
+    while results and rest and rest[0].type == "note":
+        results[-1] = replace(results[-1], text=f"{results[-1].text}\n\n{rest.pop(0).text}")
+    return results + rest
+
+
+def _handover(conversation: list[Entry]) -> list[Entry]:
+    """A model takes over at a user message: in a tool loop, it would be asked for its reasoning."""
+    if not conversation or conversation[-1].type != "tool_result":
+        return []
+    caller = next(entry for entry in reversed(conversation) if entry.call)
+    return [] if caller.raw else [CARRY_ON]

@@ -1,0 +1,36 @@
+"""The prompt box, with its model picker. The home page and the workspace each have one."""
+
+from typing import Any
+
+import reflex as rx
+
+from slopweb.images import MAX_UPLOAD_BYTES
+from slopweb.runs.attachments import MAX_ATTACHMENTS
+from slopweb.runs.studio import MAX_PROMPT
+from slopweb.ui import islands
+from slopweb.ui.state.home import HomeState
+from slopweb.ui.state.workspace import WorkspaceState
+
+
+def composer(
+    state: type[HomeState | WorkspaceState], known: Any = True, **props: Any
+) -> rx.Component:
+    """`known` is whether the state has its models yet."""
+    picker = rx.el.select(
+        rx.foreach(state.models, lambda model: rx.el.option(model.label, value=model.id)),
+        value=state.model_id,
+        on_change=state.pick_model,
+        class_name="picker",
+        aria_label="Model",
+        custom_attrs={"data-testid": "model-picker"},
+    )
+    set_up = rx.el.a("No model set up", href="/settings", class_name="picker button quiet")
+    return islands.Composer.create(
+        rx.cond(state.model_id, picker, rx.cond(known, set_up, rx.el.span(class_name="picker"))),
+        max_length=MAX_PROMPT,
+        max_images=MAX_ATTACHMENTS,
+        max_image_bytes=MAX_UPLOAD_BYTES,
+        offline=islands.OFFLINE,
+        on_send=state.send,
+        **props,
+    )

@@ -1,0 +1,54 @@
+"""What the composer's model picker offers."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from slopweb.errors import SlopwebError
+from slopweb.providers.catalog import Catalog
+from slopweb.runs.studio import Studio
+from slopweb.store.tables import Project
+
+REFRESH = 3
+"""Seconds until a model that was added in another tab shows."""
+
+
+@dataclass(frozen=True)
+class ModelOption:
+    id: str
+    label: str
+
+
+def options(catalog: Catalog) -> list[ModelOption]:
+    """A model goes by its name and effort, and by where it is only if another has the same."""
+    endpoints = catalog.endpoints()
+    names = {key: " · ".join(filter(None, [e.model, e.effort])) for key, e in endpoints.items()}
+    uses = Counter(names.values())
+    return [
+        ModelOption(key, f"{name} ({endpoints[key].provider})" if uses[name] > 1 else name)
+        for key, name in names.items()
+    ]
+
+
+def choice(offered: Sequence[ModelOption], preferred: str | None) -> str:
+    ids = [option.id for option in offered]
+    return preferred if preferred in ids else next(iter(ids), "")
+
+
+class Picker:
+    """The options of an open workspace, kept fresh."""
+
+    def __init__(self, studio: Studio) -> None:
+        self._studio = studio
+        self._options: list[ModelOption] = []
+        self._as_of: object = None
+
+    async def options(self, project: Project) -> list[ModelOption]:
+        if (now := (project.model_id, time.monotonic() // REFRESH)) != self._as_of:
+            self._as_of, self._options = now, []
+            # With none to pick, sending says what is wrong with the settings.
+            with suppress(SlopwebError):
+                self._options = options(await self._studio.models.catalog())
+        return self._options

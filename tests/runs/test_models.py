@@ -1,0 +1,131 @@
+import json
+import stat
+from dataclasses import replace
+
+import pytest
+
+from slopweb.errors import SlopwebError
+from slopweb.runs.models import ModelForm
+from slopweb.settings import Settings
+from slopweb.store.accounts import OWNER
+from slopweb.trajectory.redaction import MASK
+from tests.support.provider import say, thought
+
+KEY = "saved-key-51c0de"
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return Settings(home=tmp_path / "home")
+
+
+@pytest.fixture
+def form(provider):
+    url = f" {provider.url}/chat/completions/"
+    return ModelForm(preset="vllm", base_url=url, protocol="chat", key=f" {KEY}\n", model="one ")
+
+
+async def endpoints(studio):
+    return (await studio.models.catalog()).endpoints()
+
+
+async def test_a_saved_model_builds_and_its_key_stays_in_one_private_file(
+    project, provider, form, settings
+):
+    await project.studio.models.save(replace(form, effort="high", context_tokens="32,000"))
+    provider.reply(thought(f"Is it {KEY}?"), say("Hi"))
+    turn = await project.send()
+
+    assert provider.headers[0]["Authorization"] == f"Bearer {KEY}"
+    assert (provider.requests[0]["model"], provider.requests[0]["reasoning_effort"]) == (
+        "one",
+        "high",
+    )
+    assert turn.parts[0].content == f"Is it {MASK}?"
+    assert stat.S_IMODE(settings.saved_models.stat().st_mode) == 0o600
+
+
+async def test_a_key_belongs_to_its_address(studio, form, settings):
+    await studio.models.save(form)
+    await studio.models.save(replace(form, key="", model="two"))
+    (two_id, two), (one_id, _) = (await endpoints(studio)).items()
+    assert (two.model, two.key) == ("two", KEY)
+
+    await studio.models.save(replace(form, id=two_id, key="", base_url="http://elsewhere.test"))
+    assert (await endpoints(studio))[two_id].key == ""
+    await studio.models.remove(one_id)
+    assert KEY not in settings.saved_models.read_text()
+
+
+async def test_saving_twice_adds_one_model_and_the_default_can_be_moved(studio, form):
+    for model in ("one", "two", "two"):
+        await studio.models.save(replace(form, model=model))
+    two, one = await endpoints(studio)
+    await studio.models.make_default(one)
+    assert list(await endpoints(studio)) == [one, two]
+
+
+async def test_a_project_keeps_its_model_until_it_is_switched_or_removed(project, provider, form):
+    studio = project.studio
+
+    async def model_used():
+        provider.reply(say("Hi"))
+        return (await project.send()).calls[0].model
+
+    await studio.models.save(form)
+    assert await model_used() == "one"
+    await studio.models.save(replace(form, model="two"))
+    two, _ = await endpoints(studio)
+    assert await model_used() == "one"
+    await studio.switch_model(OWNER, project.id, two)
+    assert await model_used() == "two"
+    await studio.models.remove(two)
+    with pytest.raises(SlopwebError, match="removed"):
+        await project.send(model_id=two)
+    assert await model_used() == "one"
+
+
+async def test_the_servers_models_are_listed_with_their_context_sizes(studio, provider, form):
+    provider.models = [{"id": "b", "meta": {"n_ctx": 8192}}, {"id": "A", "max_model_len": 9}, {}]
+    assert list((await studio.models.names(form)).items()) == [("A", 9), ("b", 8192)]
+    assert provider.headers[0]["Authorization"] == f"Bearer {KEY}"
+
+
+async def test_a_test_makes_a_call_saves_nothing_and_does_not_echo_the_key(studio, provider, form):
+    provider.reply(say("Yes"))
+    assert await studio.models.test(form) == f"one answers at {provider.url}."
+    provider.refuse(401, f"Incorrect key: {KEY}")
+    with pytest.raises(SlopwebError, match="Check the key in Settings") as caught:
+        await studio.models.test(form)
+    assert KEY not in str(caught.value)
+    assert await endpoints(studio) == {}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"base_url": "localhost:8000"}, "must be an address"),
+        ({"base_url": "http://ann:pw@gpu.test/v1"}, "key field"),
+        ({"base_url": "http://gpu.test/v1?api-key=abc"}, "key field"),
+        ({"model": " "}, "Name a model"),
+        ({"preset": "openai", "key": ""}, "Paste your OpenAI key"),
+        ({"key": "“quoted”"}, "no key has"),
+        ({"context_tokens": "32k"}, "number of tokens"),
+        ({"protocol": "smoke"}, "Choose a provider"),
+    ],
+)
+async def test_a_bad_form_is_refused(studio, form, changes, message):
+    with pytest.raises(SlopwebError, match=message):
+        await studio.models.save(replace(form, **changes))
+
+
+async def test_a_file_edited_by_hand_is_read_or_left_alone(studio, form, settings):
+    await studio.models.save(form)
+    path, before = settings.saved_models, await endpoints(studio)
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert await endpoints(studio) == before
+
+    path.write_text(broken := json.dumps({"keys": {"http://a.test": [KEY]}}))
+    with pytest.raises(SlopwebError, match=r"Cannot read .*models\.json: keys") as caught:
+        await studio.models.save(form)
+    assert (path.read_text(), KEY in str(caught.value)) == (broken, False)

@@ -1,0 +1,75 @@
+import io
+import random
+
+import pytest
+from PIL import ExifTags, Image
+
+from slopweb.images import MAX_UPLOAD_BYTES, ImageError, read_picture
+from tests.support.provider import picture
+
+
+def saved(image, file_format="PNG"):
+    buffer = io.BytesIO()
+    image.save(buffer, file_format)
+    return buffer.getvalue()
+
+
+def opened(content):
+    return Image.open(io.BytesIO(content))
+
+
+@pytest.mark.parametrize(
+    ("file_format", "suffix"),
+    [("PNG", ".png"), ("JPEG", ".jpg"), ("WEBP", ".webp"), ("GIF", ".gif")],
+)
+def test_an_image_is_kept_as_it_is_and_named_by_its_content(file_format, suffix):
+    found = read_picture(content := picture(file_format=file_format))
+    assert (found.content, found.suffix, found.view_type) == (content, suffix, "image/png")
+
+
+def test_a_phones_photo_is_turned_upright_and_loses_its_location():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    exif[ExifTags.Base.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "N"}
+    found = read_picture(picture((60, 40), "JPEG", exif=exif))
+    for copy in map(opened, (found.content, found.view)):
+        assert (copy.size, dict(copy.getexif())) == ((40, 60), {})
+
+
+@pytest.mark.parametrize(
+    ("mode", "colour", "file_format", "seen"),
+    [
+        ("RGBA", (9, 9, 9, 0), "PNG", (9, 9, 9, 0)),
+        ("CMYK", (0, 0, 0, 0), "JPEG", (255, 255, 255)),
+        ("I;16", 128 * 256, "PNG", (128, 128, 128)),
+        ("1", 1, "PNG", (255, 255, 255)),
+    ],
+)
+def test_every_colour_model_keeps_its_look(mode, colour, file_format, seen):
+    found = read_picture(saved(Image.new(mode, (8, 8), colour), file_format))
+    assert opened(found.view).getpixel((0, 0)) == seen
+
+
+def test_a_large_photo_is_shown_to_models_as_a_small_jpeg():
+    noise = Image.frombytes("RGB", (2000, 600), random.Random(1).randbytes(2000 * 600 * 3))
+    found = read_picture(saved(noise))
+    assert (found.view_type, opened(found.view).width, found.width) == ("image/jpeg", 1568, 2000)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"%PDF-1.7", "is not an image"),
+        (b'<?xml version="1.0"?>\n<svg/>', "SVG format"),
+        (b"\0\0\0\x18ftypheic", "HEIC format"),
+        (picture((300, 300))[:-60], "damaged"),
+        (bytes(MAX_UPLOAD_BYTES + 1), "larger than 10 MB"),
+        (saved(Image.new("1", (8000, 8000))), "50 megapixels"),
+        (saved(Image.new("1", (20_000, 20_000))), "50 megapixels"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_used_says_why(content, cause):
+    with pytest.raises(ImageError, match=cause):
+        read_picture(content)

@@ -22,7 +22,7 @@ TURN_TIMEOUT_MS = 20 * 60_000
 
 PROMPTS = {
     "answer": "Explain in detail why the sky is blue. Think it through first, and change no file.",
-    "text": "Build a one-page site for a bakery, with a menu. Use text only, and generate no image.",
+    "text": "Build a one-page site for a bakery, with a menu. Use text only: generate no image.",
     "image": "Build a one-page site for a bakery. Generate one photo of bread, and show it on top.",
 }
 

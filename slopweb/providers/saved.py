@@ -42,7 +42,7 @@ class Saved(BaseModel):
 def load(path: Path) -> Saved:
     try:
         return Saved.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return Saved()
     except ValidationError as error:
         problem = error.errors()[0]

@@ -70,7 +70,7 @@ def test_a_stream_holds_back_only_what_could_become_a_secret():
     assert stream.text() == "Half a word, then sk-ab alone"
 
 
-FRAGMENTS = [" ", "\n", "-", "@", ":", "://", "sk-", "é", "\ud83d", "\ude00", PEM[:31]]
+FRAGMENTS = [" ", "\n", "\\n", "-", "@", ":", "://", "sk-", "é", "\ud83d", "\ude00", PEM[:31]]
 
 
 @given(st.lists(st.sampled_from([s for s, _ in SECRETS] + FRAGMENTS), max_size=8), st.data())
@@ -82,6 +82,22 @@ def test_any_chunking_shows_only_the_start_of_the_redacted_whole(pieces, data):
     for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True):
         stream.feed(text[start:end])
         assert whole.startswith(stream.text())
+
+
+@pytest.mark.parametrize(("secret", "shown"), SECRETS)
+def test_no_secret_survives_a_split_at_any_place(secret, shown):
+    for cut in range(len(secret) + 1):
+        stream = RedactedStream(REDACTOR)
+        stream = stream.catch_up("Text that then moves to a thought.")
+        assert stream.text().startswith("Text")
+        for so_far in (secret[:cut], f"{secret} ."):
+            stream = stream.catch_up(so_far)
+            assert f"{shown} .".startswith(stream.text())
+        assert stream.text() == f"{shown} ."
+
+
+def test_a_token_after_a_written_out_line_break_is_masked():
+    assert REDACTOR.text(f'"keys:\\nsk-{FILLER}"') == f'"keys:\\n{MASK}"'
 
 
 def test_a_thought_is_bounded_after_it_is_redacted():

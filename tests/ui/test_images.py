@@ -17,7 +17,7 @@ def hand_over(target, event, name, content):
         """(target, [type, name, bytes]) => {
             const data = new DataTransfer();
             data.items.add(new File([new Uint8Array(bytes)], name));
-            const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
+            const init = { bubbles: true, clipboardData: data, dataTransfer: data };
             target.dispatchEvent(new (type === "paste" ? ClipboardEvent : DragEvent)(type, init));
         }""",
         [event, name, list(content)],

@@ -128,7 +128,7 @@ def test_a_thought_opens_by_keyboard_without_the_server_and_can_be_copied(ui, pr
 
     button = ui.rows.first.get_by_role("button").first
     expect(button).to_have_attribute("aria-expanded", "false")
-    for key in ("Tab", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):  # Past Close, Search and Expand all.
         ui.page.keyboard.press(key)
     expect(button).to_have_attribute("aria-expanded", "true")
     expect(ui.thoughts).to_have_text("Plan Copy me.")

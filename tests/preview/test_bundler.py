@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from slopweb.agent.call import SYSTEM_PROMPT
+from slopweb.agent.conversation import SYSTEM_PROMPT
 from slopweb.preview import starter
 from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler

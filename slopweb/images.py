@@ -1,6 +1,8 @@
 """Checks an image, and makes two copies: the app's, and a small one to look at."""
 
 import io
+import re
+import struct
 import warnings
 from dataclasses import dataclass
 
@@ -18,7 +20,14 @@ FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gi
 
 _LARGEST_PNG_VIEW = 600_000
 _KINDS = "PNG, JPEG, WebP or GIF"
-_OTHER_IMAGES = {b"ftyphei": "HEIC", b"ftypmif": "HEIC", b"ftypavi": "AVIF", b"<svg": "SVG"}
+_OTHER_IMAGES = {
+    "HEIC": rb"....ftyp(hei|mif)",
+    "AVIF": rb"....ftypavi",
+    "SVG": rb".{0,500}<svg",
+    "BMP": rb"BM....\0\0\0\0",
+    "TIFF": rb"II\*\0|MM\0\*",
+    "ICO": rb"\0\0\x01\0",
+}
 
 
 class ImageError(SlopwebError):
@@ -48,10 +57,15 @@ def read_picture(content: bytes, limit: int = MAX_UPLOAD_BYTES, suffix: str = ""
     own = "JPEG" if image.format == "MPO" else str(image.format)
     suffix = suffix or next(known for known, name in FORMATS.items() if name == own)
     # An app gets published, and a photo's EXIF can say where its owner lives.
-    exif = image.getexif()
-    private = ExifTags.Base.GPSInfo in exif or exif.get(ExifTags.Base.Orientation, 1) != 1
-    upright = _eight_bit(ImageOps.exif_transpose(image))
-    if private or FORMATS[suffix] != own:
+    try:
+        exif = image.getexif()
+        is_plain = ExifTags.Base.GPSInfo not in exif and b"exif:GPS" not in content
+        is_plain = is_plain and exif.get(ExifTags.Base.Orientation, 1) == 1
+        image = ImageOps.exif_transpose(image)
+    except (SyntaxError, ValueError, TypeError, struct.error):
+        is_plain = False
+    upright = _eight_bit(image)
+    if not is_plain or FORMATS[suffix] != own:
         content = _encoded(upright, FORMATS[suffix])
 
     width, height = upright.size
@@ -73,7 +87,7 @@ def _decoded(content: bytes) -> Image.Image:
     except Image.DecompressionBombError:
         raise too_many from None
     except UnidentifiedImageError:
-        other = next((name for sign, name in _OTHER_IMAGES.items() if sign in content[:500]), "")
+        other = next((n for n, sign in _OTHER_IMAGES.items() if re.match(sign, content, re.S)), "")
         what = f"is in {other} format, which models cannot read" if other else "is not an image"
         raise ImageError(f"{what if content else 'is empty'}. Use a {_KINDS} file.") from None
     except (OSError, SyntaxError, ValueError):

@@ -50,6 +50,15 @@ def test_every_colour_model_keeps_its_look(mode, colour, file_format, seen):
     assert opened(found.view).getpixel((0, 0)) == seen
 
 
+@pytest.mark.parametrize(
+    ("file_format", "metadata"),
+    [("PNG", {"exif": b"Exif\0\0garbage!"}), ("JPEG", {"xmp": b"<exif:GPSLatitude>garbage!"})],
+)
+def test_unreadable_or_telling_metadata_is_dropped(file_format, metadata):
+    assert b"garbage" in (content := picture(file_format=file_format, **metadata))
+    assert b"garbage" not in read_picture(content).content
+
+
 def test_a_large_photo_is_shown_to_models_as_a_small_jpeg():
     noise = Image.frombytes("RGB", (2000, 600), random.Random(1).randbytes(2000 * 600 * 3))
     found = read_picture(saved(noise))
@@ -63,6 +72,8 @@ def test_a_large_photo_is_shown_to_models_as_a_small_jpeg():
         (b"%PDF-1.7", "is not an image"),
         (b'<?xml version="1.0"?>\n<svg/>', "SVG format"),
         (b"\0\0\0\x18ftypheic", "HEIC format"),
+        (picture(file_format="BMP"), "BMP format"),
+        (picture(file_format="TIFF"), "TIFF format"),
         (picture((300, 300))[:-60], "damaged"),
         (bytes(MAX_UPLOAD_BYTES + 1), "larger than 10 MB"),
         (saved(Image.new("1", (8000, 8000))), "50 megapixels"),

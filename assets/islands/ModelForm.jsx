@@ -59,6 +59,11 @@ export function ModelForm({ presets, initial, keyed, onAct, onCancel }) {
     onAct(action, { ...form, context_tokens: String(size) });
   }
 
+  function remove() {
+    const question = `Remove ${initial.model || "this model"} and its key? Projects that use it will ask for another.`;
+    if (confirm(question)) act("remove");
+  }
+
   const bound = (name) => ({
     name,
     value: form[name],
@@ -79,7 +84,9 @@ export function ModelForm({ presets, initial, keyed, onAct, onCancel }) {
       <Field label="Provider" hint={preset.hint}>
         <select
           {...bound("preset")}
-          onChange={({ target }) => change(defaults(presets[target.selectedIndex]))}
+          onChange={({ target }) =>
+            change({ ...defaults(presets[target.selectedIndex]), key: form.key })
+          }
         >
           {presets.map(({ name, title }) => (
             <option key={name} value={name}>
@@ -180,7 +187,7 @@ export function ModelForm({ presets, initial, keyed, onAct, onCancel }) {
           Cancel
         </button>
         {form.id && (
-          <button type="button" className="button quiet bad" onClick={() => act("remove")}>
+          <button type="button" className="button quiet bad" onClick={remove}>
             Remove
           </button>
         )}

@@ -41,7 +41,7 @@ export function Timeline({ turn, children }) {
 }
 
 const literally = (query) =>
-  new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "gi");
+  new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "[\\s*`]+"), "gi");
 
 /** Marks the matches without touching the text's nodes, and returns how many rows are left. */
 function useHighlights(element, pattern) {
@@ -60,8 +60,11 @@ function useHighlights(element, pattern) {
         }
       }
       CSS.highlights?.set("found", new Highlight(...ranges.slice(0, MOST_HIGHLIGHTS)));
+      return ranges.find(({ startContainer }) =>
+        startContainer.parentElement.closest("[id]")?.parentElement.matches(".row"),
+      );
     }
-    mark();
+    reveal(mark());
     const observer = new MutationObserver(mark);
     observer.observe(rows, { subtree: true, childList: true, characterData: true });
     return () => {
@@ -70,6 +73,22 @@ function useHighlights(element, pattern) {
     };
   }, [pattern]);
   return found;
+}
+
+/** A match can lie far down a long text, which can have a scroll bar of its own. */
+function reveal(match) {
+  if (!match) return;
+  const range = new Range();
+  range.setStart(match.startContainer, match.startOffset);
+  range.setEnd(match.endContainer, match.endOffset);
+  for (
+    let box = match.startContainer.parentElement;
+    box.closest(".follow");
+    box = box.parentElement
+  ) {
+    const below = range.getBoundingClientRect().top - box.getBoundingClientRect().top;
+    if (below < 0 || below > box.clientHeight - 40) box.scrollTop += below - box.clientHeight / 3;
+  }
 }
 
 export function TimelineTools() {
@@ -90,7 +109,7 @@ export function TimelineTools() {
           type="search"
           data-testid="details-search"
           aria-label="Search thoughts and steps"
-          placeholder="Search thoughts and steps"
+          placeholder="Search"
           value={typed}
           onChange={(event) => setTyped(event.target.value)}
           onKeyDown={onKeyDown}

@@ -2,8 +2,8 @@
 
 import re
 
+from slopweb.agent.comms import CommsRecorder
 from slopweb.agent.journal import Journal
-from slopweb.agent.wiretap import Wiretap
 from slopweb.providers.items import (
     ArgumentsDelta,
     CallBegun,
@@ -12,6 +12,7 @@ from slopweb.providers.items import (
     Request,
     TextDelta,
     ThinkingDelta,
+    unrepeated,
 )
 from slopweb.providers.model import Model, Traffic
 from slopweb.store.tables import now_ms
@@ -29,7 +30,7 @@ class Call:
         self._model = model
         self._index = index
         self._purpose: e.Purpose = purpose
-        self._wiretap = Wiretap(journal, model.endpoint, purpose)
+        self._comms = CommsRecorder(journal, model.endpoint, purpose)
         self._reasoning: list[str] = []
         self._inline = InlineParser()
         self._shown_thinking = RedactedStream(journal.redactor)
@@ -44,7 +45,7 @@ class Call:
         started = now_ms()
         begun = e.CallStarted(call_index=self._index, model=endpoint.model, purpose=self._purpose)
         await journal.record(begun, at_ms=started)
-        async with self._wiretap.watching(
+        async with self._comms.watching(
             lambda: self._draft().model_dump(include={"thinking", "text"})
         ):
             reply = await self._model.call(request, self._hear)
@@ -62,7 +63,7 @@ class Call:
             thinking_text=thinking or None,
         )
         said = {"text": reply.text, "usage": reply.usage, "tools": reply.tools}
-        await self._wiretap.end(reply.raw, thinking=thinking, cut_off=reply.cut_off, **said)
+        await self._comms.end(reply.raw, thinking=thinking, cut_off=reply.cut_off, **said)
         completed = e.CallCompleted(diagnostics=diagnostics, cut_off=bool(reply.cut_off), **said)
         entries = reply.entries(endpoint.origin_of_reply(request), self._index)
         await journal.record(
@@ -87,7 +88,7 @@ class Call:
                     return
                 self._arguments += text
             case _:
-                await self._wiretap.hear(heard)
+                await self._comms.hear(heard)
                 return
         self._journal.show(self._draft)
 
@@ -109,6 +110,7 @@ class Call:
     def _draft(self) -> e.Draft:
         thoughts, answer = self._inline.so_far()
         self._reasoning = ["".join(self._reasoning)]
+        thoughts = unrepeated(thoughts, self._reasoning[0])
         thinking = "\n\n".join(filter(None, [*self._reasoning, *thoughts]))
         self._shown_thinking = self._shown_thinking.catch_up(thinking)
         self._shown_text = self._shown_text.catch_up(answer)

@@ -16,20 +16,16 @@ KEPT = 0.25
 
 _CHARACTERS_A_TOKEN = 3.5
 _TOKENS_AN_IMAGE = 1600
+_SHORTEST_RESULT = 1000
 _LONGEST = {"prompt": 6000, "message": 2000, "note": 500, "tool_result": 200}
 
 
-def is_nearly_full(request: Request, window: int) -> bool:
-    """By the provider's last count, and an estimate of what has come since."""
-    transcript = request.transcript
-    summary = latest_summary(transcript) or Entry(type="summary")
-    recent = transcript[summary.covers :]
-    movable = sum(_tokens(entry) for entry in recent)
-    fixed = len(request.instructions + str(request.tools) + summary.text) / _CHARACTERS_A_TOKEN
-
-    used, since = fixed + movable, 0.0
-    for entry in reversed(recent):
-        if entry is summary:
+def is_nearly_full(request: Request, sent: Sequence[Entry], window: int) -> bool:
+    """By the provider's last count and an estimate of what has come since, or by estimate alone."""
+    fixed = len(request.instructions + str(request.tools)) / _CHARACTERS_A_TOKEN
+    used, since = fixed + sum(map(_tokens, sent)), 0.0
+    for entry in reversed(request.transcript):
+        if entry.type in ("summary", "results_cut"):
             break
         if entry.context_tokens:
             used = entry.context_tokens + since
@@ -43,25 +39,31 @@ def place_to_cut(transcript: Sequence[Entry]) -> int | None:
     """How many entries a new summary should stand for. None if there is nothing left to win.
 
     The cut falls before a prompt if it can. Only a turn that is itself most of the conversation
-    is cut between its steps.
+    is cut between its steps. The last step always stays: the model has yet to see its results.
     """
     summary = latest_summary(transcript)
     start = summary.covers if summary else 0
     prompts = [at for at, entry in enumerate(transcript) if entry.type == "prompt"]
-    places = range(start + 1, len(transcript))
-    if not any(e.origin or at in prompts[:-1] for at, e in enumerate(transcript[start:], start)):
-        return None
+    turns = [at for at in prompts[1:] if at > start]
+    replies = range(prompts[-1] + 1, len(transcript))
+    steps = [at for at in replies if transcript[at].origin and not transcript[at - 1].origin]
+    steps = [at for at in steps[1:] if at > start]
 
     before = [0.0, *accumulate(map(_tokens, transcript))]
     left = [(before[-1] - tokens) / (before[-1] - before[start]) for tokens in before]
-    turns = [at for at in prompts if at > start]
-    steps = [at for at in places if transcript[at].origin and not transcript[at - 1].origin]
-    candidates = [
+    good = [
         *(at for at in turns if left[at] <= KEPT),
         *(at for at in turns[-1:] if left[at] <= 1 - KEPT),
-        *(at for at in steps if at > prompts[-1] + 1 and left[at] <= KEPT),
+        *(at for at in steps if left[at] <= KEPT),
     ]
-    return candidates[0] if candidates else len(transcript)
+    return good[0] if good else max([*turns, *steps], default=None)
+
+
+def cut_results(transcript: Sequence[Entry], sent: Sequence[Entry]) -> Entry | None:
+    """The last resort: a mark that halves the longest tool results, if any is long."""
+    longest = max((len(entry.text) for entry in sent if entry.type == "tool_result"), default=0)
+    mark = Entry(type="results_cut", covers=len(transcript), longest=longest // 2)
+    return mark if mark.longest >= _SHORTEST_RESULT else None
 
 
 def digest(entries: Sequence[Entry]) -> str:

@@ -2,18 +2,19 @@
 
 import asyncio
 import itertools
+from dataclasses import replace
 from importlib.resources import files
 
 from slopweb.agent import context, tools
 from slopweb.agent.call import Call
 from slopweb.agent.journal import Journal
-from slopweb.agent.patience import abandon, patiently
+from slopweb.agent.retries import abandon, with_retries
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.items import Reply, Request
 from slopweb.providers.model import Model
 from slopweb.trajectory.events import Compacted, Purpose
 from slopweb.trajectory.replay import latest_summary
-from slopweb.trajectory.transcript import Entry
+from slopweb.trajectory.transcript import Entry, MarkType
 
 SYSTEM_PROMPT = files("slopweb.agent").joinpath("system_prompt.md").read_text(encoding="utf-8")
 SUMMARY_PROMPT = files("slopweb.agent").joinpath("summary_prompt.md").read_text(encoding="utf-8")
@@ -31,9 +32,8 @@ class Conversation:
         self._call_indexes = itertools.count(calls_made + 1)
 
     async def ask(self) -> Reply:
-        request, window = await self._request(), self._model.endpoint.context_tokens
-        if window and await asyncio.to_thread(context.is_nearly_full, request, window):
-            await self._compact(request)
+        request = await self._request()
+        while await self._is_nearly_full(request) and await self._make_room(request):
             request = await self._request()
         while True:
             try:
@@ -45,39 +45,75 @@ class Conversation:
 
     async def _request(self) -> Request:
         journal = self._journal
-        transcript = await journal.transcript()
-        images = await journal.blobs({a.blob for entry in transcript for a in entry.attachments})
-        return Request(SYSTEM_PROMPT, self._tools, transcript, images, journal.lease.project_id)
+        request = Request(SYSTEM_PROMPT, self._tools, await journal.transcript())
+        shown = {image.blob for entry in await self._sent(request) for image in entry.attachments}
+        return replace(
+            request, images=await journal.blobs(shown), cache_key=journal.lease.project_id
+        )
+
+    async def _sent(self, request: Request) -> list[Entry]:
+        return await asyncio.to_thread(self._model.endpoint.conversation, request)
+
+    async def _is_nearly_full(self, request: Request) -> bool:
+        if (window := self._model.endpoint.context_tokens) is None:
+            return False
+        sent = await self._sent(request)
+        return await asyncio.to_thread(context.is_nearly_full, request, sent, window)
 
     async def _call(self, request: Request, purpose: Purpose = "turn") -> Reply:
         journal, model = self._journal, self._model
-        return await patiently(
+        return await with_retries(
             journal, lambda: Call(journal, model, next(self._call_indexes), purpose).make(request)
         )
 
     async def _mend(self, request: Request, error: ProviderError) -> bool:
         """Each remedy takes something out of the request, so none can be tried for ever."""
-        journal, endpoint = self._journal, self._model.endpoint
-        sent = endpoint.conversation(request)
-        if error.fault == "overflow" and context.place_to_cut(request.transcript):
-            await abandon(journal, error.cause)
-            await self._compact(request)
+        journal, sent = self._journal, await self._sent(request)
+        if error.fault in ("text_only", "images", "size") and request.images:
+            await self._leave_images_out(request, sent, error)
+        elif error.fault in ("overflow", "size"):
+            return await self._make_room(request, error)
         elif error.fault == "reasoning" and any(entry.raw for entry in sent):
-            mark = Entry(type="reasoning_refused", refused_by=endpoint.origin)
-            await journal.record(entries=[mark])
+            await self._mark("reasoning_refused", len(request.transcript))
             await abandon(journal, f"{error.cause}\n\nEarlier reasoning is now left out for it.")
-        elif error.fault == "images" and any(entry.attachments for entry in sent):
-            await journal.record(entries=[Entry(type="images_refused", refused_by=endpoint.origin)])
-            reason = f"{endpoint.model} cannot see images.\n\n{error.cause}"
-            await abandon(journal, reason, cause="text_only")
         else:
             return False
         return True
 
-    async def _compact(self, request: Request) -> None:
-        """Replace the older part of the conversation with a summary, for the model alone."""
-        if not (cut := context.place_to_cut(request.transcript)):
+    async def _leave_images_out(
+        self, request: Request, sent: list[Entry], error: ProviderError
+    ) -> None:
+        """If there are only too many, those of earlier turns go first."""
+        this_turn = max(at for at, entry in enumerate(request.transcript) if entry.type == "prompt")
+        prompt = max(at for at, entry in enumerate(sent) if entry.type == "prompt")
+        if error.fault != "text_only" and any(entry.attachments for entry in sent[:prompt]):
+            await self._mark("images_refused", this_turn)
+            await abandon(
+                self._journal, f"{error.cause}\n\nEarlier images are now left out for it."
+            )
             return
+        await self._mark("images_refused", len(request.transcript))
+        verdict = "cannot see images" if error.fault == "text_only" else "refused the images"
+        reason = f"{self._model.endpoint.model} {verdict}.\n\n{error.cause}"
+        await abandon(self._journal, reason, cause="text_only")
+
+    async def _mark(self, kind: MarkType, covers: int) -> None:
+        mark = Entry(type=kind, covers=covers, refused_by=self._model.endpoint.origin)
+        await self._journal.record(entries=[mark])
+
+    async def _make_room(self, request: Request, error: ProviderError | None = None) -> bool:
+        cut = await asyncio.to_thread(context.place_to_cut, request.transcript)
+        mark = None if cut else context.cut_results(request.transcript, await self._sent(request))
+        if error and (cut or mark):
+            await abandon(self._journal, error.cause)
+        if cut:
+            await self._compact(request, cut)
+        elif mark:
+            await self._journal.record(entries=[mark])
+        return bool(cut or mark)
+
+    async def _compact(self, request: Request, cut: int) -> None:
+        """Replace the older part of the conversation with a summary, for the model alone."""
         earlier = latest_summary(request.transcript) or Entry(type="summary")
         summary = await self._summarise(
             earlier.text, context.digest(request.transcript[earlier.covers : cut])
@@ -96,13 +132,13 @@ class Conversation:
                 reply = await self._call(request, "summary")
             except ProviderError as error:
                 batch = min(batch, len(record)) // 2
-                if error.fault != "overflow" or batch < _SHORTEST_BATCH:
+                if error.fault not in ("overflow", "size") or batch < _SHORTEST_BATCH:
                     raise
                 await abandon(self._journal, error.cause)
                 continue
-            if not reply.text:
+            if reply.cut_off or not reply.text:
                 raise ProviderError(
-                    "The conversation is too long for the model, which wrote no summary of it.",
+                    "The conversation is too long, and the model wrote no whole summary of it.",
                     "Retry, or choose a model with a larger context.",
                 )
             summary, record = reply.text, record[batch:]

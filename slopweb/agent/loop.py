@@ -58,7 +58,7 @@ async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -
             )
             if was_cut_off or not reply.tools:
                 raise SlopwebError(
-                    f"The model's reply was cut off ({reply.cut_off}).\n\nRetry to let it go on."
+                    "The model's reply was cut off at its length limit.\n\nRetry to let it go on."
                 )
         elif not reply.calls:
             return await _require_success(journal, reply)

@@ -3,10 +3,10 @@
 import asyncio
 from pathlib import PurePosixPath
 
+from slopweb.agent.comms import CommsRecorder
 from slopweb.agent.journal import Journal
-from slopweb.agent.patience import patiently
+from slopweb.agent.retries import with_retries
 from slopweb.agent.tools import Commission, Files, GenerateImage, Outcome
-from slopweb.agent.wiretap import Wiretap
 from slopweb.images import MAX_GENERATED_BYTES, ImageError, read_picture
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.painter import Painter
@@ -16,17 +16,17 @@ from slopweb.trajectory.events import FileChange, Image, ToolStarted
 
 async def paint(journal: Journal, painter: Painter, wanted: Commission, files: Files) -> Outcome:
     """A failure is the tool's result, so the model can build on without the image."""
-    path, wiretap = wanted.path, Wiretap(journal, painter.endpoint, "image")
+    path, comms = wanted.path, CommsRecorder(journal, painter.endpoint, "image")
 
     async def attempt() -> bytes:
         await journal.record(ToolStarted(name=GenerateImage.name, path=path))
-        async with wiretap.watching():
-            content, response = await painter.paint(wanted.prompt, wanted.size, wiretap.hear)
-        await wiretap.end(response, text=f"An image for {path}", usage=painter.usage(response))
+        async with comms.watching():
+            content, response = await painter.paint(wanted.prompt, wanted.size, comms.hear)
+        await comms.end(response, text=f"An image for {path}", usage=painter.usage(response))
         return content
 
     try:
-        content, suffix = await patiently(journal, attempt), PurePosixPath(path).suffix.lower()
+        content, suffix = await with_retries(journal, attempt), PurePosixPath(path).suffix.lower()
         picture = await asyncio.to_thread(read_picture, content, MAX_GENERATED_BYTES, suffix)
     except ProviderError as error:
         # It goes to another provider, and may quote this one's key.

@@ -58,6 +58,9 @@ def build(
     project: Annotated[
         str | None, typer.Option(metavar="ID", help="Go on in this project.")
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Use this one of your models.")
+    ] = None,
     images: Annotated[
         list[Path] | None,
         typer.Option("--image", exists=True, dir_okay=False, help="Attach an image. Repeatable."),
@@ -67,7 +70,7 @@ def build(
     """Run one turn without a browser. Exits with 0 only if the turn completed."""
     from slopweb.cli import turns
 
-    if not asyncio.run(turns.build(prompt, project, images or [], as_json=as_json)):
+    if not asyncio.run(turns.build(prompt, project, model, images or [], as_json=as_json)):
         raise typer.Exit(1)
 
 

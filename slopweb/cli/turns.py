@@ -24,11 +24,14 @@ from slopweb.trajectory.parts import Part, TextPart
 from slopweb.trajectory.turn import Turn
 
 
-async def build(prompt: str, project_id: str | None, images: list[Path], *, as_json: bool) -> bool:
+async def build(
+    prompt: str, project_id: str | None, model: str | None, images: list[Path], *, as_json: bool
+) -> bool:
     async with Studio(load_settings(), terminal.progress).open() as studio:
         # The variables win over the model that the project last used.
-        has_variables = ENVIRONMENT in (await studio.models.catalog()).endpoints()
-        model_id = ENVIRONMENT if has_variables else None
+        catalog = await studio.models.catalog()
+        model_id = ENVIRONMENT if ENVIRONMENT in catalog.endpoints() else None
+        model_id = catalog.named(model) if model else model_id
         uploads = [await _upload(studio, path) for path in images]
         lease = await studio.send(OWNER, prompt, project_id, model_id=model_id, uploads=uploads)
         terminal.say(f"Project {lease.project_id}", "bold")

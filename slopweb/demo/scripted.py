@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from slopweb.providers.endpoint import Endpoint
-from slopweb.providers.http import Line
+from slopweb.providers.http import Connection
 from slopweb.providers.model import Model
 from slopweb.providers.presets import Preset
 
@@ -29,7 +29,7 @@ Json = dict[str, Any]
 
 
 def model() -> Model:
-    return Model(_ENDPOINT, Line(httpx.AsyncClient(transport=httpx.MockTransport(_respond))))
+    return Model(_ENDPOINT, Connection(httpx.AsyncClient(transport=httpx.MockTransport(_respond))))
 
 
 def _respond(request: httpx.Request) -> httpx.Response:

@@ -33,8 +33,6 @@ from slopweb.trajectory.transcript import Entry, ToolCall
 
 REPLY_KEY = "content"
 
-_MAX_TOKENS = 32_000
-"""The protocol demands a limit. This is the highest that every current Claude model allows."""
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded", "refusal")
 _DELTA_FIELDS = ("thinking", "signature", "text", "partial_json")
 
@@ -54,7 +52,6 @@ def request_body(endpoint: Endpoint, request: Request) -> Json:
     ]
     return {
         "model": endpoint.model,
-        "max_tokens": min(_MAX_TOKENS, (endpoint.context_tokens or 10**6) // 5),
         "system": request.instructions,
         "messages": messages,
         **({"tools": tools} if tools else {}),

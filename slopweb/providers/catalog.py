@@ -6,7 +6,8 @@ from pydantic import SecretStr
 
 from slopweb.errors import SlopwebError
 from slopweb.providers import saved
-from slopweb.providers.endpoint import Endpoint, Places, checked_key, hosts, locate, tidy_key
+from slopweb.providers.endpoint import Endpoint, Places
+from slopweb.providers.pasted import checked_key, hosts, locate, tidy_key
 from slopweb.providers.presets import PRESETS, Preset
 from slopweb.providers.saved import Saved, SavedModel
 from slopweb.settings import Settings
@@ -14,7 +15,9 @@ from slopweb.settings import Settings
 ENVIRONMENT = "environment"
 """The id of the model that the SLOPWEB_ variables describe."""
 
-_VARIABLES = Places("SLOPWEB_BASE_URL", "SLOPWEB_API_KEY", "SLOPWEB_MODEL", "SLOPWEB_EFFORT")
+_VARIABLES = Places(
+    "SLOPWEB_BASE_URL", "SLOPWEB_API_KEY", "SLOPWEB_MODEL", "SLOPWEB_EFFORT", "SLOPWEB_PROTOCOL"
+)
 _IMAGE_VARIABLES = Places("SLOPWEB_IMAGE_BASE_URL", "SLOPWEB_IMAGE_API_KEY", "SLOPWEB_IMAGE_MODEL")
 
 
@@ -38,7 +41,9 @@ class Catalog:
     @property
     def secrets(self) -> tuple[str, ...]:
         """Every configured key, whether in use or not."""
-        return tuple(map(tidy_key, [*self.settings.secrets, *self.saved.keys.values()]))
+        return tuple(
+            map(tidy_key, [*self.settings.secrets, *(model.key for model in self.saved.models)])
+        )
 
     def endpoints(self) -> dict[str, Endpoint]:
         """The chat models by id, the default first."""
@@ -53,23 +58,40 @@ class Catalog:
         chosen = self._environment(list(others.values()))
         return {ENVIRONMENT: chosen, **others} if chosen else others
 
-    def available(self, preferred: str | None = None) -> str:
-        """The id of the preferred model if it is still there, or else of the default."""
+    def available(self, last_used: str | None = None) -> str:
+        """The id of the model to go on with, or of the default.
+
+        One that was removed is not replaced unasked: the default may be paid for, or remote.
+        """
         endpoints = self.endpoints()
         if not endpoints:
             raise NoProviderError
-        return preferred if preferred in endpoints else next(iter(endpoints))
+        if last_used in endpoints or last_used not in (None, ENVIRONMENT, *PRESETS):
+            return str(last_used)
+        return next(iter(endpoints))
 
     def endpoint(self, model_id: str | None = None) -> Endpoint:
         """The model with this id, or the default."""
-        found = self.available(model_id)
-        if model_id not in (None, found):
+        endpoint = self.endpoints().get(model_id or self.available())
+        if endpoint is None:
             raise SlopwebError("That model has been removed from the settings. Choose another.")
-        return self.endpoints()[found]
+        return endpoint
+
+    def named(self, name: str) -> str:
+        """The id of the first model of that name."""
+        names = {model_id: endpoint.model for model_id, endpoint in self.endpoints().items()}
+        if name not in names.values():
+            raise SlopwebError(
+                f"No model {name!r} is set up. There are: {', '.join(names.values())}."
+            )
+        return next(model_id for model_id, model in names.items() if model == name)
 
     def addresses_with_keys(self) -> list[str]:
         hosted = [preset for preset in PRESETS.values() if self._key_in_environment(preset)]
-        return [*self.saved.keys, *(preset.base_url for preset in hosted)]
+        return [
+            *(model.base_url for model in self.saved.models if model.key),
+            *(preset.base_url for preset in hosted),
+        ]
 
     def image_endpoint(self) -> Endpoint | None:
         settings, places = self.settings, _IMAGE_VARIABLES
@@ -88,7 +110,9 @@ class Catalog:
         where = f"The base_url in {self.settings.saved_models}"
         preset, url, api = locate(model.base_url, where, PRESETS[model.preset], model.protocol)
         context = model.context_tokens or preset.context_tokens
-        return self._with_key(Endpoint(preset, url, model.model, "", api, model.effort, context))
+        return self._with_key(
+            Endpoint(preset, url, model.model, model.key, api, model.effort, context)
+        )
 
     def _environment(self, others: list[Endpoint]) -> Endpoint | None:
         """The variables win: each one that is set replaces that part of the default model."""
@@ -123,7 +147,7 @@ class Catalog:
 
     def _with_key(self, endpoint: Endpoint) -> Endpoint:
         """A key is only ever sent to the address that it was saved for, or to its own provider."""
-        preset, key = endpoint.preset, self.saved.keys.get(endpoint.base_url, "")
+        preset, key = endpoint.preset, endpoint.key or self.saved.key_at(endpoint.base_url)
         place = "Settings" if key else endpoint.places.key
         if not key and hosts(preset, endpoint.base_url) and self._key_in_environment(preset):
             key, place = self._key_in_environment(preset), preset.key_variable

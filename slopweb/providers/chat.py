@@ -32,7 +32,7 @@ SIGNATURES = ("extra_content", "thought_signature")
 _CUT_OFF = ("length", "model_length", "content_filter")
 _FAILED = ("error", "insufficient_system_resource")
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-_INTERRUPTED = {"role": "assistant", "content": "(Interrupted.)"}
+_BRIDGE = {"role": "assistant", "content": "I have the results."}
 
 
 def request_body(endpoint: Endpoint, request: Request) -> Json:
@@ -49,9 +49,12 @@ def request_body(endpoint: Endpoint, request: Request) -> Json:
                     {"role": "tool", "tool_call_id": entry.call_id, "content": entry.text}
                 )
                 continue
-            if "strict_roles" in quirks and messages[-1]["role"] in ("tool", "user"):
-                messages.append(_INTERRUPTED)
-            messages.append(_user(entry, request))
+            said = _user(entry, request)
+            if "strict_roles" in quirks and messages[-1]["role"] == "user":
+                said["content"] = [*_parts(messages.pop()), *_parts(said)]
+            elif "strict_roles" in quirks and messages[-1]["role"] == "tool":
+                messages.append(_BRIDGE)
+            messages.append(said)
     tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
     return {
         "model": endpoint.model,
@@ -70,6 +73,10 @@ def _user(entry: Entry, request: Request) -> Json:
     return {"role": "user", "content": parts if images else entry.text}
 
 
+def _parts(message: Json) -> list[Json]:
+    return objects(message["content"]) or [{"type": "text", "text": message["content"]}]
+
+
 def _assistant(reply: list[Entry], quirks: frozenset[Quirk]) -> Json:
     message: Json = {"role": "assistant", "content": paragraphs([entry.text for entry in reply])}
     for entry in reply:
@@ -77,8 +84,11 @@ def _assistant(reply: list[Entry], quirks: frozenset[Quirk]) -> Json:
             message |= entry.raw
     if calls := [_call(entry.call, entry.raw) for entry in reply if entry.call]:
         message["tool_calls"] = calls
-        if "signature_on_every_call" in quirks and "extra_content" not in message:
-            calls[0].setdefault("extra_content", _UNSIGNED)
+        signed = (
+            dig(at, "extra_content", "google", "thought_signature") for at in (message, calls[0])
+        )
+        if "signature_on_every_call" in quirks and not any(signed):
+            calls[0]["extra_content"] = _UNSIGNED
     if "reasoning_on_every_message" in quirks:
         message.setdefault("reasoning_content", "")
     return message

@@ -53,6 +53,7 @@ class StreamReader:
         self._call_at: dict[int, _Growing] = {}
         self._thought = StreamedParagraphs()
         self._shown: list[str] = []
+        self._in_details: bool | None = None
 
     def read(self, event: Any) -> Iterator[Delta]:
         if event == DONE:
@@ -84,6 +85,11 @@ class StreamReader:
             self._add_detail(fragment)
             yield ThinkingDelta("")
         for paragraph, piece in chat.readable_reasoning(delta):
+            # A server can repeat the whole thought at its end, in the other kind of field.
+            if piece and self._in_details is None:
+                self._in_details = paragraph != "reasoning"
+            if self._in_details != (paragraph != "reasoning"):
+                continue
             if text := self._thought.add(paragraph, piece):
                 self._shown.append(text)
                 yield ThinkingDelta(text)
@@ -96,8 +102,8 @@ class StreamReader:
         same = all(
             fragment.get(name, last.get(name)) == last.get(name) for name in ("type", "index")
         )
-        piece = string(fragment.get(key or ""))
-        if not (key and same) or (last.get("signature") and piece):
+        piece, unsigned = string(fragment.get(key or "")), (None, "", fragment.get("signature"))
+        if not (key and same) or (piece and last.get("signature") not in unsigned):
             self._details.append(_Growing())
         self._details[-1].fill(fragment, but=(key,))
         self._details[-1].pieces.append(piece)
@@ -165,6 +171,8 @@ def _begins_another(call: _Growing, call_id: Any, name: str, arguments: str) -> 
     """An index cannot be trusted to differ, and Gemini's ids can all be empty."""
     if call_id and call.fields.get("id"):
         return bool(call_id != call.fields["id"])
+    if name and call.fields.get("name") not in ("", name):
+        return True
     return bool(name) and arguments.startswith("{") and isinstance(parse(call.text), dict)
 
 

@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 import httpx
 
-from slopweb.errors import SlopwebError
 from slopweb.providers.items import Request
-from slopweb.providers.presets import CUSTOM, PRESETS, Preset, Rule
+from slopweb.providers.presets import CUSTOM, Preset, Rule
 from slopweb.settings import Protocol
 from slopweb.trajectory.replay import PORTABLE_ID, Reader, latest_summary, replay
 from slopweb.trajectory.transcript import Entry, Origin
@@ -31,7 +30,6 @@ APIS: dict[ApiName, Api] = {
 }
 
 _SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
-_STRAY_SPACE = re.compile(r"[\u200b-\u200d\u2060\ufeff]")
 
 
 class Places(NamedTuple):
@@ -41,6 +39,7 @@ class Places(NamedTuple):
     key: str = "Settings"
     model: str = "Settings"
     effort: str = "Settings"
+    protocol: str = "Settings"
 
 
 @dataclass(frozen=True)
@@ -110,60 +109,19 @@ class Endpoint:
     def options(self, cache_key: str = "") -> dict[str, Any]:
         """The request's optional fields. They come from the preset and the user alone."""
         dialect, body = self.dialect, dict[str, Any]()
-        options = dialect.options
+        options = dialect.without_effort | dialect.options
         if self.effort and dialect.effort_field:
-            options = dialect.with_effort | options | {dialect.effort_field: self.effort}
+            options = dialect.with_effort | dialect.options | {dialect.effort_field: self.effort}
         for path, value in options.items():
-            *parents, name = path.split(".")
-            if value != "{conversation}" or (value := cache_key):
-                functools.reduce(lambda at, key: at.setdefault(key, {}), parents, body)[name] = (
-                    value
-                )
+            if value != "{conversation}":
+                _set_path(body, path, value)
+            elif cache_key:
+                _set_path(body, path, cache_key)
         return body
 
 
-class Location(NamedTuple):
-    preset: Preset
-    base_url: str
-    protocol: ApiName
-
-
-def locate(text: str, place: str, preset: Preset = CUSTOM, api: ApiName | None = None) -> Location:
-    """Read a base URL as people paste it. A hosted provider is recognised by its server."""
-    try:
-        url = httpx.URL(text.strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
-        raise SlopwebError(f"{place} must be an address such as http://localhost:8080/v1.")
-
-    path = url.path.rstrip("/").removesuffix("/models")
-    for name, known in APIS.items():
-        if path.endswith(known.path):
-            path, api = path.removesuffix(known.path), api or name
-    if preset is CUSTOM:
-        preset = next((p for p in PRESETS.values() if hosts(p, url)), CUSTOM)
-    api = api or ("responses" if preset is CUSTOM else preset.protocols[0])
-
-    usual = httpx.URL(preset.dialect(api, "").base_url or preset.base_url).path.rstrip("/")
-    if f"{usual}/".startswith(f"{path}/"):
-        path = usual
-    return Location(preset, str(url.copy_with(path=path, fragment=None)), api)
-
-
-def hosts(preset: Preset, url: httpx.URL | str) -> bool:
-    """Whether `url` is on the hosted provider's own server, the only one that may get its key."""
-    known, url = httpx.URL(preset.base_url), httpx.URL(url)
-    return bool(preset.key_variable) and (known.scheme, known.netloc) == (url.scheme, url.netloc)
-
-
-def tidy_key(text: str) -> str:
-    """A key without what copying it adds: spaces around it, and breaks inside it."""
-    return "".join(line.strip() for line in _STRAY_SPACE.sub("", text).splitlines())
-
-
-def checked_key(text: str, place: str) -> str:
-    key = tidy_key(text)
-    if not (key.isascii() and key.isprintable()):
-        raise SlopwebError(f"{place} holds a character that no key has. Copy the key again.")
-    return key
+def _set_path(body: dict[str, Any], path: str, value: Any) -> None:
+    *parents, name = path.split(".")
+    for parent in parents:
+        body = body.setdefault(parent, {})
+    body[name] = value

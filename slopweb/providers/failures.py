@@ -14,9 +14,17 @@ from slopweb.errors import SlopwebError
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.payloads import Json, dig, objects, parse
 
-Fault = Literal["passing", "silent", "overflow", "reasoning", "images", "request", "lasting"]
-"""What to do about a failure: wait, wait once, compact, leave out old reasoning, leave out images,
-look for the field that was objected to, or give up."""
+Fault = Literal[
+    "passing",  # Wait, and try again.
+    "silent",  # The same, once.
+    "overflow",  # Compact.
+    "size",  # Too many bytes: leave out images, or else compact.
+    "text_only",  # Leave out all images.
+    "images",  # Leave out the older images, or else all.
+    "reasoning",  # Leave out old reasoning.
+    "request",  # Look for the field that was objected to.
+    "lasting",  # Only the user can mend it.
+]
 
 _LONGEST_CAUSE = 2000
 
@@ -55,40 +63,51 @@ class _Symptom(NamedTuple):
 
 _WAIT = "Wait a moment, then retry."
 _ADDRESS = (
-    "Check the address in {places.url}: it usually ends in /v1, and the server must have the "
-    "{api} API."
+    "Check the address in {places.url}: it usually ends in /v1. If the server has no {api} API, "
+    "choose another protocol in {places.protocol}."
 )
+_SMALLER = "Send a shorter prompt, or use a model with a larger context."
 _SYMPTOMS = [
+    # The first that matches wins. Statuses mislead: no credit comes as 429, a text-only model as
+    # 404 or 500. So what a message says goes before most of them. The tests have real examples.
     _Symptom(
         r"^402|insufficient_quota|credit balance|insufficient (balance|credit)",
         "lasting",
         "Add credit to your account with the provider, then retry.",
     ),
     _Symptom(r"^(429|529)", "passing", _WAIT),
+    _Symptom(r"flagged|moderation", "lasting", "Put the request another way."),
+    _Symptom(
+        r"^403.*(country|region)|data policy",
+        "lasting",
+        "Check your account's settings with the provider, or choose another.",
+    ),
     _Symptom(
         r"^40[13]|invalid_api_key|authentication_error|api key (is )?(not valid|invalid)",
         "lasting",
         "Check the key in {places.key}, and that it may use {model}.",
     ),
+    _Symptom(r"^413", "size", _SMALLER),
     _Symptom(
-        r"^413|context_length_exceeded|exceed_context_size|prompt (is )?too long|maximum context"
+        r"context_length_exceeded|exceed_context_size|prompt (is )?too long|maximum context"
         r"|(exceed|greater than).{0,40}context|input token count.{0,40}exceeds|too large for model"
         r"|reduce the length of the messages|context size has been exceeded",
         "overflow",
-        "Send a shorter prompt, or use a model with a larger context.",
+        _SMALLER,
     ),
     _Symptom(
-        r"(unknown variant|unsupported|not? support|n't support|no endpoints|missing data)"
+        r"(unknown variant|not? support|n't support|no endpoints|missing data)"
         r".{0,60}(image|vision|multi-?modal)|not an? multi-?modal"
-        r"|(image|vision|multi-?modal).{0,60}(not|un|only) ?support"
+        r"|(image.(input|url)|vision|multi-?modal).{0,60}(not|un|only) ?support"
         r"|content.{0,20} must be a string",
-        "images",
+        "text_only",
         "Choose a model that can see images.",
     ),
     _Symptom(
-        r"encrypted.content|(invalid|corrupted).{0,30}signature|signature.{0,60}(invalid|not valid)"
-        r"|bound to a different conversation|items are not persisted|without its required"
-        r"|blocks.{0,80}cannot be modified|(input|messages)[\[.]\d+.{0,200}(reasoning|status)",
+        r"invalid_encrypted|encrypted.content.{0,120}(decrypt|verif)|(invalid|corrupted).{0,30}signature"
+        r"|signature.{0,60}(invalid|not valid)|bound to a different conversation"
+        r"|items are not persisted|without its required|blocks.{0,80}cannot be modified"
+        r"|(input|messages)[\[.]\d+.{0,200}(reasoning|status)",
         "reasoning",
         "Retry, or choose another model.",
     ),
@@ -99,7 +118,7 @@ _SYMPTOMS = [
     ),
     _Symptom(
         r"model_not_found|not_found_error.* model:|(invalid|unknown|not a valid) model"
-        r"|model.{0,120}(not found|not exist|decommissioned)",
+        r"|model.{0,120}(not found|not exist|decommissioned)|no endpoints found for",
         "lasting",
         "Check the model's name in {places.model}, against the server's list.",
     ),
@@ -109,9 +128,12 @@ _SYMPTOMS = [
         "passing",
         _WAIT,
     ),
+    _Symptom(r"\bimage", "images", "Retry, or choose another model."),
     _Symptom(
         r"effort|thinking.level", "request", "Change the reasoning effort in {places.effort}."
     ),
+    # A request that was accepted, and failed later for no stated fault of its own.
+    _Symptom(r"^None(?!.*invalid)", "passing", _WAIT),
     _Symptom(r"", "request", "Retry, or choose another model. Comms has the whole request."),
 ]
 
@@ -151,8 +173,8 @@ def refused(endpoint: Endpoint, response: httpx.Response, content: bytes) -> Pro
 def reported(endpoint: Endpoint, payload: Any) -> ProviderError:
     """The error for a failure that the provider reported inside an HTTP 200."""
     error = _error_object(payload)
-    code = error.get("code")
-    symptom = _symptom(code if isinstance(code, int) and code >= 400 else None, error)
+    code = str(error.get("code"))
+    symptom = _symptom(int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else None, error)
     cause = _message(error) or "The provider reported a failure and gave no reason."
     return ProviderError(cause, _advice(endpoint, symptom), symptom.fault, body=payload)
 

@@ -1,5 +1,6 @@
 """Requests to a provider: its headers, a limit on its silence, and errors that name the cause."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,7 +16,7 @@ CONNECT_TIMEOUT = 15
 
 
 @dataclass(frozen=True)
-class Line:
+class Connection:
     client: httpx.AsyncClient
     silence: float = 300
     """Seconds. A model may think, or read a long prompt, for minutes without sending a byte."""
@@ -28,6 +29,7 @@ class Line:
         home = httpx.URL(endpoint.base_url)
         at_home = (url.scheme, url.netloc) == (home.scheme, home.netloc)
         headers = endpoint.headers if at_home else {}
+        content = None if body is None else await asyncio.to_thread(json.dumps, body)
         try:
             async with self.client.stream(
                 "GET" if body is None else "POST",
@@ -35,7 +37,7 @@ class Line:
                 headers=headers
                 if body is None
                 else {**headers, "Content-Type": "application/json"},
-                content=None if body is None else json.dumps(body),
+                content=content,
                 timeout=httpx.Timeout(self.silence, connect=CONNECT_TIMEOUT),
             ) as response:
                 yield response

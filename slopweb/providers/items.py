@@ -66,10 +66,10 @@ class Reply:
 
         def split(item: OutputItem) -> OutputItem:
             thoughts, answer = split_thinking(item.text, reasoned=reasoned)
-            shown = paragraphs([item.thinking_text, *thoughts])
+            shown = paragraphs([item.thinking_text, *unrepeated(thoughts, in_fields)])
             return replace(item, text=answer, thinking_text=shown)
 
-        reasoned = self.has_reasoning
+        reasoned, in_fields = self.has_reasoning, self.thinking_text
         return replace(self, items=[split(item) if item.text else item for item in self.items])
 
     def entries(self, origin: Origin, call_index: int) -> list[Entry]:
@@ -127,6 +127,11 @@ Delta = ThinkingDelta | TextDelta | CallBegun | ArgumentsDelta
 def paragraphs(texts: Sequence[str]) -> str:
     """Trim each text, drop the empty ones and join the rest with a blank line."""
     return "\n\n".join(filter(None, map(str.strip, texts)))
+
+
+def unrepeated(inline: Sequence[str], in_fields: str) -> list[str]:
+    """Some servers put a thought in a field and leave it in the text as well."""
+    return [] if in_fields.startswith(paragraphs(inline)) else list(inline)
 
 
 class StreamedParagraphs:

@@ -1,7 +1,7 @@
 """The models that an endpoint says it has."""
 
 from slopweb.providers.endpoint import Endpoint
-from slopweb.providers.http import Line, read_json
+from slopweb.providers.http import Connection, read_json
 from slopweb.providers.payloads import count, objects, string
 
 _CONTEXT_FIELDS = (
@@ -14,12 +14,12 @@ _CONTEXT_FIELDS = (
 )
 
 
-async def list_models(endpoint: Endpoint, line: Line) -> dict[str, int]:
+async def list_models(endpoint: Endpoint, connection: Connection) -> dict[str, int]:
     """Each model's name, with its context size in tokens, or 0 if the server does not say."""
     url = endpoint.url("/models")
     if endpoint.protocol == "anthropic":
         url = url.copy_merge_params({"limit": 1000})
-    async with line.open(endpoint, url) as response:
+    async with connection.open(endpoint, url) as response:
         listed = objects((await read_json(endpoint, response, "data"))["data"])
     prefix = "models/" if endpoint.preset.name == "gemini" else ""
     found = {string(m.get("id")).removeprefix(prefix): count(m, _CONTEXT_FIELDS) for m in listed}

@@ -1,7 +1,6 @@
 """One model call, on any protocol."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
@@ -12,10 +11,10 @@ from httpx_sse import EventSource
 from slopweb.providers import anthropic, chat, chat_stream, failures, responses
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
-from slopweb.providers.http import Line, read_json
+from slopweb.providers.http import Connection, read_json
 from slopweb.providers.items import Delta, Reply, Request
-from slopweb.providers.payloads import Json, parse
-from slopweb.providers.presets import Quirk, Rule
+from slopweb.providers.lessons import lesson
+from slopweb.providers.payloads import Json, dig, parse
 
 QUEUE = 3
 """How many times longer than silence a provider may send nothing but keep-alives."""
@@ -66,38 +65,35 @@ _WIRES = {
     )
 }
 
-_TELLTALES: dict[Quirk, str] = {
-    "reasoning_on_every_message": r"reasoning_content.{0,60}(must be passed back|missing)"
-    r"|missing.{0,20}reasoning_content",
-    "signature_on_every_call": r"missing.{0,20}thought.signature",
-    "short_call_ids": r"tool call id.{0,200}\b9\b",
-    "strict_roles": r"unexpected role 'user'|roles must alternate",
-}
-"""A quirky provider can be behind any address. Its refusal gives it away."""
-_OBJECTION = r"un(known|recogni|supported|expected)|not (support|permit|allow|enabled|avail)|verif"
-
 
 async def _ignore(_: Delta | Traffic) -> None: ...
 
 
 class Model:
-    def __init__(self, endpoint: Endpoint, line: Line) -> None:
+    def __init__(self, endpoint: Endpoint, connection: Connection) -> None:
         self.endpoint = endpoint
-        self._line = line
+        self._connection = connection
         self._wire = _WIRES[endpoint.protocol]
 
     async def call(self, request: Request, listen: Listener = _ignore) -> Reply:
         """Return the whole reply or raise `ProviderError`. `listen` hears it as it streams."""
+        has_begun = False
+
+        async def hear(heard: Delta | Traffic) -> None:
+            nonlocal has_begun
+            has_begun = has_begun or isinstance(heard, Delta)
+            await listen(heard)
+
         while True:
             body = await asyncio.to_thread(self._body, request)
             await listen(Sent(body))
             try:
-                reply = await self._post(body, listen)
+                reply = await self._post(body, hear)
                 return await asyncio.to_thread(reply.with_inline_thinking)
             except ProviderError as error:
-                if (lesson := self._lesson(error)) is None:
+                if has_begun or (rule := lesson(self.endpoint.dialect, error)) is None:
                     raise
-                self.endpoint = replace(self.endpoint, learnt=(*self.endpoint.learnt, lesson))
+                self.endpoint = replace(self.endpoint, learnt=(*self.endpoint.learnt, rule))
                 await listen(Adapted(error))
 
     def _body(self, request: Request) -> Json:
@@ -106,28 +102,15 @@ class Model:
         if "text_only" in endpoint.dialect.quirks and any(
             entry.attachments for entry in endpoint.conversation(request)
         ):
-            raise ProviderError(f"{endpoint.model} takes only text.", fault="images")
+            raise ProviderError(f"{endpoint.model} takes only text.", fault="text_only")
         return self._wire.request_body(endpoint, request) | endpoint.options(request.cache_key)
 
-    def _lesson(self, error: ProviderError) -> Rule | None:
-        """A quirk that the refusal shows, or an option of ours that it objects to."""
-        dialect = self.endpoint.dialect
-        for quirk, telltale in _TELLTALES.items():
-            if quirk not in dialect.quirks and re.search(telltale, error.cause, re.IGNORECASE):
-                return Rule(quirks={quirk})
-        if error.fault != "request":
-            return None
-        objects = re.search(_OBJECTION, error.cause, re.IGNORECASE)
-        named = {error.param, *re.findall(r"[\w.]*\w", error.cause if objects else "")}
-        unwanted = {path for path in dialect.options if named & {path, *path.split(".")}}
-        return Rule(without=unwanted) if unwanted else None
-
     async def _post(self, body: Json, listen: Listener) -> Reply:
-        endpoint, patience = self.endpoint, self._line.silence * QUEUE
+        endpoint, patience = self.endpoint, self._connection.silence * QUEUE
         try:
             async with (
                 asyncio.timeout(patience) as deadline,
-                self._line.open(endpoint, endpoint.url(endpoint.api.path), body) as response,
+                self._connection.open(endpoint, endpoint.url(endpoint.api.path), body) as response,
             ):
                 await listen(Answered(response.status_code))
                 media_type = response.headers.get("content-type", "")
@@ -150,7 +133,10 @@ class Model:
                 raise failures.broke_off()
             if data and event.event != "ping":
                 deadline.reschedule(asyncio.get_running_loop().time() + patience)
-            for delta in reader.read({"error": payload} if event.event == "error" else payload):
+            # Gemini's errors come as a list, and Mistral's flat.
+            if event.event == "error" or data.startswith("[{") or dig(payload, "object") == "error":
+                raise failures.reported(self.endpoint, payload)
+            for delta in reader.read(payload):
                 await listen(delta)
             if reader.reply:
                 return reader.reply

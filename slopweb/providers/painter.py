@@ -1,15 +1,17 @@
 """Generates images, through an endpoint like OpenAI's."""
 
+import asyncio
 import base64
 import binascii
 
 import httpx
 
 from slopweb.images import MAX_GENERATED_BYTES
+from slopweb.providers import failures
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
-from slopweb.providers.http import Line, read_json
-from slopweb.providers.model import Answered, Listener, Sent
+from slopweb.providers.http import Connection, read_json
+from slopweb.providers.model import QUEUE, Answered, Listener, Sent
 from slopweb.providers.payloads import Json, objects, string, usage
 from slopweb.trajectory.events import Usage
 
@@ -17,17 +19,26 @@ _NO_IMAGE = "The image endpoint's reply holds no image."
 
 
 class Painter:
-    def __init__(self, endpoint: Endpoint, line: Line) -> None:
+    def __init__(self, endpoint: Endpoint, connection: Connection) -> None:
         self.endpoint = endpoint
-        self._line = line
+        self._connection = connection
 
     async def paint(self, prompt: str, size: str, listen: Listener) -> tuple[bytes, Json]:
         """Return the image, unchecked, and the response that it came in."""
+        try:
+            async with asyncio.timeout(self._connection.silence * QUEUE):
+                return await self._paint(prompt, size, listen)
+        except TimeoutError:
+            raise failures.silent(self.endpoint, self._connection.silence * QUEUE) from None
+
+    async def _paint(self, prompt: str, size: str, listen: Listener) -> tuple[bytes, Json]:
         endpoint = self.endpoint
         fields = {"model": endpoint.model, "prompt": prompt, "size": size}
         body = {name: value for name, value in fields.items() if value}
         await listen(Sent(body))
-        async with self._line.open(endpoint, endpoint.url(endpoint.api.path), body) as response:
+        async with self._connection.open(
+            endpoint, endpoint.url(endpoint.api.path), body
+        ) as response:
             await listen(Answered(response.status_code))
             reply = await read_json(endpoint, response, "data")
 
@@ -54,7 +65,7 @@ class Painter:
         if not link or not (url.scheme == "https" or url.netloc == home.netloc):
             raise ProviderError(_NO_IMAGE, body=reply)
         content = bytearray()
-        async with self._line.open(self.endpoint, url) as response:
+        async with self._connection.open(self.endpoint, url) as response:
             if not response.is_success:
                 raise ProviderError(
                     f"HTTP {response.status_code} for the image's link.", body=reply

@@ -6,6 +6,8 @@ import uuid
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic_core import from_json
+
 from slopweb.providers.items import Request
 from slopweb.trajectory.events import Usage
 from slopweb.trajectory.transcript import Attachment, ToolCall
@@ -60,7 +62,11 @@ def is_whole(call: ToolCall | None) -> bool:
 
 def parsable(arguments: str) -> str:
     """Local servers parse old calls for their chat template: one bad call would fail them all."""
-    return arguments if isinstance(parse(arguments), dict) else "{}"
+    try:
+        value = from_json(arguments.encode(errors="replace"), allow_inf_nan=False)
+    except ValueError:
+        return "{}"
+    return arguments if isinstance(value, dict) else "{}"
 
 
 def encoded(image: Attachment, request: Request) -> str:

@@ -36,7 +36,8 @@ class Rule(_Data):
     without: frozenset[str] = frozenset()
     effort_field: str = ""
     with_effort: dict[str, Any] = {}
-    """Options that go with the user's choice of an effort."""
+    without_effort: dict[str, Any] = {}
+    """Options that depend on whether the user has chosen an effort."""
     quirks: frozenset[Quirk] = frozenset()
 
     def then(self, later: "Rule") -> "Rule":

@@ -82,7 +82,11 @@ def _without_bare_ids(reply: list[Json]) -> list[Json]:
     if len(kept) == len(reply):
         return reply
     return [
-        {key: value for key, value in item.items() if key != "id" or item["type"] == "reasoning"}
+        {
+            key: value
+            for key, value in item.items()
+            if key != "id" or item.get("type") == "reasoning"
+        }
         for item in kept
     ]
 

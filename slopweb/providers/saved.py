@@ -21,6 +21,7 @@ class SavedModel(BaseModel, frozen=True):
     base_url: str
     protocol: ApiName
     model: str
+    key: str = Field("", repr=False)
     effort: str = ""
     context_tokens: int | None = Field(None, ge=SMALLEST_CONTEXT)
 
@@ -35,8 +36,12 @@ class SavedModel(BaseModel, frozen=True):
 class Saved(BaseModel):
     models: list[SavedModel] = []
     """The default first. One of them may be the image model."""
-    keys: dict[str, str] = Field({}, repr=False)
-    """By base URL. A key can then never be sent to another address than it was entered for."""
+
+    def find(self, model_id: str) -> SavedModel | None:
+        return next((model for model in self.models if model.id == model_id), None)
+
+    def key_at(self, base_url: str) -> str:
+        return next((m.key for m in self.models if m.base_url == base_url and m.key), "")
 
 
 def load(path: Path) -> Saved:
@@ -55,12 +60,10 @@ def load(path: Path) -> Saved:
 
 
 def update(path: Path, change: Callable[[Saved], None]) -> None:
-    """The file is replaced whole or not at all. A key goes when its last model does."""
+    """The file is replaced whole or not at all."""
     with FileLock(path.with_suffix(".lock")):
         saved = load(path)
         change(saved)
-        used = {model.base_url for model in saved.models}
-        saved.keys = {url: key for url, key in saved.keys.items() if url in used}
         try:
             handle, draft = tempfile.mkstemp(dir=path.parent, prefix=path.name)
             with os.fdopen(handle, "w", encoding="utf-8") as file:

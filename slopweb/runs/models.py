@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import httpx
 
@@ -14,12 +14,13 @@ from slopweb.errors import SlopwebError
 from slopweb.images import MAX_GENERATED_BYTES, ImageError, read_picture
 from slopweb.providers import saved
 from slopweb.providers.catalog import Catalog
-from slopweb.providers.endpoint import APIS, Endpoint, checked_key, locate, tidy_key
-from slopweb.providers.http import Line
+from slopweb.providers.endpoint import APIS, Endpoint
+from slopweb.providers.http import Connection
 from slopweb.providers.items import Delta, Request
 from slopweb.providers.listing import list_models
 from slopweb.providers.model import Model, Traffic
 from slopweb.providers.painter import Painter
+from slopweb.providers.pasted import checked_key, locate, tidy_key
 from slopweb.providers.presets import PRESETS
 from slopweb.providers.saved import Saved, SavedModel
 from slopweb.settings import SMALLEST_CONTEXT, Settings
@@ -35,7 +36,7 @@ _CREDENTIAL_IN_URL = re.compile(r"://[^/]*@|[?&][^=&]*(key|token|secret|password
 
 @dataclass(frozen=True)
 class ModelForm:
-    """A model as it was typed in. Without a key, the one that its address already has is used."""
+    """A model as it was typed in. Without a key, it keeps its own, or takes that of its address."""
 
     id: str = ""
     preset: str = ""
@@ -55,17 +56,26 @@ class ModelForm:
             raise SlopwebError("The model's name holds a character that no name has.")
         if _CREDENTIAL_IN_URL.search(self.base_url):
             raise SlopwebError("The address holds a key or a password. Put that in the key field.")
-        size = re.sub(r"[\s,._]", "", self.context_tokens)
-        if size and not (size.isdecimal() and SMALLEST_CONTEXT <= int(size) < 10**9):
+        size = re.sub(r"(?<=\d)[kK]$", "000", re.sub(r"[\s,._]", "", self.context_tokens))
+        if size.isdecimal() and int(size) < SMALLEST_CONTEXT:
+            raise SlopwebError(
+                f"{int(size):,} tokens is too small a context: slopweb needs {SMALLEST_CONTEXT:,}."
+                "\n\nLoad the model with a larger one."
+            )
+        if size and not (size.isdecimal() and int(size) < 10**9):
             raise SlopwebError(
                 f"The context size is a number of tokens, from {SMALLEST_CONTEXT:,}."
             )
         place = locate(self.base_url, "The base URL", PRESETS[self.preset], self.protocol)
+        # A pasted path says more than a list that was left as it came.
+        pasted = self.base_url.strip().rstrip("/")
+        protocol = next((n for n, api in APIS.items() if pasted.endswith(api.path)), place.protocol)
         model = SavedModel(
             preset=place.preset.name,
             base_url=place.base_url,
-            protocol=place.protocol,
+            protocol=place.protocol if "images" in (protocol, place.protocol) else protocol,
             model=self.model.strip(),
+            key=checked_key(self.key, "The key"),
             effort=self.effort,
             context_tokens=int(size) if size else None,
         )
@@ -79,13 +89,13 @@ class _HeardError(Exception):
 class Models:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._line = Line(httpx.AsyncClient(), settings.timeout)
+        self._connection = Connection(httpx.AsyncClient(), settings.timeout)
         self._secrets = Catalog(settings, Saved()).secrets
         self.redactor = Redactor(self._secrets)
         """It knows every key that the catalog has held."""
 
     async def close(self) -> None:
-        await self._line.client.aclose()
+        await self._connection.client.aclose()
 
     async def catalog(self) -> Catalog:
         """Read afresh, as another process may have saved a change."""
@@ -97,22 +107,26 @@ class Models:
 
     def crew(self, catalog: Catalog, model_id: str) -> Crew:
         images = catalog.image_endpoint()
-        painter = Painter(images, self._line) if images else None
-        return Crew(Model(catalog.endpoint(model_id), self._line), painter)
+        painter = Painter(images, self._connection) if images else None
+        return Crew(Model(catalog.endpoint(model_id), self._connection), painter)
 
     async def save(self, form: ModelForm) -> None:
         """A new model becomes the default. There is only one image model."""
-        model, key = form.checked(), checked_key(form.key, "The key")
-        _require_name_and_key(await self._endpoint(form))
+        model, catalog = await self._completed(form)
+        _require_name_and_key(catalog.endpoint_of(model))
 
         def change(file: Saved) -> None:
             twins = [m for m in file.models if m.id == model.id or _is_twin(m, model)]
-            place = file.models.index(twins[0]) if form.id and twins else 0
-            file.models = [m for m in file.models if m not in twins]
+            old = file.find(form.id)
+            place = file.models.index(old) if old else 0
+            file.models = [
+                # A key that is replaced is replaced wherever it was used.
+                m.model_copy(update={"key": model.key}) if old and _same_key(m, old, model) else m
+                for m in file.models
+                if m not in twins
+            ]
             kept_id = form.id or (twins[0].id if twins else model.id)
             file.models.insert(place, model.model_copy(update={"id": kept_id}))
-            if key:
-                file.keys[model.base_url] = key
 
         await self._update(change)
 
@@ -128,7 +142,7 @@ class Models:
     async def names(self, form: ModelForm) -> dict[str, int]:
         """The models at the form's address, with their context sizes where it tells them."""
         async with self._trying(form.key, LIST_TIMEOUT):
-            found = await list_models(await self._endpoint(form), self._line)
+            found = await list_models(await self._endpoint(form), self._connection)
         redactor = Redactor([*self._secrets, tidy_key(form.key)])
         return {redactor.text(name): size for name, size in found.items()}
 
@@ -146,13 +160,17 @@ class Models:
 
         async with self._trying(endpoint.key, PROBE_TIMEOUT):
             if endpoint.protocol == "images":
-                content, _ = await Painter(endpoint, self._line).paint("A red apple", "", listen)
+                content, _ = await Painter(endpoint, self._connection).paint(
+                    "A red apple", "", listen
+                )
                 await asyncio.to_thread(read_picture, content, MAX_GENERATED_BYTES)
             else:
                 offered, prompt = [tools.spec(tools.ListFiles)], Entry(type="prompt", text="Ready?")
                 request = Request("Reply with one word.", offered, [prompt])
                 with suppress(_HeardError):
-                    await Model(endpoint, self._line).call(request, listen)
+                    reply = await Model(endpoint, self._connection).call(request, listen)
+                    if not (reply.text or reply.tools or reply.has_reasoning):
+                        raise SlopwebError("The server answers, but the model's reply is empty.")
         return f"{endpoint.model or 'The model'} answers at {endpoint.address}."
 
     @asynccontextmanager
@@ -168,11 +186,20 @@ class Models:
         except SlopwebError as error:
             raise SlopwebError(Redactor([*self._secrets, tidy_key(key)]).text(str(error))) from None
 
+    async def _completed(self, form: ModelForm) -> tuple[SavedModel, Catalog]:
+        model, catalog = form.checked(), await self.catalog()
+        old = catalog.saved.find(form.id)
+        own = old.key if old and old.base_url == model.base_url else ""
+        key = model.key or own or catalog.saved.key_at(model.base_url)
+        if old and old.key and not key:
+            raise SlopwebError(
+                "A key is only sent to the address that it was saved for. Paste it again."
+            )
+        return model.model_copy(update={"key": key}), catalog
+
     async def _endpoint(self, form: ModelForm) -> Endpoint:
-        endpoint = (await self.catalog()).endpoint_of(form.checked())
-        key = checked_key(form.key, "The key")
-        places = endpoint.places._replace(key="Settings")
-        return replace(endpoint, key=key, places=places) if key else endpoint
+        model, catalog = await self._completed(form)
+        return catalog.endpoint_of(model)
 
     async def _update(self, change: Callable[[Saved], None]) -> None:
         await asyncio.to_thread(saved.update, self._settings.saved_models, change)
@@ -183,6 +210,10 @@ def _require_name_and_key(endpoint: Endpoint) -> None:
         raise SlopwebError(f"Paste your {endpoint.preset.title} key.")
     if not endpoint.model and endpoint.protocol != "images":
         raise SlopwebError("Name a model, or choose one from the server's list.")
+
+
+def _same_key(other: SavedModel, old: SavedModel, new: SavedModel) -> bool:
+    return other.key == old.key and other.base_url == old.base_url == new.base_url
 
 
 def _is_twin(one: SavedModel, other: SavedModel) -> bool:

@@ -143,15 +143,21 @@ class InlineParser:
         if not opens:
             # In mid-line it may be a mention. It is one, unless the next such tag closes it.
             following = _TAG[name].search(self._text, opener.end())
-            if not (following or self._finished):
+            if not self._finished and (following is None or self._may_be_quoted(following)):
                 return None
-            opens = following is not None and following[0].startswith("</")
+            opens = following is not None and following[0][1] == "/" and not self._quoted(following)
         self._saw_tag = True
         if opens:
             self._begin(_CLOSER[name])
         else:
             self._add(opener[0])
         return opener.end()
+
+    def _quoted(self, tag: re.Match[str]) -> bool:
+        return self._text[tag.start() - 1] == "`" == self._text[tag.end() : tag.end() + 1]
+
+    def _may_be_quoted(self, tag: re.Match[str]) -> bool:
+        return self._text[tag.start() - 1] == "`" and tag.end() == len(self._text)
 
     def _close_unopened(self, closer: str) -> None:
         if not (self._saw_tag or self.reasoned):

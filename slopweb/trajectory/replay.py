@@ -66,7 +66,8 @@ def latest_summary(transcript: Sequence[Entry]) -> Entry | None:
 def _as_marked(transcript: Sequence[Entry], reader: Reader) -> Iterator[Entry]:
     """The entries that the reader gets, with the transcript's marks applied."""
     server = replace(reader.origin, binding="")
-    refused = {e.type: at for at, e in enumerate(transcript) if e.refused_by == server}
+    refused = {mark.type: mark.covers for mark in transcript if mark.refused_by == server}
+    cuts = [mark for mark in transcript if mark.type == "results_cut"]
     kept = list(range(len(transcript)))
     if summary := latest_summary(transcript):
         yield Entry(type="note", text=SUMMARY.format(summary.text))
@@ -80,10 +81,19 @@ def _as_marked(transcript: Sequence[Entry], reader: Reader) -> Iterator[Entry]:
             continue
         if entry.attachments and at < refused.get("images_refused", 0):
             yield replace(entry, text=f"{entry.text}\n{UNSEEN}", attachments=())
-        elif not entry.origin or (reader.owns(entry) and at > refused.get("reasoning_refused", -1)):
+        elif entry.type == "tool_result":
+            yield _cut(entry, min((cut.longest for cut in cuts if at < cut.covers), default=None))
+        elif not entry.origin or (reader.owns(entry) and at >= refused.get("reasoning_refused", 0)):
             yield entry
         elif entry.call or entry.text.strip():
             yield replace(entry, raw={})
+
+
+def _cut(result: Entry, longest: int | None) -> Entry:
+    if longest is None or len(result.text) <= longest:
+        return result
+    notice = f"[Cut to fit your context. To read on, add {longest} to the offset.]"
+    return replace(result, text=f"{result.text[:longest]}\n{notice}")
 
 
 def _finished(reply: list[Entry]) -> list[Entry]:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, Literal
 
 ItemType = Literal["reasoning", "message", "tool_call", "other"]
-MarkType = Literal["summary", "reasoning_refused", "images_refused"]
+MarkType = Literal["summary", "reasoning_refused", "images_refused", "results_cut"]
 """A mark changes how the entries before it are sent. They themselves are never rewritten."""
 EntryType = ItemType | MarkType | Literal["prompt", "tool_result", "note"]
 
@@ -57,7 +57,9 @@ class Entry:
     context_tokens: int = 0
     """On a reply's items: the size of the conversation with it, as the provider counted."""
     covers: int = 0
-    """How many of the transcript's first entries a summary stands for."""
+    """How many of the transcript's first entries a mark is about."""
+    longest: int = 0
+    """The length that `results_cut` cuts their tool results to."""
     refused_by: Origin | None = None
 
     @property

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from slopweb.errors import SlopwebError
 from slopweb.providers.catalog import Catalog
+from slopweb.providers.endpoint import Endpoint
 from slopweb.runs.studio import Studio
 from slopweb.store.tables import Project
 
@@ -24,12 +25,23 @@ class ModelOption:
 def options(catalog: Catalog) -> list[ModelOption]:
     """A model goes by its name and effort, and by where it is only if another has the same."""
     endpoints = catalog.endpoints()
-    names = {key: " · ".join(filter(None, [e.model, e.effort])) for key, e in endpoints.items()}
+    names = {
+        key: " · ".join(filter(None, [_short(e.model), e.effort])) for key, e in endpoints.items()
+    }
     uses = Counter(names.values())
     return [
-        ModelOption(key, f"{name} ({endpoints[key].provider})" if uses[name] > 1 else name)
+        ModelOption(key, f"{name} ({_where(endpoints[key])})" if uses[name] > 1 else name)
         for key, name in names.items()
     ]
+
+
+def _short(model: str) -> str:
+    """llama.cpp names a model by its file's whole path."""
+    return model.rpartition("/")[2] if model.endswith(".gguf") else model
+
+
+def _where(endpoint: Endpoint) -> str:
+    return f"{endpoint.address.split('/')[2]}, {endpoint.api.title}"
 
 
 def choice(offered: Sequence[ModelOption], preferred: str | None) -> str:
@@ -50,5 +62,8 @@ class Picker:
             self._as_of, self._options = now, []
             # With none to pick, sending says what is wrong with the settings.
             with suppress(SlopwebError):
-                self._options = options(await self._studio.models.catalog())
+                catalog = await self._studio.models.catalog()
+                self._options = options(catalog)
+                if (wanted := catalog.available(project.model_id)) not in catalog.endpoints():
+                    self._options.insert(0, ModelOption(wanted, "Choose a model"))
         return self._options

@@ -118,6 +118,8 @@ def _warning(turn: Turn) -> str:
 
 
 def _step(turn: Turn) -> str:
+    if turn.has_activity and turn.phase == "retrying":
+        return wording.headline(turn.parts[-1]).gist
     if turn.has_activity:
         return wording.prose_gist(turn.narration[-1].content) if turn.narration else ""
     shows_itself = turn.phase in ("thinking", "answering") and not turn.is_compacting
@@ -167,7 +169,10 @@ def row_view(part: Part, texts: Texts) -> RowView:
 
 def _call_footer(call: CallPart) -> str:
     tokens = call.usage.reasoning if call.usage else 0
-    pieces = [f"Call {call.call_index}", call.model]
+    pieces = [
+        f"Call {call.call_index}{', for a summary' * (call.purpose == 'summary')}",
+        call.model,
+    ]
     return " · ".join([*pieces, wording.count(tokens, "reasoning token")] if tokens else pieces)
 
 

@@ -1,5 +1,6 @@
 """What is too large for the socket: images, and the JSON of Comms. The gate has let the user in."""
 
+import asyncio
 import json
 
 from starlette.applications import Starlette
@@ -45,7 +46,7 @@ def api(db: Database) -> Starlette:
         if comm is None or where["side"] not in ("request", "response"):
             return Response(status_code=404)
         body = await db.read(comms.request, comm) if where["side"] == "request" else comm.response
-        text = json.dumps(body, indent=2, ensure_ascii=False)
+        text = await asyncio.to_thread(json.dumps, body, indent=2, ensure_ascii=False)
         return Response(text, media_type="application/json")
 
     def refuse(_: Request, error: Exception) -> Response:

@@ -1,6 +1,9 @@
 import json
 
+import pytest
+
 from slopweb.agent.conversation import SUMMARY_PROMPT
+from slopweb.store import files
 from slopweb.store.accounts import OWNER
 from tests.support.provider import call, say, thought
 from tests.support.turns import kinds, on_every_protocol, opened
@@ -120,12 +123,45 @@ async def test_with_nothing_left_to_compact_the_overflow_is_the_error(project, p
     assert kinds(turn).count("compaction") == 1
 
 
-async def test_a_failed_summary_loses_nothing(project, provider):
+@pytest.mark.parametrize("window", [32_768, None])
+async def test_results_that_the_model_has_not_seen_are_cut_and_never_summarised(
+    settings, provider, window
+):
+    def is_too_long(request):
+        return len(sent(request)) > 100_000 and TOO_LONG
+
+    async with opened(settings, context_tokens=window) as project:
+        await talk(project, provider, 1)
+        big = {f"{name}.txt": (f"Start of {name}. " + LONG * 19).encode() for name in "ab"}
+        await project.studio.db.write(files.change, project.id, big)
+        provider.objection = is_too_long
+        provider.reply(*(call("read_file", path=path) for path in big))
+        provider.reply(say("The summary."))
+        provider.reply(say("Done."))
+        assert (await project.send()).answer == "Done."
+    last = sent(provider.requests[-1])
+    assert all(text in last for text in ("Start of a.", "Start of b.", "Cut to fit your context"))
+    assert any(map(is_too_long, provider.requests)) == (window is None)
+
+
+async def test_a_shorter_prompt_works_after_one_that_could_never_fit(project, provider):
+    provider.objection = lambda request: len(sent(request)) > 28_000 and TOO_LONG
+    for text in ("One.", "First summary.", "Second summary.", "Two."):
+        provider.reply(say(text))
+    await project.send()
+    assert "shorter prompt" in (await project.send(LONG * 12)).error
+    assert (await project.send()).answer == "Two."
+
+
+@pytest.mark.parametrize(
+    ("item", "ending"), [(thought("Hm"), "completed"), (say("The us"), "incomplete")]
+)
+async def test_a_failed_summary_loses_nothing(project, provider, item, ending):
     await talk(project, provider, 2)
     provider.refuse(400, TOO_LONG)
-    provider.reply(thought("Only this"))
+    provider.reply(item, ending=ending)
     turn = await project.send()
-    assert "wrote no summary" in turn.error
+    assert "wrote no whole summary" in turn.error
     provider.reply(say("Done."))
     await project.retry(turn)
     assert "Thought 0." in sent(provider.requests[-1])

@@ -159,3 +159,17 @@ async def test_a_text_only_model_is_named_and_the_project_goes_on(settings, prov
     async with opened(settings, project, model="sighted") as project:
         await project.send()
     assert "base64" in json.dumps(provider.requests[-1])
+
+
+@pytest.mark.parametrize(("most", "seen"), [(1, 1), (0, 0)])
+async def test_refused_images_are_left_out_oldest_first(project, provider, most, seen):
+    def count(request):
+        return json.dumps(request).count("base64")
+
+    provider.objection = lambda request: count(request) > most and "Too many images."
+    for colour in ("red", "blue"):
+        provider.reply(say("Yes."))
+        turn = await project.send(uploads=[await attach(project, colour=colour)])
+    assert (turn.status, count(provider.requests[-1])) == ("completed", seen)
+    assert len(list(images_in(provider.requests[-1]))) == seen
+    assert turn.parts[1].cause == ("retry" if seen else "text_only")

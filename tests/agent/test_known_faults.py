@@ -105,6 +105,22 @@ async def test_7_an_open_thought_is_closed_however_the_reply_ends(project, provi
             "b",
             id="10 mirrored fields",
         ),
+        pytest.param(
+            [{"reasoning_content": "a"}, {"content": "<think>a</think>b"}],
+            ["a"],
+            "b",
+            id="10 mirrored in the text",
+        ),
+        pytest.param(
+            [
+                {"reasoning": "a"},
+                {"reasoning_details": [{"type": "reasoning.text", "text": "a"}]},
+                {"content": "b"},
+            ],
+            ["a"],
+            "b",
+            id="10 mirrored late",
+        ),
         pytest.param([{"reasoning": "a"}, {"content": "b"}], ["a"], "b", id="12 the other field"),
     ],
 )

@@ -6,8 +6,10 @@ from slopweb.providers.saved import Saved, SavedModel
 from slopweb.settings import load_settings
 
 LOCAL = {"SLOPWEB_BASE_URL": "http://localhost:8080/v1", "SLOPWEB_MODEL": "m"}
-MINE = SavedModel(preset="vllm", base_url="http://gpu.test/v1", protocol="chat", model="mine")
-SAVED = Saved(models=[MINE], keys={MINE.base_url: "saved-key"})
+MINE = SavedModel(
+    preset="vllm", base_url="http://gpu.test/v1", protocol="chat", model="mine", key="saved-key"
+)
+SAVED = Saved(models=[MINE])
 
 
 @pytest.fixture
@@ -37,7 +39,7 @@ def url(endpoint):
     ],
 )
 def test_a_providers_key_alone_enables_it(catalog, variable, address):
-    found = catalog({variable: "\u200b the-\n  key\u00a0\r\n"})
+    found = catalog({variable: "\u200b Bearer the-\n  key\u00a0\r\n"})
     endpoint = found.endpoint()
     assert (url(endpoint), endpoint.key) == (f"https://{address}", "the-key")
     assert (endpoint.places.key, found.secrets) == (variable, ("the-key",))

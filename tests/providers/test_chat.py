@@ -71,6 +71,23 @@ async def test_a_finish_reason_is_an_end_and_an_error_is_not(provider, asker):
         await asker.ask()
 
 
+async def test_a_new_name_is_a_new_call_and_odd_arguments_do_not_go_back(provider, asker):
+    provider.stream(*chunks(fragment("", "a", id=""), fragment('{"n": NaN}', "b", id="")))
+    provider.reply(say("Done"))
+    assert [call.name for call in (await asker.ask()).calls] == ["a", "b"]
+    await asker.ask()
+    assert "NaN" not in json.dumps(provider.requests[1])
+
+
+async def test_gemini_gets_a_placeholder_for_its_own_unsigned_call(provider):
+    asker = Asker(endpoint(provider, "chat", "gemini"))
+    provider.stream(*chunks({"extra_content": {"google": {"thought": True}}}, fragment("{}", "a")))
+    provider.reply(say("Done"))
+    await asker.ask()
+    await asker.ask()
+    assert "skip_thought_signature_validator" in json.dumps(provider.requests[1])
+
+
 async def test_details_join_by_type_and_index_and_encrypted_ones_never(provider, asker):
     def details(*entries):
         return {"reasoning_details": [{"index": 0, **entry} for entry in entries]}
@@ -155,4 +172,4 @@ async def test_mistral_never_gets_a_user_message_right_after_a_result(provider):
     asker.transcript += [PROMPT, PROMPT]
     await asker.ask()
     roles = " ".join(message["role"] for message in provider.requests[1]["messages"])
-    assert roles == "system user assistant tool assistant user assistant user"
+    assert roles == "system user assistant tool assistant user"

@@ -18,7 +18,7 @@ from tests.support.turns import on_every_protocol
 from tests.support.wires import WIRES
 
 SSE = {"Content-Type": "text/event-stream"}
-PLACES = Places("THE_URL", "THE_KEY", "THE_MODEL", "THE_EFFORT")
+PLACES = Places("THE_URL", "THE_KEY", "THE_MODEL", "THE_EFFORT", "THE_PROTOCOL")
 
 
 async def failure(endpoint, **options):
@@ -107,7 +107,7 @@ def error(message, **fields):
         (400, error("x does not support tools"), "tools", "builds with tools", "lasting"),
         (429, f"[{error('Slow down')}]", "Slow down", "Wait", "passing"),
         (529, error("Overloaded"), "Overloaded", "Wait", "passing"),
-        (404, '{"detail": "Not Found"}', "Not Found", "Responses API", "lasting"),
+        (404, '{"detail": "Not Found"}', "Not Found", "THE_PROTOCOL", "lasting"),
         (502, "<html><title>Bad &amp; gone</title>", "web page (Bad & gone)", "Wait", "passing"),
         (403, "\n<!doctype html>Blocked", "HTTP 403: a web page", "THE_URL", "lasting"),
         (503, "", "HTTP 503: Service Unavailable", "Wait", "passing"),
@@ -123,10 +123,18 @@ def error(message, **fields):
         (400, error("The input token count (9) exceeds the maximum"), "9", "larger", "overflow"),
         (400, error("Please reduce the length of the messages"), "", "larger", "overflow"),
         (400, error("Prompt has 9 tokens, too large for model"), "9", "larger", "overflow"),
-        (413, "<html>Too large", "413", "larger", "overflow"),
-        (400, error("unknown variant `image_url`"), "image_url", "see images", "images"),
-        (404, error("No endpoints found that support image input"), "", "see images", "images"),
-        (500, error("image input is not supported"), "", "see images", "images"),
+        (413, "<html>Too large", "413", "larger", "size"),
+        (400, error("unknown variant `image_url`"), "image_url", "see images", "text_only"),
+        (404, error("No endpoints found that support image input"), "", "see images", "text_only"),
+        (500, error("image input is not supported"), "", "see images", "text_only"),
+        (400, error("Unsupported image format"), "", "Retry", "images"),
+        (400, error("At most 1 image(s) may be provided"), "", "Retry", "images"),
+        (404, error("No endpoints found for a/b."), "a/b", "THE_MODEL", "lasting"),
+        (404, error("No endpoints found matching your data policy"), "", "account", "lasting"),
+        (403, error("Your input was flagged"), "", "another way", "lasting"),
+        (200, error("Internal server error"), "Internal", "Wait", "passing"),
+        (200, error("Bad", code="502"), "Bad", "Wait", "passing"),
+        (200, error("Bad", type="invalid_request_error"), "Bad", "Comms", "request"),
         (400, error("x", code="invalid_encrypted_content"), "x", "Retry", "reasoning"),
         (400, error("Invalid `signature` in `thinking` block"), "", "Retry", "reasoning"),
     ],
@@ -178,6 +186,34 @@ async def test_an_error_inside_a_stream_fails_the_call(provider, protocol):
     provider.verbatim(200, b": ping\n\nevent: error\n" + sse(event), SSE)
     error = await failure(endpoint(provider, protocol))
     assert (error.cause, error.passing) == ("Overloaded", True)
+
+
+@pytest.mark.parametrize(
+    "event", [[{"error": {"message": "Gone"}}], {"object": "error", "message": "Gone"}]
+)
+async def test_an_error_of_any_shape_spoils_a_stream_that_then_ends_well(provider, event):
+    provider.stream(chunks({"content": "Half"})[0], event, "[DONE]")
+    assert (await failure(endpoint(provider, "chat"))).cause == "Gone"
+
+
+async def test_a_reply_that_has_begun_is_not_asked_for_again_unnoticed(provider):
+    refusal = {"error": {"message": "Unsupported stream_options", "code": 400}}
+    provider.stream(chunks({"content": "Half"})[0], refusal)
+    assert "stream_options" in (await failure(endpoint(provider, "chat"))).cause
+    assert len(provider.requests) == 1
+
+
+async def test_an_option_is_dropped_by_its_param_whatever_the_message(provider):
+    provider.refuse(400, "Encrypted content is not supported with this model.", param="include")
+    provider.reply(say("Hi"))
+    assert (await Asker(endpoint(provider)).ask()).text == "Hi"
+
+
+async def test_an_output_limit_that_is_too_high_is_lowered(provider):
+    provider.objection = lambda request: request["max_tokens"] > 8192 and "max_tokens: x > 8192"
+    provider.reply(say("Hi"))
+    await Asker(endpoint(provider, "anthropic")).ask()
+    assert [request["max_tokens"] for request in provider.requests] == [32_000, 16_000, 8000]
 
 
 async def test_a_silent_stream_times_out(provider):

@@ -8,6 +8,7 @@ from tests.support.provider import say
 STATELESS = {"store": False, "include": ["reasoning.encrypted_content"]}
 USAGE = {"stream_options": {"include_usage": True}}
 CACHE = {"cache_control": {"type": "ephemeral"}}
+MESSAGES = {"max_tokens": 32_000, **CACHE}
 ADAPTIVE = {"thinking": {"type": "adaptive", "display": "summarized"}}
 
 
@@ -28,17 +29,18 @@ def gemini(**more):
                 "reasoning": {"summary": "auto", "effort": "low"},
             },
         ),
-        ("anthropic", "", "", {**CACHE, **ADAPTIVE}),
-        ("anthropic", "", "max", {**CACHE, **ADAPTIVE, "output_config": {"effort": "max"}}),
-        ("anthropic", "claude-sonnet-4-6", "", {**CACHE, **ADAPTIVE}),
+        ("anthropic", "", "", {**MESSAGES, **ADAPTIVE}),
+        ("anthropic", "", "max", {**MESSAGES, **ADAPTIVE, "output_config": {"effort": "max"}}),
+        ("anthropic", "claude-sonnet-4-6", "", {**MESSAGES, **ADAPTIVE}),
         (
             "anthropic",
             "claude-haiku-4-5-20251001",
             "high",
-            {**CACHE, "thinking": {"type": "enabled", "budget_tokens": 10_000}},
+            {**MESSAGES, "thinking": {"type": "enabled", "budget_tokens": 10_000}},
         ),
         ("deepseek", "", "", {}),
         ("openrouter", "anthropic/claude", "", {**USAGE, **CACHE, "reasoning": {"enabled": True}}),
+        ("openrouter", "", "none", {**USAGE, "reasoning": {"effort": "none"}}),
         ("gemini", "", "", {**USAGE, **gemini()}),
         ("gemini", "", "low", {**USAGE, **gemini(thinking_level="low")}),
         ("groq", "", "high", {**USAGE, "reasoning_effort": "high"}),

@@ -45,15 +45,20 @@ async def test_a_saved_model_builds_and_its_key_stays_in_one_private_file(
     assert stat.S_IMODE(settings.saved_models.stat().st_mode) == 0o600
 
 
-async def test_a_key_belongs_to_its_address(studio, form, settings):
+async def test_a_key_is_lent_at_its_address_and_never_moves_to_another(studio, form, settings):
+    async def keys():
+        return {endpoint.model: endpoint.key for endpoint in (await endpoints(studio)).values()}
+
     await studio.models.save(form)
     await studio.models.save(replace(form, key="", model="two"))
-    (two_id, two), (one_id, _) = (await endpoints(studio)).items()
-    assert (two.model, two.key) == ("two", KEY)
+    await studio.models.save(replace(form, key="its-own", model="three"))
+    assert await keys() == {"one": KEY, "two": KEY, "three": "its-own"}
 
-    await studio.models.save(replace(form, id=two_id, key="", base_url="http://elsewhere.test"))
-    assert (await endpoints(studio))[two_id].key == ""
-    await studio.models.remove(one_id)
+    *_, one = await endpoints(studio)
+    with pytest.raises(SlopwebError, match="Paste it again"):
+        await studio.models.save(replace(form, id=one, key="", base_url="http://elsewhere.test"))
+    await studio.models.save(replace(form, id=one, key="renewed"))
+    assert await keys() == {"one": "renewed", "two": "renewed", "three": "its-own"}
     assert KEY not in settings.saved_models.read_text()
 
 
@@ -65,7 +70,9 @@ async def test_saving_twice_adds_one_model_and_the_default_can_be_moved(studio, 
     assert list(await endpoints(studio)) == [one, two]
 
 
-async def test_a_project_keeps_its_model_until_it_is_switched_or_removed(project, provider, form):
+async def test_a_project_keeps_its_model_and_never_falls_to_another_unasked(
+    project, provider, form
+):
     studio = project.studio
 
     async def model_used():
@@ -81,8 +88,7 @@ async def test_a_project_keeps_its_model_until_it_is_switched_or_removed(project
     assert await model_used() == "two"
     await studio.models.remove(two)
     with pytest.raises(SlopwebError, match="removed"):
-        await project.send(model_id=two)
-    assert await model_used() == "one"
+        await project.send()
 
 
 async def test_the_servers_models_are_listed_with_their_context_sizes(studio, provider, form):
@@ -94,6 +100,9 @@ async def test_the_servers_models_are_listed_with_their_context_sizes(studio, pr
 async def test_a_test_makes_a_call_saves_nothing_and_does_not_echo_the_key(studio, provider, form):
     provider.reply(say("Yes"))
     assert await studio.models.test(form) == f"one answers at {provider.url}."
+    provider.reply()
+    with pytest.raises(SlopwebError, match="reply is empty"):
+        await studio.models.test(form)
     provider.refuse(401, f"Incorrect key: {KEY}")
     with pytest.raises(SlopwebError, match="Check the key in Settings") as caught:
         await studio.models.test(form)
@@ -110,7 +119,8 @@ async def test_a_test_makes_a_call_saves_nothing_and_does_not_echo_the_key(studi
         ({"model": " "}, "Name a model"),
         ({"preset": "openai", "key": ""}, "Paste your OpenAI key"),
         ({"key": "“quoted”"}, "no key has"),
-        ({"context_tokens": "32k"}, "number of tokens"),
+        ({"context_tokens": "lots"}, "number of tokens"),
+        ({"context_tokens": "2k"}, "2,000 tokens is too small"),
         ({"protocol": "smoke"}, "Choose a provider"),
     ],
 )
@@ -125,7 +135,7 @@ async def test_a_file_edited_by_hand_is_read_or_left_alone(studio, form, setting
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert await endpoints(studio) == before
 
-    path.write_text(broken := json.dumps({"keys": {"http://a.test": [KEY]}}))
-    with pytest.raises(SlopwebError, match=r"Cannot read .*models\.json: keys") as caught:
+    path.write_text(broken := json.dumps({"models": [{"key": [KEY]}]}))
+    with pytest.raises(SlopwebError, match=r"Cannot read .*models\.json: models") as caught:
         await studio.models.save(form)
     assert (path.read_text(), KEY in str(caught.value)) == (broken, False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from slopweb.providers.endpoint import Endpoint
-from slopweb.providers.http import Line
+from slopweb.providers.http import Connection
 from slopweb.providers.items import Request, TextDelta, ThinkingDelta
 from slopweb.providers.model import Model
 from slopweb.providers.presets import PRESETS
@@ -35,7 +35,9 @@ class Asker:
 
         request = Request("Build.", (), list(self.transcript), cache_key="project")
         async with httpx.AsyncClient(transport=self.transport) as client:
-            reply = await Model(self.endpoint, Line(client, self.silence)).call(request, listen)
+            reply = await Model(self.endpoint, Connection(client, self.silence)).call(
+                request, listen
+            )
         self.transcript += reply.entries(self.endpoint.origin_of_reply(request), 1)
         self.transcript += [Entry(type="tool_result", text="Ok", call_id=c.id) for c in reply.calls]
         self.transcript += [] if reply.calls else [PROMPT]

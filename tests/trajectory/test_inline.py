@@ -30,6 +30,8 @@ def streamed(chunks, reasoned=False, watched=False):
         ("Use <think> here", [], "Use <think> here"),
         ("Use <think> here\n<think>a</think>b", ["a"], "Use <think> here\nb"),
         (f"Use <think>. {FENCED}", [], f"Use <think>. {FENCED}"),
+        ("Put <think> first, `</think>` last", [], "Put <think> first, `</think>` last"),
+        ("x <think>`a`</think>b", ["`a`"], "x b"),
         ("a</think>b", ["a"], "b"),
         ("a `x`\n</think>b</think>c", ["a `x`"], "b</think>c"),
         ("<think>a</think>b</think>c", ["a"], "b</think>c"),

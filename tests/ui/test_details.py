@@ -36,6 +36,14 @@ def test_search_finds_thoughts_and_steps_without_the_server(built, context):
     expect(built.thoughts).to_have_count(0)
 
 
+def test_search_scrolls_to_a_match_deep_in_a_thought(ui, provider):
+    provider.reply(thought("Filler.\n" * 300 + "**Find** me"), say("Hi"), stream=False)
+    ui.send()
+    ui.open_details()
+    ui.page.get_by_test_id("details-search").fill("find me")
+    expect(ui.thought_rows.get_by_text("Call 1")).to_be_in_viewport()
+
+
 def test_all_rows_expand_and_collapse_and_the_tokens_add_up(built):
     every = built.page.get_by_test_id("details-expand-all")
     built.thought_rows.first.click()

@@ -103,7 +103,7 @@ def _image_views(catalog: Catalog) -> list[ModelView]:
 def _view(
     catalog: Catalog, model_id: str, endpoint: Endpoint, first: bool = False, movable: bool = False
 ) -> ModelView:
-    saved = next((model for model in catalog.saved.models if model.id == model_id), None)
+    saved = catalog.saved.find(model_id)
     effort = f"{endpoint.effort} effort" if endpoint.effort else ""
     title = PRESETS[endpoint.preset.name].title
     return ModelView(
@@ -113,5 +113,5 @@ def _view(
         is_default=first,
         can_be_default=movable and saved is not None,
         is_saved=saved is not None,
-        form={name: str(value or "") for name, value in saved} if saved else {},
+        form={name: str(value or "") for name, value in saved if name != "key"} if saved else {},
     )

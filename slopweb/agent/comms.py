@@ -14,7 +14,7 @@ from slopweb.providers.model import Adapted, Answered, Sent, Traffic
 from slopweb.store import comms
 
 
-class Wiretap:
+class CommsRecorder:
     def __init__(self, journal: Journal, endpoint: Endpoint, purpose: str) -> None:
         self._journal = journal
         self._about = {

@@ -16,7 +16,7 @@ LONGEST_WAIT = 120
 T = TypeVar("T")
 
 
-async def patiently(journal: Journal, attempt: Callable[[], Awaitable[T]]) -> T:
+async def with_retries(journal: Journal, attempt: Callable[[], Awaitable[T]]) -> T:
     was_silent = False
     for back_off in BACK_OFF:
         try:

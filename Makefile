@@ -39,7 +39,7 @@ lock:
 	$(BIN)/python -m slopweb.preview.lock
 	$(BIN)/reflex export --frontend-only --no-zip --no-ssr
 
-# After changing slopweb/store/tables.py: make migration ID=0003 NAME="Add shares"
+# After changing slopweb/store/tables.py: make migration ID=0004 NAME="Add shares"
 migration: .venv/.dev
 	@scratch="-x url=sqlite:///$$(mktemp)"; \
 	$(BIN)/alembic $$scratch upgrade head && \

@@ -48,6 +48,8 @@ class Settings(BaseSettings):
     timeout: float = Field(300, gt=0, allow_inf_nan=False)
     """Seconds that a provider may send nothing."""
 
+    install_timeout: float = Field(120, gt=0, allow_inf_nan=False)
+
     @field_validator("protocol", mode="before")
     @classmethod
     def _tidy(cls, name: object) -> object:

@@ -22,13 +22,26 @@ from slopweb.web.api import api
 from slopweb.web.gate import Gate
 from slopweb.web.previews import Previews
 
-STYLES = ("tokens", "base", "composer", "home", "settings", "workspace", "chat", "details", "comms")
+STYLES = (
+    "tokens",
+    "base",
+    "composer",
+    "home",
+    "settings",
+    "workspace",
+    "chat",
+    "details",
+    "comms",
+    "preview",
+    "panes",
+    "code",
+)
 
 
 def guarded(reflex_app: ASGIApp) -> ASGIApp:
     dev_port = None if is_prod_mode() else get_config().frontend_port
     previews = Previews(studio().db, studio().bundler)
-    return Gate(reflex_app, api(studio().db), sign_in(), previews, dev_port)
+    return Gate(reflex_app, api(studio()), sign_in(), previews, dev_port)
 
 
 @asynccontextmanager
@@ -47,7 +60,7 @@ app = rx.App(
     html_lang="en",
     toaster=None,
 )
-app.app_wraps[5, "Overlay"] = lambda _stateful: rx.fragment(islands.connection_notice())
+app.app_wraps[5, "Overlay"] = lambda _stateful: islands.notices()
 app.register_lifespan_task(lifespan)
 app.add_page(home_page, "/", title="slopweb", on_load=HomeState.load)
 app.add_page(

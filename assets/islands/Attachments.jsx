@@ -1,29 +1,28 @@
 // The images of a draft. Each is uploaded as it is added, so only its hash waits in the browser.
 import { ImagePlus, LoaderCircle, X } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
-import { useStored } from "./stored.js";
+import { request } from "./api.js";
+import { useStoredValue } from "./stored.js";
 
 async function upload(file, maxBytes) {
   if (file.size > maxBytes) {
     throw new Error(`${file.name} is larger than ${maxBytes / 1e6} MB. Save a smaller copy.`);
   }
   const address = `/api/images?${new URLSearchParams({ name: file.name })}`;
-  const reply = await fetch(address, { method: "POST", body: file })
-    .then((response) => response.json())
-    .catch(() => ({ error: `${file.name} could not be uploaded. Try again.` }));
+  const reply = await request(address, { method: "POST", body: file });
   if (reply.error) throw new Error(reply.error);
   return reply;
 }
 
 export function useAttachments({ draftKey, maxImages, maxImageBytes }, setError) {
-  const [stored, store] = useStored(`slopweb.images.${draftKey}`);
-  const images = JSON.parse(stored || "[]");
+  const [stored, store] = useStoredValue(`slopweb.images.${draftKey}`);
+  const images = stored ?? [];
   const latest = useRef(images);
   const [uploading, setUploading] = useState([]);
 
   function keep(next) {
     latest.current = next;
-    store(next.length ? JSON.stringify(next) : "");
+    store(next.length ? next : null);
   }
 
   const remove = (...gone) =>

@@ -2,10 +2,16 @@
 import { ArrowUp, Square } from "lucide-react";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { AttachButton, Attachments, useAttachments } from "./Attachments.jsx";
+import { isSend } from "./forms.jsx";
+import { Pointers, usePointers } from "./Pointers.jsx";
 import { useSignal } from "./signals.js";
 import { useStored } from "./stored.js";
 
 const SEND_TIMEOUT = 8000;
+const MODES = {
+  build: "Build: the model changes the app",
+  plan: "Plan: it only reads and answers",
+};
 
 const hasKeyboard = () => matchMedia("(pointer: fine)").matches;
 
@@ -14,21 +20,32 @@ const onFirstClick = (act) => (event) => (event.detail > 1 ? event.preventDefaul
 
 export function Composer(props) {
   const { draftKey, placeholder, maxLength, running, offline, onSend, onStop, children } = props;
+  const field = useRef(null);
+  const focus = () => hasKeyboard() && field.current.focus();
   const [draft, setDraft] = useStored(`slopweb.draft.${draftKey}`);
+  const [storedMode, setMode] = useStored(`slopweb.mode.${draftKey}`);
   const [sending, setSending] = useState(null);
   const [error, setError] = useState("");
   const attachments = useAttachments(props, setError);
-  const field = useRef(null);
-  const focus = () => hasKeyboard() && field.current.focus();
+  const pointers = usePointers(props, focus);
+  const mode = storedMode || "build";
+  const empty = !draft.trim() && !attachments.images.length;
 
   useSignal("sent", ({ error }) => {
     if (!error && sending) {
       if (draft.startsWith(sending.draft)) setDraft(draft.slice(sending.draft.length));
-      attachments.remove(...sending.images);
+      attachments.remove(...sending.uploads);
+      pointers.remove(...sending.pointers);
     }
     setSending(null);
     setError(error);
     focus();
+  });
+  useSignal("draft", (text) => (setDraft(text), focus()));
+  // A project takes the mode of the prompt that began it, and "Build this" ends planning.
+  useSignal("mode", ({ draftKey: key, mode }) => {
+    if (key === draftKey) setMode(mode);
+    else localStorage.setItem(`slopweb.mode.${key}`, mode);
   });
   useEffect(() => setError(""), [running, offline]);
 
@@ -43,36 +60,24 @@ export function Composer(props) {
     if (draft) field.current.style.height = `${field.current.scrollHeight}px`;
   }, [draft]);
 
-  const empty = !draft.trim() && !attachments.images.length;
-
   function send(event) {
     event.preventDefault();
     if (sending || empty) return;
     if (attachments.uploading.length) return setError("An image is still uploading.");
     if (offline)
       return setError("Not connected. Your prompt is kept: send it when slopweb is back.");
-    if (running) return setError("The model is still working. Wait for it, or stop it first.");
     if (draft.length > maxLength) {
       return setError(`A prompt can have at most ${maxLength.toLocaleString("en")} characters.`);
     }
-    setSending({ draft, images: attachments.images });
-    onSend(draft.toWellFormed(), attachments.images);
-  }
-
-  function stop() {
-    onStop();
-    focus();
-  }
-
-  function onKeyDown(event) {
-    // Safari ends an IME's composition before its Enter arrives, and only the key code tells.
-    const composing = event.nativeEvent.isComposing || event.keyCode === 229;
-    if (event.key === "Enter" && !event.shiftKey && !composing) send(event);
+    const extras = { uploads: attachments.images, pointers: pointers.list };
+    setSending({ draft, ...extras });
+    onSend({ text: draft.toWellFormed(), mode, ...extras });
   }
 
   return (
     <form className="composer" onSubmit={send} data-dropping={attachments.dropping}>
       <Attachments {...attachments} />
+      <Pointers {...pointers} />
       <textarea
         ref={field}
         data-testid="prompt-input"
@@ -80,31 +85,50 @@ export function Composer(props) {
         autoFocus={hasKeyboard()}
         rows={2}
         dir="auto"
-        placeholder={placeholder}
+        placeholder={
+          running
+            ? "Add something while it works…"
+            : mode === "plan"
+              ? "Ask for a plan…"
+              : placeholder
+        }
         value={draft}
         onChange={(event) => (setDraft(event.target.value), setError(""))}
-        onKeyDown={onKeyDown}
+        onKeyDown={(event) => isSend(event) && send(event)}
         onPaste={attachments.onPaste}
       />
       {error && <p role="alert">{error}</p>}
       <footer>
         <AttachButton onFiles={attachments.add} />
+        <div className="segments" role="group" aria-label="Mode">
+          {Object.entries(MODES).map(([name, title]) => (
+            <button
+              key={name}
+              type="button"
+              data-testid={`${name}-mode`}
+              title={title}
+              aria-pressed={name === mode}
+              onClick={() => setMode(name)}
+            >
+              {title.split(":")[0]}
+            </button>
+          ))}
+        </div>
         {children}
-        {running ? (
+        {running && (
           <button
-            key="stop"
             type="button"
-            className="button primary icon"
+            className={`button icon ${empty ? "primary" : ""}`}
             data-testid="stop-button"
             aria-label="Stop"
             disabled={offline}
-            onClick={onFirstClick(stop)}
+            onClick={onFirstClick(() => (onStop(), focus()))}
           >
             <Square size={12} fill="currentColor" aria-hidden />
           </button>
-        ) : (
+        )}
+        {!(running && empty) && (
           <button
-            key="send"
             className="button primary icon"
             data-testid="send-button"
             aria-label="Send"

@@ -1,112 +1,85 @@
-// The app, in a sandboxed frame on its own origin. What it sends is untrusted text.
-import { AppWindow, ExternalLink, LoaderCircle, RotateCw, TriangleAlert, X } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+// The running app, with its bar, its console and whatever is wrong with it.
+import { AppWindow, LoaderCircle } from "lucide-react";
+import { useState } from "react";
+import { Frame, placeOf, text, useFrames } from "./frames.jsx";
+import { Console, RuntimeProblem } from "./problems.jsx";
+import { PreviewBar } from "./PreviewBar.jsx";
+import { emit } from "./signals.js";
 
-const SANDBOX = [
-  "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads",
-  "allow-popups allow-popups-to-escape-sandbox",
-].join(" ");
+/** `children` are a banner, and what goes over the app. An old version is only to look at. */
+export function Preview({ origin, revision, running, lookOnly, onFix, onPicked, children }) {
+  const { frames, shown, load, update, reveal } = useFrames(origin, revision);
+  const [width, setWidth] = useState("Desktop");
+  const [showsConsole, setShowsConsole] = useState(false);
+  const [picking, setPicking] = useState(false);
+  const [banner, overlay] = children;
+  const canPick = !lookOnly && shown.revision > 0;
+  const clear = (field) => update(shown.id, (frame) => ({ ...frame, [field]: [] }));
 
-export function Preview({ origin, revision, running, children }) {
-  const frame = useRef(null);
-  const [path, setPath] = useState("/");
-  const [reloads, setReloads] = useState(0);
-  const [error, setError] = useState(null);
-  const load = `${revision}.${reloads}`;
-
-  function go(event) {
-    event.preventDefault();
-    setPath(`/${event.target.elements.path.value.trim().replace(/^\//, "")}`);
-    setReloads(reloads + 1);
+  function picked(element) {
+    setPicking(false);
+    if (!element.tag) return document.querySelector("[data-testid=pick-button]").focus();
+    emit("picked", {
+      tag: text(element.tag, 40),
+      text: text(element.text, 80),
+      ...placeOf(element),
+    });
+    onPicked();
   }
-
-  useEffect(() => {
-    function onMessage({ origin: sender, source, data }) {
-      if (sender !== origin || source !== frame.current?.contentWindow) return;
-      if (data?.type === "route" && String(data.path).startsWith("/")) setPath(String(data.path));
-      if (data?.type === "error") setError({ load, message: String(data.message).slice(0, 500) });
-    }
-    addEventListener("message", onMessage);
-    return () => removeEventListener("message", onMessage);
-  }, [origin, load]);
 
   return (
     <section className="preview" aria-label="Preview">
-      <header className="bar">
-        <button
-          type="button"
-          className="button icon"
-          aria-label="Reload the app"
-          onClick={() => setReloads(reloads + 1)}
-        >
-          <RotateCw size={15} aria-hidden />
-        </button>
-        <form onSubmit={go}>
-          <input
-            key={path}
-            name="path"
-            defaultValue={path}
-            aria-label="Path in the app"
-            autoComplete="off"
-            spellCheck={false}
-          />
-        </form>
-        <a
-          className="button icon"
-          href={origin + path}
-          target="_blank"
-          rel="noopener noreferrer"
-          aria-label="Open the app in a new tab"
-        >
-          <ExternalLink size={15} aria-hidden />
-        </a>
-      </header>
-      <Frame key={load} ref={frame} url={origin + path} />
-      {revision === 0 && (
-        <p className="unbuilt">
-          {running ? (
-            <LoaderCircle size={20} className="spinner" aria-hidden />
-          ) : (
-            <AppWindow size={20} aria-hidden />
+      <PreviewBar
+        frame={shown}
+        onLoad={load}
+        width={[width, setWidth]}
+        console={[showsConsole, setShowsConsole]}
+        picking={canPick && [picking, setPicking]}
+      />
+      {banner}
+      <div className="viewport">
+        <div className="device" data-width={width}>
+          {frames.map((frame) => (
+            <Frame
+              key={frame.id}
+              {...{ frame, update, reveal }}
+              isShown={frame === shown}
+              picking={picking && canPick && frame === shown}
+              onPicked={picked}
+            />
+          ))}
+        </div>
+        {(shown.revision === 0 || shown.covered) && <Unbuilt running={running || revision > 0} />}
+        <div className="overlay">
+          {picking && canPick && (
+            <p className="hint" role="status">
+              Click what you want to talk about, or use the arrow keys and Enter. Esc cancels.
+            </p>
           )}
-          {running ? "Your app will appear here as it is built." : "Nothing has been built yet."}
-        </p>
-      )}
-      <div className="overlay">
-        {children}
-        {error?.load === load && (
-          <div className="problem" role="alert">
-            <TriangleAlert size={16} aria-hidden />
-            <div>
-              <p>The app ran into an error.</p>
-              <pre>{error.message}</pre>
-            </div>
-            <button
-              type="button"
-              className="button icon"
-              aria-label="Dismiss"
-              onClick={() => setError(null)}
-            >
-              <X size={16} aria-hidden />
-            </button>
-          </div>
-        )}
+          {overlay}
+          {shown.problems.length > 0 && (
+            <RuntimeProblem
+              frame={shown}
+              onFix={!lookOnly && onFix}
+              onDismiss={() => clear("problems")}
+            />
+          )}
+        </div>
       </div>
+      {showsConsole && <Console lines={shown.lines} onClear={() => clear("lines")} />}
     </section>
   );
 }
 
-/** Opens on the route that the app was on, and leaves later navigation to the app. */
-function Frame({ url, ref }) {
-  const [src] = useState(url);
+function Unbuilt({ running }) {
   return (
-    <iframe
-      ref={ref}
-      data-testid="preview-frame"
-      title="Your app"
-      src={src}
-      sandbox={SANDBOX}
-      allow="clipboard-write; fullscreen"
-    />
+    <p className="unbuilt">
+      {running ? (
+        <LoaderCircle size={20} className="spinner" aria-hidden />
+      ) : (
+        <AppWindow size={20} aria-hidden />
+      )}
+      {running ? "Your app will appear here as it is built." : "Nothing has been built yet."}
+    </p>
   );
 }

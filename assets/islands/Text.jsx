@@ -3,27 +3,21 @@ import { Check, Copy } from "lucide-react";
 import { memo, useDeferredValue, useEffect, useLayoutEffect, useRef, useState } from "react";
 import ReactMarkdown from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { Diff } from "./Diff.jsx";
 import { textOf, useText } from "./signals.js";
 
-export function Text({ name, form, className = "" }) {
+export function Text({ name, form, path, className = "" }) {
   const text = useText(name);
   const Form = FORMS[form] ?? Plain;
-  return <Form text={text} className={`${form}-text ${className}`} />;
+  return <Form text={text} path={path} className={`${form}-text ${className}`} />;
 }
 
 function Plain({ text, className }) {
-  return <div className={className}>{text}</div>;
-}
-
-function Diff({ text, className }) {
-  const marks = { "+": "added", "-": "removed" };
+  // A long text scrolls, which takes a focus.
+  const isLong = text.length > 600 || text.split("\n", 10).length > 9;
   return (
-    <div className={className}>
-      {text.split("\n").map((line, index) => (
-        <div key={index} className={marks[line[0]]}>
-          {line}
-        </div>
-      ))}
+    <div className={className} tabIndex={isLong ? 0 : undefined}>
+      {text}
     </div>
   );
 }

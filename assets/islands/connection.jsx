@@ -1,7 +1,8 @@
-// What shows while the server has not been heard from.
-import { LoaderCircle } from "lucide-react";
+// What shows while the server has not been heard from, and when it says no.
+import { LoaderCircle, TriangleAlert } from "lucide-react";
+import { useEffect, useState } from "react";
 import { useParams } from "react-router";
-import { useText } from "./signals.js";
+import { useSignal, useText } from "./signals.js";
 
 export function Loaded({ project, children }) {
   const wanted = useParams().project;
@@ -10,6 +11,22 @@ export function Loaded({ project, children }) {
     <main className="blank loading" aria-label="Loading the project">
       <LoaderCircle size={20} className="spinner" aria-hidden />
     </main>
+  );
+}
+
+export function Toast() {
+  const [notice, setNotice] = useState(null);
+  useSignal("toast", setNotice);
+  useEffect(() => {
+    const timer = setTimeout(() => setNotice(null), 8000);
+    return () => clearTimeout(timer);
+  }, [notice]);
+  if (!notice) return null;
+  return (
+    <div className="connection" role="alert">
+      <TriangleAlert size={16} className="bad" aria-hidden />
+      {notice.message}
+    </div>
   );
 }
 

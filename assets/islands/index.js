@@ -1,10 +1,13 @@
 // The components that slopweb/ui/islands.py wraps.
 import "@fontsource-variable/inter";
 
+export { DetailsTabs, TabList, TabPanels } from "./Changes.jsx";
 export { Ago, Clock, Elapsed } from "./clocks.jsx";
+export { Code } from "./Code.jsx";
 export { Composer } from "./Composer.jsx";
-export { ConnectionNotice, Loaded } from "./connection.jsx";
+export { ConnectionNotice, Loaded, Toast } from "./connection.jsx";
 export { Disclosure, DisclosureButton, DisclosurePanel } from "./Disclosure.jsx";
+export { Instructions, Rename, Resendable } from "./forms.jsx";
 export { Json } from "./Json.jsx";
 export { Back, Follow, Morph, Panel } from "./layout.jsx";
 export { ModelForm } from "./ModelForm.jsx";

@@ -6,7 +6,7 @@ import { useSignal } from "./signals.js";
 
 const NEAR_END = 24;
 
-export function Follow({ fromEnd, className, children }) {
+export function Follow({ fromEnd, className, tabIndex, children }) {
   const viewport = useRef(null);
   const following = useRef(fromEnd);
   const [startedAtEnd] = useState(fromEnd);
@@ -52,7 +52,7 @@ export function Follow({ fromEnd, className, children }) {
 
   return (
     <div className="follow">
-      <div ref={viewport} onScroll={onScroll} onClick={onClick}>
+      <div ref={viewport} tabIndex={tabIndex} onScroll={onScroll} onClick={onClick}>
         <div className={className}>{children}</div>
       </div>
       {behind && fromEnd && (

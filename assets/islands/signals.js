@@ -1,6 +1,8 @@
 // What the server hands over outside Reflex's vars. See `signal` in slopweb/ui/islands.py.
 import { useEffect, useEffectEvent, useSyncExternalStore } from "react";
 
+export const emit = (name, detail) => dispatchEvent(new CustomEvent(`slopweb:${name}`, { detail }));
+
 export function useSignal(name, handle) {
   const onSignal = useEffectEvent((event) => handle(event.detail));
   useEffect(() => {

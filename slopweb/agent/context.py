@@ -17,7 +17,7 @@ KEPT = 0.25
 _CHARACTERS_A_TOKEN = 3.5
 _TOKENS_AN_IMAGE = 1600
 _SHORTEST_RESULT = 1000
-_LONGEST = {"prompt": 6000, "message": 2000, "note": 500, "tool_result": 200}
+_LONGEST = {"prompt": 6000, "interjection": 6000, "message": 2000, "note": 500, "tool_result": 200}
 
 
 def is_nearly_full(request: Request, sent: Sequence[Entry], window: int) -> bool:
@@ -79,7 +79,7 @@ def _lines(entries: Sequence[Entry]) -> Iterator[str]:
         if entry.call and not entry.cut_off:
             path = string(dig(parse(entry.call.arguments), "path"))
             yield f"Builder called {entry.call.name} {path[:200]}"
-        elif entry.type == "prompt":
+        elif entry.type in ("prompt", "interjection"):
             yield f"\nUser: {text}"
         elif entry.type == "message" and text:
             yield f"Builder: {text}"

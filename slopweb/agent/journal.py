@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 from slopweb.images import Picture
-from slopweb.store import files, images, log, turns
+from slopweb.store import files, images, log, pending, turns
 from slopweb.store.database import Database
 from slopweb.store.files import Changes
-from slopweb.trajectory.events import Draft, Ending, Payload, TurnEnded
+from slopweb.trajectory.events import Draft, Ending, Mode, Payload, Problem, TurnEnded
 from slopweb.trajectory.redaction import Redactor
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.transcript import Entry
@@ -48,6 +48,14 @@ class Journal:
 
     async def needs_build(self) -> bool:
         return await self.db.read(files.need_build, self.lease.project_id)
+
+    async def problems(self) -> tuple[Problem, ...]:
+        """What is wrong with the project's latest build, whichever turn or edit made it."""
+        return await self.db.read(files.problems, self.lease.project_id)
+
+    async def take_pending(self, mode: Mode) -> None:
+        await self.db.write(pending.deliver, self.lease, mode)
+        self._audience.logged(self.lease.project_id)
 
     async def record(
         self,

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from slopweb.agent.comms import CommsRecorder
 from slopweb.agent.journal import Journal
 from slopweb.agent.retries import with_retries
-from slopweb.agent.tools import Commission, Files, GenerateImage, Outcome
+from slopweb.agent.tools import Files, GenerateImage, ImageOrder, Outcome
 from slopweb.images import MAX_GENERATED_BYTES, ImageError, read_picture
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.painter import Painter
@@ -14,7 +14,7 @@ from slopweb.store.files import blob_hash
 from slopweb.trajectory.events import FileChange, Image, ToolStarted
 
 
-async def paint(journal: Journal, painter: Painter, wanted: Commission, files: Files) -> Outcome:
+async def paint(journal: Journal, painter: Painter, wanted: ImageOrder, files: Files) -> Outcome:
     """A failure is the tool's result, so the model can build on without the image."""
     path, comms = wanted.path, CommsRecorder(journal, painter.endpoint, "image")
 

@@ -4,11 +4,14 @@ import posixpath
 import re
 from collections.abc import Collection
 
+from slopweb.errors import SlopwebError
+
 MAX_PATH = 200
+MAX_FILES = 2_000
 _RESERVED = {"node_modules", ".git"}
 
 
-class ToolError(Exception):
+class ToolError(SlopwebError):
     """A call that cannot be run. The message tells the model how to do better."""
 
 
@@ -24,6 +27,14 @@ def app_path(given: str) -> str:
     if reserved := _RESERVED.intersection(path.lower().split("/")):
         raise ToolError(f"{min(reserved)} is not part of the app.")
     return path
+
+
+def require_new_path(path: str, others: Collection[str]) -> None:
+    if app_path(path) != path:
+        raise ToolError(f"{path!r} is not a usable file name.")
+    if len(others) >= MAX_FILES:
+        raise ToolError(f"An app can have at most {MAX_FILES:,} files.")
+    require_room(path, others)
 
 
 def require_room(path: str, others: Collection[str]) -> None:

@@ -3,7 +3,6 @@
 import difflib
 import inspect
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -12,28 +11,41 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
-from slopweb.agent.paths import ToolError, app_path, require_room
+from slopweb.agent import edits
+from slopweb.agent.paths import ToolError, app_path, require_new_path, require_room
 from slopweb.images import FORMATS
+from slopweb.preview.dependencies import PackageError, parse_spec
 from slopweb.providers.items import ToolSpec
 from slopweb.store.files import blob_hash
-from slopweb.trajectory.events import FileChange, Image
+from slopweb.trajectory.diffs import diff
+from slopweb.trajectory.events import FileChange, Image, Mode
 from slopweb.trajectory.transcript import ToolCall
+from slopweb.trajectory.turn import ACTIVITY
 
 MAX_FILE_BYTES = 1_000_000
-MAX_FILES = 2_000
 MAX_READ = 60_000
 MAX_MATCHES = 100
+MAX_LISTED = 500
+_MATCH_WIDTH = 200
 
 Files = Mapping[str, bytes]
 
 
 @dataclass(frozen=True)
-class Commission:
+class ImageOrder:
     """An image to generate. That is I/O, so it is left to whoever ran the tool."""
 
     prompt: str
     size: str
     path: str
+
+
+@dataclass(frozen=True)
+class PackageOrder:
+    """A package to install, which is I/O too."""
+
+    name: str
+    version: str
 
 
 @dataclass(frozen=True)
@@ -50,16 +62,21 @@ class Tool(BaseModel, ABC):
     name: ClassVar[str]
 
     @abstractmethod
-    def run(self, files: Files) -> Outcome | Commission: ...
+    def run(self, files: Files) -> Outcome | ImageOrder | PackageOrder: ...
 
 
 class ListFiles(Tool):
-    """List every file of the app, with its size."""
+    """List the files of the app, with their sizes."""
 
     name = "list_files"
+    folder: str = Field("", description="List only this folder.")
 
     def run(self, files: Files) -> Outcome:
-        return Outcome("\n".join(f"{path} ({len(files[path])} bytes)" for path in sorted(files)))
+        start = f"{app_path(self.folder)}/" if self.folder.strip("./ ") else ""
+        lines = [f"{p} ({len(files[p])} bytes)" for p in sorted(files) if p.startswith(start)]
+        if len(lines) > MAX_LISTED:
+            lines[MAX_LISTED:] = [f"[Cut: {len(lines) - MAX_LISTED} more files. Name a folder.]"]
+        return Outcome("\n".join(lines) or "No file is there.")
 
 
 class ReadFile(Tool):
@@ -85,7 +102,7 @@ class SearchFiles(Tool):
     def run(self, files: Files) -> Outcome:
         query = self.query.lower()
         matches = [
-            f"{path}:{number}: {line.strip()[:200]}"
+            f"{path}:{number}: {_around(line.strip(), query)}"
             for path, content in sorted(files.items())
             if b"\0" not in content
             for number, line in enumerate(content.decode(errors="replace").split("\n"), 1)
@@ -104,11 +121,13 @@ class WriteFile(Tool):
     content: str
 
     def run(self, files: Files) -> Outcome:
-        return _write(files, _writable(files, self.path), self.content)
+        path = _writable(files, self.path)
+        edits.refuse_elision(self.content, files.get(path, b"").decode(errors="replace"))
+        return written(files, path, self.content.encode())
 
 
 class EditFile(Tool):
-    """Replace one passage of a file. `old_text` must occur exactly once, to the letter."""
+    """Replace one passage of a file. `old_text` is copied from the file, and occurs in it once."""
 
     name = "edit_file"
     path: str
@@ -118,12 +137,8 @@ class EditFile(Tool):
     def run(self, files: Files) -> Outcome:
         path = app_path(self.path)
         text = _text(files, path)
-        first = text.find(self.old_text)
-        if first < 0:
-            raise ToolError(f"old_text is not in {path}. Read the file, and copy the text exactly.")
-        if text.find(self.old_text, first + 1) >= 0:
-            raise ToolError(f"old_text occurs more than once in {path}. Add the lines around it.")
-        return _write(files, path, text.replace(self.old_text, self.new_text))
+        edits.refuse_elision(self.new_text, text)
+        return written(files, path, edits.edited(path, text, self.old_text, self.new_text).encode())
 
 
 class RenameFile(Tool):
@@ -142,7 +157,9 @@ class RenameFile(Tool):
         blob = blob_hash(content)
         return Outcome(
             f"Renamed {path} to {new_path}.",
-            change=FileChange(path=new_path, action="renamed", before=blob, after=blob),
+            change=FileChange(
+                path=new_path, old_path=path, action="renamed", before=blob, after=blob
+            ),
             writes={path: None, new_path: content},
         )
 
@@ -155,10 +172,21 @@ class DeleteFile(Tool):
 
     def run(self, files: Files) -> Outcome:
         path = app_path(self.path)
-        content = _content(files, path)
-        removed = 0 if b"\0" in content else len(content.splitlines())
-        change = FileChange(path=path, action="deleted", removed=removed, before=blob_hash(content))
-        return Outcome(f"Deleted {path}.", change=change, writes={path: None})
+        _content(files, path)
+        return written(files, path, None)
+
+
+class AddDependency(Tool):
+    """Install a package that runs in a browser from npm, and pin it in package.json."""
+
+    name = "add_dependency"
+    spec: str = Field(alias="name", description="Such as date-fns, or date-fns@4.")
+
+    def run(self, files: Files) -> PackageOrder:
+        try:
+            return PackageOrder(*parse_spec(self.spec))
+        except PackageError as error:
+            raise ToolError(str(error)) from None
 
 
 class GenerateImage(Tool):
@@ -173,16 +201,19 @@ class GenerateImage(Tool):
     path: str = Field(description="Such as src/assets/hero.jpg. It ends in .jpg, .png or .webp.")
     shape: Literal["any", "square", "landscape", "portrait"] = "any"
 
-    def run(self, files: Files) -> Commission:
+    def run(self, files: Files) -> ImageOrder:
         path = _writable(files, self.path)
         if PurePosixPath(path).suffix.lower() not in FORMATS:
             raise ToolError("An image's path must end in .jpg, .png or .webp.")
         sizes = {"square": "1024x1024", "landscape": "1536x1024", "portrait": "1024x1536"}
-        return Commission(self.prompt, sizes.get(self.shape, ""), path)
+        return ImageOrder(self.prompt, sizes.get(self.shape, ""), path)
 
 
-FILE_TOOLS = (ListFiles, ReadFile, SearchFiles, WriteFile, EditFile, RenameFile, DeleteFile)
-ALL_TOOLS = (*FILE_TOOLS, GenerateImage)
+BASIC_TOOLS = (
+    *(ListFiles, ReadFile, SearchFiles),
+    *(WriteFile, EditFile, RenameFile, DeleteFile, AddDependency),
+)
+ALL_TOOLS = (*BASIC_TOOLS, GenerateImage)
 Tools = Sequence[type[Tool]]
 
 
@@ -201,8 +232,8 @@ def spec(tool: type[Tool]) -> ToolSpec:
 
 
 def run(
-    call: ToolCall, files: Files, offered: Tools = FILE_TOOLS
-) -> tuple[dict[str, Any], Outcome | Commission]:
+    call: ToolCall, files: Files, offered: Tools = BASIC_TOOLS, mode: Mode = "build"
+) -> tuple[dict[str, Any], Outcome | ImageOrder | PackageOrder]:
     """The call's arguments and its outcome. Whatever the model got wrong is an error result."""
     arguments: dict[str, Any] = {}
     by_name = {tool.name: tool for tool in offered}
@@ -210,6 +241,8 @@ def run(
         arguments = _arguments(call)
         if call.name not in by_name:
             raise ToolError(f"There is no tool {call.name!r}. There are: {', '.join(by_name)}.")
+        if mode == "plan" and call.name in ACTIVITY:
+            raise ToolError("Plan mode cannot change the app. Answer with the plan instead.")
         return arguments, by_name[call.name].model_validate(arguments).run(files)
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
@@ -240,9 +273,7 @@ def _content(files: Files, path: str) -> bytes:
 def _writable(files: Files, given: str) -> str:
     path = app_path(given)
     if path not in files:
-        require_room(path, files)
-        if len(files) >= MAX_FILES:
-            raise ToolError(f"An app can have at most {MAX_FILES:,} files.")
+        require_new_path(path, files)
     return path
 
 
@@ -253,20 +284,27 @@ def _text(files: Files, path: str) -> str:
         raise ToolError(f"{path} is not a text file.") from None
 
 
-def _write(files: Files, path: str, text: str) -> Outcome:
-    content = text.encode()
-    if len(content) > MAX_FILE_BYTES:
+def _around(line: str, query: str) -> str:
+    start = max(0, line.lower().find(query) - _MATCH_WIDTH // 2) if line[_MATCH_WIDTH:] else 0
+    shown = line[start : start + _MATCH_WIDTH]
+    return shown if shown == line else f"{shown} [Cut from a line of {len(line):,} characters.]"
+
+
+def written(files: Files, path: str, content: bytes | None, result: str = "") -> Outcome:
+    """The outcome of giving a file this content or, with None, of deleting it."""
+    if content and len(content) > MAX_FILE_BYTES:
         raise ToolError(f"A file can have at most {MAX_FILE_BYTES:,} bytes. Split this one.")
     if files.get(path) == content:
         return Outcome(f"{path} already has this content.")
-    # Counting lines, not aligning them, is linear and differs only when lines have moved.
-    old, new = Counter(files.get(path, b"").splitlines()), Counter(content.splitlines())
+    lines = diff(files.get(path, b""), content or b"")
     change = FileChange(
         path=path,
-        action="edited" if path in files else "created",
-        added=(new - old).total(),
-        removed=(old - new).total(),
+        action="deleted" if content is None else "edited" if path in files else "created",
+        added=lines.added,
+        removed=lines.removed,
         before=blob_hash(files[path]) if path in files else None,
-        after=blob_hash(content),
+        after=None if content is None else blob_hash(content),
+        diff=lines.text,
     )
-    return Outcome(f"{change.action.capitalize()} {path}.", change=change, writes={path: content})
+    result = result or f"{change.action.capitalize()} {path}."
+    return Outcome(result, change=change, writes={path: content})

@@ -65,12 +65,14 @@ def build(
         list[Path] | None,
         typer.Option("--image", exists=True, dir_okay=False, help="Attach an image. Repeatable."),
     ] = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Plan only: change no file.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run one turn without a browser. Exits with 0 only if the turn completed."""
     from slopweb.cli import turns
 
-    if not asyncio.run(turns.build(prompt, project, model, images or [], as_json=as_json)):
+    turn = turns.build(prompt, project, model, images or [], plan=plan, as_json=as_json)
+    if not asyncio.run(turn):
         raise typer.Exit(1)
 
 

@@ -15,6 +15,7 @@ from slopweb.cli import terminal
 from slopweb.images import MAX_UPLOAD_BYTES
 from slopweb.providers.catalog import ENVIRONMENT
 from slopweb.runs.attachments import Upload, upload
+from slopweb.runs.messages import Message
 from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
 from slopweb.store.accounts import OWNER
@@ -25,15 +26,22 @@ from slopweb.trajectory.turn import Turn
 
 
 async def build(
-    prompt: str, project_id: str | None, model: str | None, images: list[Path], *, as_json: bool
+    prompt: str,
+    project_id: str | None,
+    model: str | None,
+    images: list[Path],
+    *,
+    plan: bool,
+    as_json: bool,
 ) -> bool:
-    async with Studio(load_settings(), terminal.progress).open() as studio:
+    async with Studio(load_settings(), terminal.progress).open(stays=False) as studio:
         # The variables win over the model that the project last used.
         catalog = await studio.models.catalog()
         model_id = ENVIRONMENT if ENVIRONMENT in catalog.endpoints() else None
         model_id = catalog.named(model) if model else model_id
         uploads = [await _upload(studio, path) for path in images]
-        lease = await studio.send(OWNER, prompt, project_id, model_id=model_id, uploads=uploads)
+        message = Message(text=prompt, mode="plan" if plan else "build", uploads=uploads)
+        lease = await studio.send(OWNER, message, project_id, model_id=model_id)
         terminal.say(f"Project {lease.project_id}", "bold")
         turn = await _follow(studio, lease)
     if turn.status != "completed":
@@ -49,7 +57,7 @@ async def build(
 
 
 async def show(project_id: str, *, as_json: bool) -> None:
-    async with Studio(load_settings()).open() as studio:
+    async with Studio(load_settings()).open(stays=False) as studio:
         snapshot = await studio.snapshot(OWNER, project_id)
     if as_json:
         print(_json(project_id, snapshot.turns))
@@ -87,6 +95,7 @@ def _json(project_id: str, turns: Sequence[Turn]) -> str:
         return {
             "id": turn.id,
             "prompt": turn.prompt,
+            "mode": turn.mode,
             "images": turn.images,
             "source": turn.source,
             "status": turn.status,

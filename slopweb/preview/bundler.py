@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from slopweb.errors import SlopwebError
+from slopweb.preview import dependencies
 from slopweb.preview.bundle import BuildError, Bundle
+from slopweb.preview.dependencies import Installer, PackageError
 from slopweb.preview.toolchain import Toolchain
 
 _LONGEST_REPLY = 256 * 2**20
@@ -20,10 +22,13 @@ Built = Bundle | list[BuildError]
 class Bundler:
     """Builds one app at a time. A process that dies or hangs is replaced for the next build."""
 
-    def __init__(self, toolchain: Toolchain, timeout: float = 60) -> None:
+    def __init__(
+        self, toolchain: Toolchain, timeout: float = 60, install_timeout: float = 120
+    ) -> None:
         self.process: Process | None = None
         self._toolchain = toolchain
         self.timeout = timeout
+        self.installer = Installer(toolchain, install_timeout)
         self._turn_taking = asyncio.Lock()
         self._builds: set[asyncio.Task[Built]] = set()
 
@@ -35,13 +40,19 @@ class Bundler:
         return await asyncio.shield(build)
 
     async def close(self) -> None:
+        self.installer.close()
         for build in self._builds:
             build.cancel()
         await asyncio.gather(*self._builds, return_exceptions=True)
         await self._kill()
 
     async def _bundle(self, files: Mapping[str, bytes]) -> Built:
-        request = json.dumps({path: _text(content) for path, content in files.items()}).encode()
+        try:
+            packages = await asyncio.to_thread(self.installer.folder, dependencies.read(files))
+        except PackageError as error:
+            return [BuildError(str(error), dependencies.MANIFEST, error.line)]
+        texts = {path: _text(content) for path, content in files.items()}
+        request = json.dumps({"files": texts, "packages": str(packages)}).encode()
         async with self._turn_taking:
             try:
                 reply = await self._ask(request) or await self._ask(request)
@@ -84,11 +95,9 @@ class Bundler:
 
     async def _start(self) -> Process:
         tools = self._toolchain
-        bun, folder, packages = await asyncio.to_thread(
-            lambda: (tools.bun(), tools.bundler(), tools.packages())
-        )
+        bun, folder = await asyncio.to_thread(lambda: (tools.bun(), tools.bundler()))
         return await asyncio.create_subprocess_exec(
-            *(bun, "--no-install", "main.js", packages),
+            *(bun, "--no-install", "main.js"),
             cwd=folder,
             env={name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ},
             stdin=PIPE,

@@ -45,7 +45,8 @@ class Toolchain:
 
     def bundler(self) -> Path:
         """The folder that the bundler runs from."""
-        sources = {path.name: path.read_bytes() for path in BUNDLER_SOURCE.glob("*.*")}
+        paths = BUNDLER_SOURCE.rglob("*.*")
+        sources = {path.relative_to(BUNDLER_SOURCE).as_posix(): path.read_bytes() for path in paths}
         return self._with_packages("bundler", "Installing the bundler", sources)
 
     def packages(self) -> Path:

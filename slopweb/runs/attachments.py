@@ -16,7 +16,7 @@ from slopweb.store import files, images
 from slopweb.store.database import Database
 from slopweb.store.tables import ImageRow
 from slopweb.trajectory.events import Image
-from slopweb.trajectory.transcript import Attachment, Entry
+from slopweb.trajectory.transcript import Attachment
 from slopweb.trajectory.wording import gist
 
 MAX_ATTACHMENTS = 8
@@ -37,10 +37,18 @@ async def upload(db: Database, account_id: str, name: str, content: bytes) -> Up
     return Upload(name, await db.write(images.keep, account_id, picture))
 
 
+@dataclass(frozen=True)
+class Attached:
+    images: tuple[Image, ...]
+    """For people. The next two are for the model."""
+    copies: tuple[Attachment, ...]
+    note: str
+
+
 def attach(
-    session: Session, account_id: str, project_id: str, prompt: str, uploads: Sequence[Upload]
-) -> tuple[Entry, tuple[Image, ...]]:
-    """Save the uploads in the app. Return the prompt for the model, and its images for people."""
+    session: Session, account_id: str, project_id: str, uploads: Sequence[Upload]
+) -> Attached:
+    """Save the uploads in the app."""
     if len(uploads) > MAX_ATTACHMENTS:
         raise SlopwebError(f"A prompt can have at most {MAX_ATTACHMENTS} images.")
     attached: dict[str, ImageRow] = {}
@@ -54,12 +62,11 @@ def attach(
 
     listed = ", ".join(f"{path} ({i.width} by {i.height})" for path, i in attached.items())
     note = f"[slopweb] Attached images, saved in the app for you to import if they belong: {listed}"
-    entry = Entry(
-        type="prompt",
-        text=f"{prompt}\n\n{note}".strip() if attached else prompt,
-        attachments=tuple(Attachment(path, i.view, i.view_type) for path, i in attached.items()),
+    return Attached(
+        tuple(Image(path=path, hash=image.hash) for path, image in attached.items()),
+        tuple(Attachment(path, image.view, image.view_type) for path, image in attached.items()),
+        note if attached else "",
     )
-    return entry, tuple(Image(path=path, hash=image.hash) for path, image in attached.items())
 
 
 def _path(name: str, image: ImageRow, taken: Mapping[str, str]) -> str:

@@ -3,15 +3,15 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from sqlmodel import Session
 
-from slopweb.store import log, projects, turns
+from slopweb.store import branches, log, pending, projects, turns, versions
 from slopweb.store.database import Database
-from slopweb.store.tables import Project
+from slopweb.store.tables import Pending, Project, Version
 from slopweb.trajectory.events import Draft, Event
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.turn import Turn
@@ -58,12 +58,24 @@ class Feed:
 
 
 @dataclass(frozen=True)
+class Margins:
+    """What the chat shows besides its turns."""
+
+    latest_version: Version
+    own_versions: Sequence[Version]
+    """Those that the user made after the turns that are shown."""
+    forks: dict[str, list[str]]
+    pending: Sequence[Pending]
+
+
+@dataclass(frozen=True)
 class Snapshot:
     project: Project
     turns: list[Turn]
     """Oldest first. A turn that has not changed is the same object as in the last snapshot."""
     earlier: int
     """How many turns come before these."""
+    margins: Margins
 
 
 class Watcher:
@@ -80,6 +92,7 @@ class Watcher:
         self._length_on_joining = 0
         self._history: int | None = None
         self._turns: dict[str, Turn] = {}
+        self._margins: Margins | None = None
 
     def wake(self, *, stale: bool) -> None:
         if stale:
@@ -106,6 +119,7 @@ class Watcher:
             self._read_again_at, self._history = time.monotonic() + POLL, history
             draft = await self._catch_up()
         assert self._project is not None
+        assert self._margins is not None
 
         # A call in this process is always ahead of the draft that its heartbeat saved.
         if live := self._feed.drafts.get(self._project_id, live_before):
@@ -114,7 +128,7 @@ class Watcher:
         if head and draft and draft.turn_id == head.id:
             self._turns[head.id] = reduce(head, [draft])
         earlier = len(self._conversation) - len(self._turns)
-        return Snapshot(self._project, list(self._turns.values()), earlier)
+        return Snapshot(self._project, list(self._turns.values()), earlier, self._margins)
 
     async def _catch_up(self) -> Draft | None:
         shown, events, draft = await self._feed.db.read(self._read)
@@ -133,8 +147,9 @@ class Watcher:
         self._project = project = projects.get(session, self._account_id, self._project_id)
         if before is None or before.head_turn_id != project.head_turn_id:
             self._conversation = log.conversation(session, project.id)
-        if before is None:
-            self._length_on_joining = len(self._conversation)
+            # To find oneself on another branch is to join anew.
+            if before is None or before.head_turn_id not in self._conversation:
+                self._length_on_joining = len(self._conversation)
 
         first = 0 if self._history is None else max(0, self._length_on_joining - self._history)
         shown = self._conversation[first:]
@@ -142,4 +157,11 @@ class Watcher:
         events = log.events_of(session, unread) if unread else []
         if before and project.last_seq > before.last_seq:
             events += log.events_after(session, project.id, before.last_seq)
+        if unread or before is None or before.revision != project.revision:
+            self._margins = Margins(
+                versions.latest(session, project.id),
+                versions.made_after(session, project.id, shown),
+                branches.forks(session, project.id),
+                pending.of(session, project.id),
+            )
         return shown, events, turns.saved_draft(session, project.id)

@@ -8,11 +8,12 @@ from contextvars import Context
 from typing import Any
 
 from slopweb.agent import loop
+from slopweb.agent.hands import find_problems
 from slopweb.agent.journal import Journal
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
 from slopweb.runs.feed import Feed
-from slopweb.store import files
+from slopweb.store import files, turns
 from slopweb.store.database import Database
 from slopweb.store.turns import Lease, LeaseLostError, Orphan
 from slopweb.trajectory.events import Ending
@@ -39,6 +40,7 @@ class Runner:
         self._supervisors: set[asyncio.Task[None]] = set()
         self._late_builds: set[asyncio.Task[None]] = set()
         self._closing = False
+        self.turn_ended = asyncio.Event()
 
     @property
     def turn_ids(self) -> list[str]:
@@ -106,15 +108,19 @@ class Runner:
         self, journal: Journal, status: Ending, error: str | None, at_ms: int | None = None
     ) -> None:
         await journal.end(status, error, at_ms)
-        _keep(self._late_builds, _detached(self._build_finished_work(journal.lease.project_id)))
+        self.build_later(journal.lease.project_id)
+        self.turn_ended.set()
 
-    async def _build_finished_work(self, project_id: str) -> None:
-        """An interrupted turn ends at once, and the preview catches up with it afterwards."""
+    def build_later(self, project_id: str) -> None:
+        """An interrupted turn or a save ends at once, and the preview catches up afterwards."""
+        _keep(self._late_builds, _detached(self._build(project_id)))
+
+    async def _build(self, project_id: str) -> None:
         try:
             if await self._db.read(files.need_build, project_id):
                 current = await self._db.read(files.current, project_id)
-                problems = await loop.find_problems(self._bundler, current)
-                await self._db.write(files.record_late_build, project_id, current, problems)
+                problems = await find_problems(self._bundler, current)
+                await self._db.write(turns.record_late_build, project_id, current, problems)
                 self._feed.logged(project_id)
         except Exception as error:
             logger.warning("Project %s is not built yet: %s", project_id, error)

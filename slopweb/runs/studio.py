@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 
 from sqlmodel import Session
 
@@ -14,22 +14,25 @@ from slopweb.errors import SlopwebError
 from slopweb.preview import starter
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.toolchain import Progress, Toolchain
-from slopweb.runs import attachments
+from slopweb.runs import briefing
 from slopweb.runs.attachments import Upload
 from slopweb.runs.feed import Feed, Snapshot
+from slopweb.runs.messages import Message, compose
 from slopweb.runs.models import Models
 from slopweb.runs.runner import Runner
+from slopweb.runs.shelf import Shelf
+from slopweb.runs.workbench import Workbench
 from slopweb.settings import Settings
-from slopweb.store import comms, projects, turns
+from slopweb.store import branches, comms, pending, projects, shelf, turns
 from slopweb.store.database import Database
 from slopweb.store.tables import Project
 from slopweb.store.turns import Lease
-from slopweb.trajectory.events import Source, TurnStarted
+from slopweb.trajectory.events import TurnStarted
+from slopweb.trajectory.transcript import Entry
 from slopweb.trajectory.wording import gist
 
-MAX_PROMPT = 100_000
 SWEEP = 2
-"""Seconds between looks for turns whose process has died."""
+"""Seconds between looks for turns whose process has died, and messages whose turn has ended."""
 
 logger = logging.getLogger(__name__)
 
@@ -43,14 +46,18 @@ class Studio:
         self.db = Database(settings.database)
         self.feed = Feed(self.db)
         self.toolchain = Toolchain(settings.cache, progress)
-        self.bundler = Bundler(self.toolchain)
+        self.bundler = Bundler(self.toolchain, install_timeout=settings.install_timeout)
         self._runner = Runner(self.db, self.feed, self.bundler, settings.max_steps)
+        self.workbench = Workbench(self.db, self.feed, self._runner)
+        self.shelf = Shelf(self.db, self.feed)
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator["Studio"]:
+    async def open(self, *, stays: bool = True) -> AsyncIterator["Studio"]:
+        """A process that `stays` also starts the turns of messages that were left waiting."""
         await asyncio.to_thread(self.db.migrate)
-        await self._sweep()
-        sweeper = asyncio.create_task(self._keep_sweeping())
+        await self.db.write(shelf.purge)
+        await self._bury_orphans()
+        sweeper = asyncio.create_task(self._keep_sweeping(stays))
         try:
             yield self
         finally:
@@ -64,8 +71,8 @@ class Studio:
         await self.models.close()
         self.db.close()
 
-    async def projects(self, account_id: str, limit: int) -> Sequence[Project]:
-        return await self.db.read(projects.recent, account_id, limit)
+    async def projects(self, account_id: str, limit: int, search: str = "") -> Sequence[Project]:
+        return await self.db.read(projects.recent, account_id, limit, search)
 
     async def snapshot(self, account_id: str, project_id: str, last: int | None = None) -> Snapshot:
         with self.feed.watch(account_id, project_id) as watcher:
@@ -77,44 +84,113 @@ class Studio:
     async def send(
         self,
         account_id: str,
-        prompt: str,
+        prompt: str | Message,
         project_id: str | None = None,
         *,
         model_id: str | None = None,
-        uploads: Sequence[Upload] = (),
+        instead_of: str | None = None,
     ) -> Lease:
         """Start a turn, in a new project unless one is named. It is stored when this returns.
 
-        Without a `model_id`, a project goes on with the model that it last used.
+        Without a `model_id`, a project goes on with the model that it last used. The turn can
+        take the place of an earlier one, which stays reachable on a branch of its own.
         """
-        prompt = prompt.strip()
-        if not (prompt or uploads):
-            raise SlopwebError("The prompt is empty. Describe what to build.")
-        if len(prompt) > MAX_PROMPT:
-            raise SlopwebError(f"A prompt can have at most {MAX_PROMPT:,} characters.")
+        message = prompt if isinstance(prompt, Message) else Message(text=prompt)
+        message.check()
         model_id, crew = await self._crew(account_id, project_id, model_id)
-        return await self._begin(account_id, project_id, prompt, crew, model_id, uploads)
+
+        def begin(session: Session) -> Lease:
+            if project_id is None:
+                words = self.models.redactor.text(message.text.strip() or message.uploads[0].name)
+                title = gist(" ".join(words.split()), 60) or "An image"
+                project = projects.create(session, account_id, title, starter.files())
+            else:
+                project = projects.get(session, account_id, project_id)
+            turns.require_idle(session, project.id)
+            if instead_of:
+                branches.rewind(session, project, instead_of)
+            project.model_id = model_id
+            news = briefing.for_new_turn(session, project)
+            return self._begin(
+                session, project, news, *compose(session, account_id, project, message)
+            )
+
+        return await self._launch(crew, begin)
+
+    async def send_or_queue(
+        self, account_id: str, message: Message, project_id: str, model_id: str | None = None
+    ) -> Lease | None:
+        """While a turn runs, the message waits for its next step, and this returns None."""
+
+        def queue(session: Session) -> bool:
+            project = projects.get(session, account_id, project_id)
+            if is_busy := turns.running(session, project_id) is not None:
+                shown, entry = compose(session, account_id, project, message)
+                pending.add(session, project, self.models.redactor.event(shown), entry)
+            return is_busy
+
+        message.check()
+        if await self.db.write(queue):
+            self.feed.logged(project_id)
+            return None
+        return await self.send(account_id, message, project_id, model_id=model_id)
+
+    async def resend(self, account_id: str, project_id: str, turn_id: str, text: str) -> None:
+        """Send an earlier prompt again in other words, with all else that it had."""
+        await self.db.read(projects.get, account_id, project_id)
+        old = await self.db.read(branches.prompt_of, project_id, turn_id)
+        uploads = [Upload(image.path, image.hash) for image in old.images]
+        message = Message(text=text, mode=old.mode, uploads=uploads, pointers=old.pointers)
+        await self.send(account_id, message, project_id, instead_of=turn_id)
+
+    async def send_pending(self, account_id: str, project_id: str, pending_id: int | None) -> None:
+        """Start a turn with a message that no turn took up."""
+
+        def begin(session: Session) -> Lease:
+            project = projects.get(session, account_id, project_id)
+            news = briefing.for_new_turn(session, project)
+            return self._begin(
+                session, project, news, *pending.take(session, project_id, pending_id)
+            )
+
+        await self._launch((await self._crew(account_id, project_id))[1], begin)
+
+    async def withdraw(self, account_id: str, project_id: str, pending_id: int) -> None:
+        await self.db.read(projects.get, account_id, project_id)
+        await self.db.write(pending.take, project_id, pending_id)
+        self.feed.logged(project_id)
 
     async def start_demo(self, account_id: str) -> Lease:
         """The scripted model only ever answers its own prompt, in a project of its own."""
-        crew = Crew(scripted.model())
-        return await self._begin(account_id, None, scripted.PROMPT, crew, source="demo")
+
+        def begin(session: Session) -> Lease:
+            project = projects.create(session, account_id, scripted.TITLE, starter.files())
+            started = TurnStarted(prompt=scripted.PROMPT, source="demo")
+            return turns.begin(
+                session, project.id, started, Entry(type="prompt", text=started.prompt)
+            )
+
+        return await self._launch(Crew(scripted.model()), begin)
 
     async def retry(self, account_id: str, project_id: str, turn_id: str) -> None:
         """Take a failed turn up again from its last finished step."""
+
+        def resume(session: Session) -> Lease:
+            news = briefing.since_last_turn(session, projects.get(session, account_id, project_id))
+            return turns.resume(session, project_id, turn_id, *news)
+
         latest = (await self.snapshot(account_id, project_id, last=1)).turns[-1]
         if (latest.id, latest.status) == (turn_id, "running"):
             return  # A second click, or a second tab.
         if latest.source == "demo":
-            crew = Crew(scripted.model())
+            await self._launch(Crew(scripted.model()), resume)
         else:
-            _, crew = await self._crew(account_id, project_id)
-        await self._launch(crew, lambda session: turns.resume(session, project_id, turn_id))
+            await self._launch((await self._crew(account_id, project_id))[1], resume)
 
     async def switch_model(self, account_id: str, project_id: str, model_id: str) -> None:
         """It holds from the next prompt or Retry. A running turn keeps its model."""
         (await self.models.catalog()).endpoint(model_id)
-        await self.db.write(projects.set_model, account_id, project_id, model_id)
+        await self.db.write(projects.update, account_id, project_id, model_id=model_id)
         self.feed.logged(project_id)
 
     async def stop(self, account_id: str, project_id: str) -> None:
@@ -132,31 +208,15 @@ class Studio:
         model_id = model_id or catalog.available()
         return model_id, self.models.crew(catalog, model_id)
 
-    async def _begin(
+    def _begin(
         self,
-        account_id: str,
-        project_id: str | None,
-        prompt: str,
-        crew: Crew,
-        model_id: str | None = None,
-        uploads: Sequence[Upload] = (),
-        source: Source = "model",
+        session: Session,
+        project: Project,
+        news: list[Entry],
+        shown: TurnStarted,
+        prompt: Entry,
     ) -> Lease:
-        redactor = self.models.redactor
-
-        def begin(session: Session) -> Lease:
-            if project_id is None:
-                words = scripted.TITLE if source == "demo" else prompt or uploads[0].name
-                title = gist(" ".join(redactor.text(words).split()), 60) or "An image"
-                project = projects.create(session, account_id, title, starter.files())
-            else:
-                project = projects.get(session, account_id, project_id)
-            project.model_id = model_id
-            entry, images = attachments.attach(session, account_id, project.id, prompt, uploads)
-            started = TurnStarted(prompt=prompt, source=source, images=images)
-            return turns.begin(session, project.id, redactor.event(started), entry)
-
-        return await self._launch(crew, begin)
+        return turns.begin(session, project.id, self.models.redactor.event(shown), *news, prompt)
 
     async def _launch(self, crew: Crew, take_lease: Callable[[Session], Lease]) -> Lease:
         lease = await self.db.write(take_lease)
@@ -167,14 +227,20 @@ class Studio:
     def _journal(self, lease: Lease) -> Journal:
         return Journal(self.db, lease, self.models.redactor, self.feed)
 
-    async def _sweep(self) -> None:
+    async def _bury_orphans(self) -> None:
         for orphan in await self.db.write(turns.adopt_orphans, self._runner.turn_ids):
             await self._runner.bury(self._journal(orphan.lease), orphan)
 
-    async def _keep_sweeping(self) -> None:
+    async def _keep_sweeping(self, starts_turns: bool) -> None:
         while True:
-            await asyncio.sleep(SWEEP)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SWEEP):
+                    await self._runner.turn_ended.wait()
+            self._runner.turn_ended.clear()
             try:
-                await self._sweep()
+                await self._bury_orphans()
+                for waiting in await self.db.read(pending.due) if starts_turns else ():
+                    with suppress(SlopwebError):  # It stays in the chat, to be sent by hand.
+                        await self.send_pending(*waiting)
             except Exception:
-                logger.exception("Could not end an abandoned turn.")
+                logger.exception("Could not end an abandoned turn, or start a waiting one.")

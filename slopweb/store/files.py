@@ -1,4 +1,4 @@
-"""A project's files: content-addressed blobs, the manifests that name them, and versions."""
+"""A project's files: content-addressed blobs, and the manifests that name them."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -30,6 +30,7 @@ def add_unused(session: Session, project_id: str, added: Manifest) -> None:
     """Add files that nothing imports yet, and so that call for no build."""
     tree = session.get_one(Tree, project_id)
     tree.current, tree.built = tree.current | added, tree.built | added
+    tree.previewed = tree.previewed | added
 
 
 def listing(session: Session, project_id: str) -> Manifest:
@@ -38,6 +39,11 @@ def listing(session: Session, project_id: str) -> Manifest:
 
 def current(session: Session, project_id: str) -> dict[str, bytes]:
     return contents(session, session.get_one(Tree, project_id).current)
+
+
+def read(session: Session, project_id: str, path: str) -> bytes | None:
+    digest = listing(session, project_id).get(path)
+    return session.get_one(Blob, digest).content if digest else None
 
 
 def previewed(session: Session, project_id: str) -> dict[str, bytes]:
@@ -55,6 +61,10 @@ def need_build(session: Session, project_id: str) -> bool:
     return tree.current != tree.built
 
 
+def problems(session: Session, project_id: str) -> tuple[Problem, ...]:
+    return tuple(Problem(**one) for one in session.get_one(Project, project_id).build_problems)
+
+
 def record_build(session: Session, project_id: str, problems: Sequence[Problem]) -> None:
     """Only a good build moves the preview on."""
     tree, project = session.get_one(Tree, project_id), session.get_one(Project, project_id)
@@ -63,38 +73,6 @@ def record_build(session: Session, project_id: str, problems: Sequence[Problem])
     if not problems and tree.previewed != tree.current:
         tree.previewed = tree.current
         project.preview_revision += 1
-
-
-def record_late_build(
-    session: Session, project_id: str, built: Mapping[str, bytes], problems: Sequence[Problem]
-) -> None:
-    """Record a build made between turns, unless the files have moved on meanwhile."""
-    tree = session.get_one(Tree, project_id)
-    if tree.current == {path: blob_hash(content) for path, content in built.items()}:
-        last_reported = tree.built
-        record_build(session, project_id, problems)
-        if problems:
-            # No model has been told, so the next turn must find them again.
-            tree.built = last_reported
-
-
-def save_version(session: Session, project_id: str, turn_id: str) -> None:
-    """One version for each turn that changed something, even if it ended more than once."""
-    manifest = session.get_one(Tree, project_id).current
-    latest = versions(session, project_id, limit=1)[0]
-    if latest.turn_id == turn_id:
-        latest.manifest = manifest
-    elif latest.manifest != manifest:
-        number = latest.number + 1
-        session.add(
-            Version(project_id=project_id, number=number, turn_id=turn_id, manifest=manifest)
-        )
-
-
-def versions(session: Session, project_id: str, limit: int | None = None) -> Sequence[Version]:
-    """Newest first."""
-    query = select(Version).where(Version.project_id == project_id)
-    return session.exec(query.order_by(col(Version.number).desc()).limit(limit)).all()
 
 
 def blob_hash(content: bytes) -> str:

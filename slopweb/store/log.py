@@ -11,7 +11,7 @@ from slopweb.store.tables import EntryRow, EventRow, Project, TurnRow, new_id, n
 from slopweb.trajectory.events import Event, Payload
 from slopweb.trajectory.transcript import Entry
 
-_ENTRY = TypeAdapter(Entry)
+ENTRY = TypeAdapter(Entry)
 
 
 def append_event(
@@ -49,7 +49,16 @@ def events_of(session: Session, turn_ids: Sequence[str]) -> list[Event]:
 def transcript(session: Session, project_id: str) -> list[Entry]:
     in_conversation = col(EntryRow.turn_id).in_(conversation(session, project_id))
     rows = session.exec(select(EntryRow).where(in_conversation).order_by(col(EntryRow.id)))
-    return [_ENTRY.validate_python(row.entry) for row in rows]
+    return [ENTRY.validate_python(row.entry) for row in rows]
+
+
+def latest_text(session: Session, project_id: str, entry_type: str) -> str | None:
+    """Of the conversation's last entry of that type."""
+    in_conversation = col(EntryRow.turn_id).in_(conversation(session, project_id))
+    of_type = col(EntryRow.entry)["type"].as_string() == entry_type
+    newest = select(EntryRow).where(in_conversation, of_type).order_by(col(EntryRow.id).desc())
+    row = session.exec(newest.limit(1)).first()
+    return str(row.entry["text"]) if row else None
 
 
 def conversation(session: Session, project_id: str) -> list[str]:

@@ -55,8 +55,15 @@ class Project(SQLModel, table=True):
     build_problems: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     model_id: str | None = None
     """The model that it last used or was switched to."""
+    instructions: str = ""
+    revision: int = 0
+    """Counts the changes that are not events: to its versions and its pending messages."""
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     updated_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+    deleted_at_ms: int | None = Field(default=None, sa_type=BigInteger)
+
+    def touch(self) -> None:
+        self.revision, self.updated_at_ms = self.revision + 1, now_ms()
 
 
 class Tree(SQLModel, table=True):
@@ -106,6 +113,11 @@ class TurnRow(SQLModel, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     project_id: str = Field(foreign_key="project.id", index=True)
     parent_id: str | None = Field(default=None, foreign_key="turn.id")
+    seq: int = 0
+    """Of its first event."""
+    first_version: int = 0
+    last_version: int = 0
+    """The numbers of the versions that it began from, and that it left."""
     status: str = "running"
     lease_token: str | None = None
     heartbeat_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
@@ -131,6 +143,17 @@ class EntryRow(SQLModel, table=True):
 
     id: int | None = Field(default=None, primary_key=True)
     turn_id: str = Field(foreign_key="turn.id", index=True)
+    entry: dict[str, Any] = Field(sa_type=JSON)
+
+
+class Pending(SQLModel, table=True):
+    """A message that waits for the running turn's next step."""
+
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: int | None = Field(default=None, primary_key=True)
+    project_id: str = Field(foreign_key="project.id", index=True)
+    shown: dict[str, Any] = Field(sa_type=JSON)
     entry: dict[str, Any] = Field(sa_type=JSON)
 
 
@@ -163,13 +186,17 @@ class Piece(SQLModel, table=True):
 
 
 class Version(SQLModel, table=True):
-    """The files as a turn left them. Number 0 is the starter."""
+    """The files as a turn or the user left them. Number 0 is the starter."""
 
     __table_args__ = (UniqueConstraint("project_id", "number"),)
 
     id: str = Field(default_factory=new_id, primary_key=True)
     project_id: str = Field(foreign_key="project.id")
     number: int
+    kind: str = "start"
+    title: str = "A new app"
     turn_id: str | None = Field(default=None, foreign_key="turn.id")
+    after_turn_id: str | None = None
+    """Where in the chat the user made it."""
     manifest: Manifest = Field(sa_type=JSON)
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)

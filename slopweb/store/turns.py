@@ -1,23 +1,25 @@
 """A turn's life under its lease. Only the lease's holder can write, and each write checks."""
 
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import files, log
-from slopweb.store.tables import Project, TurnRow, now_ms
+from slopweb.store import files, log, versions
+from slopweb.store.tables import EventRow, Project, TurnRow, now_ms
 from slopweb.trajectory.events import (
     BuildFinished,
     Draft,
     Payload,
+    Problem,
     TurnEnded,
     TurnResumed,
     TurnStarted,
 )
 from slopweb.trajectory.transcript import Entry
+from slopweb.trajectory.wording import gist
 
 LEASE_MS = 10_000
 """A holder that has been silent for this long is taken for dead."""
@@ -34,26 +36,37 @@ class LeaseLostError(Exception):
     """Another process has taken the turn over. The old holder must write nothing more."""
 
 
-def begin(session: Session, project_id: str, started: TurnStarted, prompt: Entry) -> Lease:
+def require_idle(session: Session, project_id: str) -> None:
     if running(session, project_id):
         raise SlopwebError("This project is still working on a prompt. Wait for it, or stop it.")
+
+
+def begin(session: Session, project_id: str, started: TurnStarted, *entries: Entry) -> Lease:
+    require_idle(session, project_id)
     project = session.get_one(Project, project_id)
-    turn = TurnRow(project_id=project_id, parent_id=project.head_turn_id)
+    version = versions.latest(session, project_id).number
+    turn = TurnRow(
+        project_id=project_id,
+        parent_id=project.head_turn_id,
+        seq=project.last_seq + 1,
+        first_version=version,
+        last_version=version,
+    )
     lease = _grant(turn)
     session.add(turn)
     session.flush()
     project.head_turn_id = turn.id
-    record(session, lease, [started], [prompt])
+    record(session, lease, [started], entries)
     return lease
 
 
-def resume(session: Session, project_id: str, turn_id: str) -> Lease:
+def resume(session: Session, project_id: str, turn_id: str, *entries: Entry) -> Lease:
     is_latest = session.get_one(Project, project_id).head_turn_id == turn_id
     if not is_latest or (turn := session.get_one(TurnRow, turn_id)).status != "failed":
         raise SlopwebError("Only the latest turn can be retried, and only after it has failed.")
     turn.status, turn.stop_requested = "running", False
     lease = _grant(turn)
-    record(session, lease, [TurnResumed()])
+    record(session, lease, [TurnResumed()], entries)
     return lease
 
 
@@ -87,8 +100,22 @@ def heartbeat(session: Session, lease: Lease, draft: Draft | None) -> bool:
 def end(session: Session, lease: Lease, ended: TurnEnded, at_ms: int | None = None) -> None:
     turn = held(session, lease)
     log.append_event(session, turn, ended, at_ms)
-    files.save_version(session, lease.project_id, turn.id)
+    prompt = session.get_one(EventRow, (turn.project_id, turn.seq)).payload["prompt"]
+    title = gist(" ".join(prompt.split()), 100) or "An image"
+    turn.last_version = versions.save(session, turn.project_id, "turn", title, turn.id).number
     turn.status, turn.lease_token, turn.draft = ended.status, None, None
+
+
+def record_late_build(
+    session: Session, project_id: str, built: Mapping[str, bytes], problems: Sequence[Problem]
+) -> None:
+    """Record a build made between turns, unless the files have moved on meanwhile.
+
+    A turn that has begun since makes its own, so that its model hears the result.
+    """
+    manifest = {path: files.blob_hash(content) for path, content in built.items()}
+    if manifest == files.listing(session, project_id) and not running(session, project_id):
+        files.record_build(session, project_id, problems)
 
 
 def request_stop(session: Session, project_id: str) -> str | None:

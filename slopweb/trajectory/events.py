@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Source = Literal["model", "demo", "import"]
 Ending = Literal["completed", "stopped", "failed"]
+Mode = Literal["build", "plan"]
 Purpose = Literal["turn", "summary"]
 """What a model call is for: the turn's own work, or compacting the conversation."""
 
@@ -34,6 +35,15 @@ class Image(Value):
     hash: str
 
 
+class Pointer(Value):
+    """An element that the user picked in the preview."""
+
+    tag: str = Field(max_length=40)
+    text: str = Field("", max_length=200)
+    file: str = Field("", max_length=200)
+    line: int = 0
+
+
 class Diagnostics(Value):
     call_index: int
     duration_ms: int
@@ -50,6 +60,8 @@ class FileChange(Value):
     before: str | None = None
     after: str | None = None
     """The hashes of the file's blobs, where it had and has one."""
+    old_path: str | None = None
+    diff: str = ""
 
 
 class Problem(Value):
@@ -88,7 +100,19 @@ class TurnStarted(Value):
     kind: Literal["turn_started"] = "turn_started"
     prompt: str
     source: Source = "model"
+    mode: Mode = "build"
     images: tuple[Image, ...] = ()
+    pointers: tuple[Pointer, ...] = ()
+
+
+class MessageAdded(Value):
+    """A message that was sent during the turn has reached the model."""
+
+    title: ClassVar[str] = "Message added"
+    kind: Literal["message_added"] = "message_added"
+    text: str
+    images: tuple[Image, ...] = ()
+    pointers: tuple[Pointer, ...] = ()
 
 
 class TurnResumed(Value):
@@ -156,6 +180,7 @@ class ToolStarted(Value):
     kind: Literal["tool_started"] = "tool_started"
     name: str
     path: str = ""
+    doing: str = ""
 
 
 class ToolFinished(Value):
@@ -192,6 +217,7 @@ class TurnEnded(Value):
 
 Payload = Annotated[
     TurnStarted
+    | MessageAdded
     | TurnResumed
     | CallStarted
     | ThinkingStarted

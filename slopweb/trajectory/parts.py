@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from slopweb.trajectory.events import FileChange, Image, Problem, Purpose, Usage
+from slopweb.trajectory.events import FileChange, Image, Pointer, Problem, Purpose, Usage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,4 +76,15 @@ class CompactionPart:
     turns: int
 
 
-Part = CallPart | TextPart | ToolPart | BuildPart | NoticePart | CompactionPart
+@dataclass(frozen=True, kw_only=True)
+class MessagePart:
+    """What the user added while the turn ran."""
+
+    type: Literal["message"] = "message"
+    id: str
+    content: str
+    images: tuple[Image, ...] = ()
+    pointers: tuple[Pointer, ...] = ()
+
+
+Part = CallPart | TextPart | ToolPart | BuildPart | NoticePart | CompactionPart | MessagePart

@@ -9,6 +9,7 @@ from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
     CompactionPart,
+    MessagePart,
     NoticePart,
     Part,
     TextPart,
@@ -32,6 +33,10 @@ def reduce(turn: Turn, news: Iterable[e.Event | e.Draft]) -> Turn:
     return fold.result()
 
 
+def _fields(payload: e.Value) -> dict[str, Any]:
+    return {name: value for name, value in payload if name != "kind"}
+
+
 class _Fold:
     """The scratch copy that keeps a batch linear: parts are copied once, not once an event."""
 
@@ -53,9 +58,12 @@ class _Fold:
         self.update(seq=event.seq)
         at = event.at_ms
         match payload := event.payload:
-            case e.TurnStarted(prompt=prompt, source=source, images=images):
-                self.update(status="running", started_at_ms=at)
-                self.update(prompt=prompt, source=source, images=images)
+            case e.TurnStarted():
+                self.update(status="running", started_at_ms=at, **_fields(payload))
+            case e.MessageAdded(text=text, images=images, pointers=pointers):
+                self.parts.append(
+                    MessagePart(id=event.id, content=text, images=images, pointers=pointers)
+                )
             case e.TurnResumed():
                 self.resume(event)
             case e.CallStarted(call_index=index, model=model, purpose=purpose):
@@ -86,13 +94,12 @@ class _Fold:
                 )
             case e.Compacted(summary=summary, turns=turns):
                 self.parts.append(CompactionPart(id=event.id, content=summary, turns=turns))
-            case e.ToolStarted(name=name, path=path):
-                self.update(phase="calling", tool=name, path=path)
+            case e.ToolStarted(name=name, path=path, doing=doing):
+                self.update(phase="calling", tool=name, path=path, doing=doing)
             case e.ToolFinished(name=name):
-                self.update(phase="waiting", tool="", path="")
+                self.update(phase="waiting", tool="", path="", doing="")
                 self.begin_step(name)
-                fields = {key: value for key, value in payload if key != "kind"}
-                self.parts.append(ToolPart(id=event.id, **fields))
+                self.parts.append(ToolPart(id=event.id, **_fields(payload)))
             case e.BuildStarted():
                 self.update(phase="building")
             case e.BuildFinished(problems=problems):
@@ -131,7 +138,7 @@ class _Fold:
 
     def begin_step(self, tool: str) -> None:
         self.supersede_text()
-        if tool in ACTIVITY and not self.turn.has_activity:
+        if tool in ACTIVITY and self.turn.mode == "build" and not self.turn.has_activity:
             # Within a response, the step follows the thought and the text, come they ever so late.
             self.update(activity_at=self.text_slot + 1 if self.call else len(self.parts))
 
@@ -153,7 +160,7 @@ class _Fold:
 
     def close_call(self, at_ms: int) -> None:
         self.stop_clock(at_ms)
-        self.update(open_call=None, phase="waiting", tool="", path="")
+        self.update(open_call=None, phase="waiting", tool="", path="", doing="")
 
     def stop_clock(self, at_ms: int) -> None:
         if self.call and self.call.duration_ms is None:

@@ -71,9 +71,10 @@ def _as_marked(transcript: Sequence[Entry], reader: Reader) -> Iterator[Entry]:
     kept = list(range(len(transcript)))
     if summary := latest_summary(transcript):
         yield Entry(type="note", text=SUMMARY.format(summary.text))
-        # A turn that is summarised in part keeps its prompt, word for word.
-        prompts = [at for at in kept[: summary.covers + 1] if transcript[at].type == "prompt"]
-        kept = sorted({*prompts[-1:], *kept[summary.covers :]})
+        # The instructions stay word for word, as does the prompt of a turn summarised in part.
+        latest = {transcript[at].type: at for at in kept[: summary.covers + 1]}
+        standing = [at for kind, at in latest.items() if kind in ("prompt", "instructions")]
+        kept = sorted({*standing, *kept[summary.covers :]})
 
     for at in kept:
         entry = transcript[at]

@@ -8,7 +8,9 @@ from typing import Any, Literal
 ItemType = Literal["reasoning", "message", "tool_call", "other"]
 MarkType = Literal["summary", "reasoning_refused", "images_refused", "results_cut"]
 """A mark changes how the entries before it are sent. They themselves are never rewritten."""
-EntryType = ItemType | MarkType | Literal["prompt", "tool_result", "note"]
+UserType = Literal["prompt", "interjection", "instructions"]
+"""A turn's prompt, a message sent during it, and the project's standing instructions."""
+EntryType = ItemType | MarkType | UserType | Literal["tool_result", "note"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class ToolCall:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A prompt, an item of a model's reply, a tool's result, a note from slopweb, or a mark."""
+    """A user's words, an item of a model's reply, a tool's result, slopweb's note, or a mark."""
 
     type: EntryType
     text: str = ""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from slopweb.trajectory.events import FileChange, Image, Problem, Source, Usage
+from slopweb.trajectory.events import FileChange, Image, Mode, Pointer, Problem, Source, Usage
 from slopweb.trajectory.parts import CallPart, Part, TextPart, ToolPart
 
 Status = Literal["queued", "running", "completed", "stopped", "failed"]
@@ -20,6 +20,8 @@ class Turn:
     id: str
     prompt: str = ""
     images: tuple[Image, ...] = ()
+    pointers: tuple[Pointer, ...] = ()
+    mode: Mode = "build"
     source: Source = "model"
     status: Status = "queued"
     error: str | None = None
@@ -39,6 +41,8 @@ class Turn:
     tool: str = ""
     """The latest tool that the open call has begun to call."""
     path: str = ""
+    doing: str = ""
+    """Where a slow step stands, in its own words."""
 
     @property
     def calls(self) -> list[CallPart]:

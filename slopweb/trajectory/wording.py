@@ -10,6 +10,7 @@ from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
     CompactionPart,
+    MessagePart,
     NoticePart,
     Part,
     TextPart,
@@ -33,6 +34,7 @@ _TOOLS = {
     "edit_file": Verbs("Editing", "Edited", "Could not edit"),
     "rename_file": Verbs("Renaming", "Renamed", "Could not rename"),
     "delete_file": Verbs("Deleting", "Deleted", "Could not delete"),
+    "add_dependency": Verbs("Adding a package", "Added", "Could not add"),
     "generate_image": Verbs("Generating", "Generated", "Could not generate"),
 }
 _PAGE = re.compile(r"src/pages/(\w+)\.[jt]sx")
@@ -72,6 +74,8 @@ def headline(part: Part) -> Headline:
             return Headline("Build failed", gist=gist(cause))
         case NoticePart():
             return Headline(_NOTICES[part.cause], gist=gist(part.content))
+        case MessagePart():
+            return Headline("You added", gist=gist(part.content))
         case CompactionPart():
             label = f"Compacted {count(part.turns, 'turn')} for the model"
             return Headline(label, gist=prose_gist(part.content))
@@ -83,10 +87,12 @@ def _tool_headline(step: ToolPart) -> Headline:
     verbs = _TOOLS.get(step.name)
     if verbs is None:
         return Headline("Called" if step.ok else "Could not call", gist(step.name))
-    names = (step.arguments.get(key) for key in ("path", "new_path", "query"))
+    names = (step.arguments.get(key) for key in ("path", "new_path", "query", "name"))
     subject = gist(" → ".join(name for name in names if isinstance(name, str)))
     if not step.ok:
         return Headline(verbs.failed, subject, gist(step.result.removeprefix("Error: ")))
+    if step.name == "add_dependency":
+        return Headline(verbs.done if step.change else "Already has", subject)
     if step.image:
         return Headline(verbs.done, subject, gist(str(step.arguments.get("prompt"))))
     return Headline(step.change.action.capitalize() if step.change else verbs.done, subject)
@@ -109,7 +115,7 @@ def current_step(turn: Turn) -> str:
             return f"Trying again{when}. {gist(notice.content)}"
         case "calling":
             verb = _TOOLS[turn.tool].doing if turn.tool in _TOOLS else "Calling a tool"
-            return f"{verb} {PurePosixPath(turn.path).name}".strip()
+            return turn.doing or f"{verb} {PurePosixPath(turn.path).name}".strip()
         case "waiting":
             # Steps take milliseconds, so the last one stays up while the model gets going.
             latest = next((part for part in turn.parts[-2:] if part.type == "tool"), None)

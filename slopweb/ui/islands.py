@@ -7,9 +7,19 @@ import reflex as rx
 from reflex.event import EventSpec, no_args_event_spec, passthrough_event_spec
 from reflex_components_core.core.banner import has_connection_errors
 
-from slopweb.runs.attachments import Upload
-
 OFFLINE = has_connection_errors
+
+_PACKAGES = (
+    "@codemirror/lang-css@6.3.1",
+    "@codemirror/lang-html@6.4.12",
+    "@codemirror/lang-javascript@6.2.5",
+    "@codemirror/language@6.13.1",
+    "@fontsource-variable/inter@5.3.2",
+    "@lezer/highlight@1.2.5",
+    "codemirror@6.0.2",
+    "react-markdown@10.1.0",
+    "remark-gfm@4.0.1",
+)
 
 
 def signal(name: str, detail: Any) -> EventSpec:
@@ -24,17 +34,20 @@ def sent(error: str = "") -> EventSpec:
     return signal("sent", {"error": error})
 
 
-def uploads(images: list[dict[str, str]]) -> list[Upload]:
-    """The images that the composer sends with a prompt."""
-    return [Upload(str(image["name"]), str(image["hash"])) for image in images]
+def composer_mode(draft_key: str, mode: str) -> EventSpec:
+    return signal("mode", {"draftKey": draft_key, "mode": mode})
+
+
+def toast(message: str) -> EventSpec:
+    """Say why something could not be done."""
+    return signal("toast", {"message": message})
 
 
 class Island(rx.Component):
     library = "$/public/islands/index.js"
 
     def add_imports(self) -> dict[str, Any]:
-        packages = ("@fontsource-variable/inter@5.3.2", "react-markdown@10.1.0", "remark-gfm@4.0.1")
-        return {package: rx.ImportVar(tag=None, render=False) for package in packages}
+        return {package: rx.ImportVar(tag=None, render=False) for package in _PACKAGES}
 
 
 class Composer(Island):
@@ -44,9 +57,10 @@ class Composer(Island):
     max_length: rx.Var[int]
     running: rx.Var[bool]
     offline: rx.Var[bool]
+    max_pointers: rx.Var[int]
     max_images: rx.Var[int]
     max_image_bytes: rx.Var[int]
-    on_send: Annotated[rx.EventHandler, passthrough_event_spec(str, list[dict[str, str]])]
+    on_send: Annotated[rx.EventHandler, passthrough_event_spec(dict[str, Any])]
     on_stop: Annotated[rx.EventHandler, no_args_event_spec]
 
 
@@ -57,6 +71,8 @@ class Text(Island):
     name: rx.Var[str]
     form: rx.Var[str]
     """plain, markdown, thought or diff."""
+    path: rx.Var[str]
+    """The file that a diff is of."""
 
 
 class CopyButton(Island):
@@ -172,6 +188,58 @@ class Preview(Island):
     origin: rx.Var[str]
     revision: rx.Var[int]
     running: rx.Var[bool]
+    look_only: rx.Var[bool]
+    on_fix: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+    on_picked: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class Code(Island):
+    tag = "Code"
+    project: rx.Var[str]
+    version: rx.Var[str]
+    """It changes whenever the files may have."""
+
+
+class DetailsTabs(Island):
+    tag = "DetailsTabs"
+
+
+class TabList(Island):
+    tag = "TabList"
+
+
+class TabPanels(Island):
+    """Its children, or the turn's changes."""
+
+    tag = "TabPanels"
+    changes_url: rx.Var[str]
+    change_count: rx.Var[int]
+
+
+class Resendable(Island):
+    tag = "Resendable"
+    name: rx.Var[str]
+    on_resend: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+
+
+class Instructions(Island):
+    tag = "Instructions"
+    project: rx.Var[str]
+    saved: rx.Var[str]
+    max_length: rx.Var[int]
+    on_save: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+
+
+class Rename(Island):
+    tag = "Rename"
+    name: rx.Var[str]
+    max_length: rx.Var[int]
+    on_save: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+    on_cancel: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class Toast(Island):
+    tag = "Toast"
 
 
 class ConnectionNotice(Island):
@@ -179,5 +247,5 @@ class ConnectionNotice(Island):
     lost: rx.Var[bool]
 
 
-def connection_notice() -> rx.Component:
-    return ConnectionNotice.create(lost=OFFLINE)
+def notices() -> rx.Component:
+    return rx.fragment(ConnectionNotice.create(lost=OFFLINE), Toast.create())

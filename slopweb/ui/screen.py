@@ -10,10 +10,12 @@ from slopweb.trajectory.events import Problem
 from slopweb.trajectory.parts import Part
 from slopweb.trajectory.turn import Turn
 from slopweb.ui import picker, views
+from slopweb.ui.margins import PendingView, in_margins, pending_views
 from slopweb.ui.picker import ModelOption
 from slopweb.ui.texts import Texts
 from slopweb.ui.views import RowView, TurnView
 from slopweb.web.addresses import Address
+from slopweb.web.api import changes_url
 
 ROWS_SETTLE_BY = 20
 
@@ -30,7 +32,10 @@ class Frame:
     earlier: int
     settled_turns: list[TurnView]
     live_turns: list[TurnView]
+    pending: list[PendingView]
     running: bool
+    instructions: str
+    files_version: str
     preview_origin: str
     preview_revision: int
     build_problems: list[str]
@@ -40,6 +45,8 @@ class Frame:
     details_title: str
     details_running: bool
     details_tokens: str
+    details_changes_url: str
+    details_change_count: int
     settled_rows: list[RowView]
     live_rows: list[RowView]
 
@@ -54,7 +61,11 @@ class Screen:
     def draw(self, snapshot: Snapshot, details_id: str, models: list[ModelOption]) -> Frame:
         project = snapshot.project
         self.texts.set(project.id, "loaded")
-        turns = self._turns.views(snapshot.turns)
+        running = any(turn.status == "running" for turn in snapshot.turns[-1:])
+        turns = [
+            in_margins(turn, snapshot.margins, idle=not running)
+            for turn in self._turns.views(snapshot.turns)
+        ]
         opened = next((turn for turn in snapshot.turns if turn.id == details_id), None)
         rows = self._rows.views([p for p in opened.parts if p.type != "text"] if opened else [])
         settled = max(0, len(rows) - 3) // ROWS_SETTLE_BY * ROWS_SETTLE_BY
@@ -64,7 +75,10 @@ class Screen:
             earlier=snapshot.earlier,
             settled_turns=turns[:-1],
             live_turns=turns[-1:],
-            running=any(turn.status == "running" for turn in turns[-1:]),
+            pending=pending_views(snapshot.margins, self.texts),
+            running=running,
+            instructions=project.instructions,
+            files_version=f"{project.revision}.{len(snapshot.turns[-1].changes)}",
             preview_origin=self._address.preview_origin(project.preview_key),
             preview_revision=project.preview_revision,
             build_problems=[str(Problem(**problem)) for problem in project.build_problems],
@@ -74,6 +88,8 @@ class Screen:
             details_title=views.title(opened) if opened else "",
             details_running=opened is not None and opened.status == "running",
             details_tokens=wording.tokens(opened.usage) if opened else "",
+            details_changes_url=changes_url(project.id, opened.id) if opened else "",
+            details_change_count=len(opened.changes) if opened else 0,
             settled_rows=rows[:settled],
             live_rows=rows[settled:],
         )

@@ -5,14 +5,17 @@ apart from it, under a name, as `Texts` sends it.
 """
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import assert_never
 
 from slopweb.trajectory import wording
+from slopweb.trajectory.events import Image, Pointer
 from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
     CompactionPart,
+    MessagePart,
     NoticePart,
     Part,
     TextPart,
@@ -32,12 +35,32 @@ class ImageView:
 
 
 @dataclass(frozen=True)
+class BubbleView:
+    """Something that the user sent."""
+
+    name: str
+    has_text: bool
+    images: list[ImageView]
+    pointers: list[str]
+
+
+@dataclass(frozen=True)
+class NoteView:
+    """A version that the user made."""
+
+    number: int
+    title: str
+    can_undo: bool
+
+
+@dataclass(frozen=True)
 class TurnView:
     id: str
     status: str
     is_demo: bool
-    has_prompt: bool
-    images: list[ImageView]
+    is_plan: bool
+    prompt: BubbleView
+    added: list[BubbleView]
     warning: str
     marker: str
     """The label of the chat's one thought marker, or empty for none."""
@@ -51,6 +74,14 @@ class TurnView:
     has_answer: bool
     error: str
     advice: str
+
+    # These depend on the rest of the project. `margins.in_margins` fills them in.
+    undoes: int = 0
+    """The version that its Undo takes back, or 0 if it has none."""
+    notes: list[NoteView] = field(default_factory=list)
+    branch: str = ""
+    earlier_branch: str = ""
+    later_branch: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,13 +99,21 @@ class RowView:
     """How the row's body is shown. Empty if it has none, and so does not expand."""
     footer: str = ""
     image_url: str = ""
+    path: str = ""
+
+
+def bubble_view(
+    name: str, text: str, images: Sequence[Image], pointers: Sequence[Pointer], texts: Texts
+) -> BubbleView:
+    texts.set(name, text)
+    thumbnails = [ImageView(image.path, image_url(image.hash)) for image in images]
+    return BubbleView(name, bool(text), thumbnails, [p.text or p.tag for p in pointers])
 
 
 def turn_view(turn: Turn, texts: Texts) -> TurnView:
     running = turn.status == "running"
     thoughts = turn.thoughts if turn.show_chat_thought else []
     joined = "\n\n".join(thought.content for thought in thoughts if thought.content)
-    texts.set(f"{turn.id}/prompt", turn.prompt)
     texts.set(f"{turn.id}/thoughts", joined)
     texts.set(f"{turn.id}/answer", turn.answer)
 
@@ -89,8 +128,13 @@ def turn_view(turn: Turn, texts: Texts) -> TurnView:
         id=turn.id,
         status=turn.status,
         is_demo=turn.source == "demo",
-        has_prompt=bool(turn.prompt),
-        images=[ImageView(image.path, image_url(image.hash)) for image in turn.images],
+        is_plan=turn.mode == "plan",
+        prompt=bubble_view(f"{turn.id}/prompt", turn.prompt, turn.images, turn.pointers, texts),
+        added=[
+            bubble_view(part.id, part.content, part.images, part.pointers, texts)
+            for part in turn.parts
+            if part.type == "message"
+        ],
         warning=_warning(turn),
         marker=marker,
         marker_expands=bool(joined),
@@ -112,7 +156,8 @@ def title(turn: Turn) -> str:
 
 def _warning(turn: Turn) -> str:
     notices = (part for part in turn.parts if part.type == "notice" and part.cause == "text_only")
-    unseen = next(notices, None) if turn.images else None
+    has_images = turn.images or any(part.type == "message" and part.images for part in turn.parts)
+    unseen = next(notices, None) if has_images else None
     advice = "It can still use them as files. To have them seen, choose another model."
     return f"{wording.gist(unseen.content)} {advice}" if unseen else ""
 
@@ -150,18 +195,19 @@ def row_view(part: Part, texts: Texts) -> RowView:
             form, body = _tool_body(part)
             added, removed = (part.change.added, part.change.removed) if part.change else (0, 0)
             row = replace(row, icon=part.name, form=form, added=added, removed=removed)
+            row = replace(row, path=part.change.path) if part.change else row
             if part.image:
                 row = replace(row, image_url=image_url(part.image.hash))
         case BuildPart():
             body, row = "\n".join(map(str, part.problems)), replace(row, form="plain")
-        case NoticePart():
+        case NoticePart() | MessagePart():
             body, row = part.content, replace(row, form="plain")
         case _:
             assert_never(part)
 
     if isinstance(part, ToolPart | BuildPart) and not part.ok:
         row = replace(row, icon="problem", tone="problem")
-    if row.form in ("plain", "diff") and len(body) > LONGEST_BODY:
+    if part.type != "message" and row.form == "plain" and len(body) > LONGEST_BODY:
         body = f"{body[:LONGEST_BODY]}\n[{len(body) - LONGEST_BODY:,} more characters]"
     texts.set(part.id, body)
     return row if body else replace(row, form="")
@@ -180,30 +226,10 @@ def _tool_body(step: ToolPart) -> tuple[str, str]:
     if not step.ok:
         arguments = json.dumps(step.arguments, indent=2, ensure_ascii=False)
         return "plain", f"{step.result}\n\n{arguments}" if step.arguments else step.result
-    match step.name, step.arguments:
-        case "write_file", {"content": str() as content}:
-            return "plain", content
-        case "edit_file", {"old_text": str() as old, "new_text": str() as new}:
-            return "diff", "\n".join(_diff(old.split("\n"), new.split("\n")))
-        case "generate_image", {"prompt": str() as prompt}:
-            return "plain", f"{prompt}\n\n{step.result}"
-        case _:
-            return "plain", step.result
-
-
-def _diff(old: list[str], new: list[str]) -> list[str]:
-    """An edit is one passage, so all between the lines that it shares at each end has changed."""
-
-    def shared(a: list[str], b: list[str]) -> int:
-        length = min(len(a), len(b))
-        return next((n for n in range(length) if a[n] != b[n]), length)
-
-    head = shared(old, new)
-    tail = shared(old[head:][::-1], new[head:][::-1])
-    runs = (
-        (" ", old[:head]),
-        ("-", old[head : len(old) - tail]),
-        ("+", new[head : len(new) - tail]),
-        (" ", old[len(old) - tail :]),
-    )
-    return [mark + line for mark, lines in runs for line in lines]
+    if step.change and step.change.diff:
+        return "diff", step.change.diff
+    if step.image:
+        return "plain", f"{step.arguments.get('prompt')}\n\n{step.result}"
+    # A step that was logged without a diff has at least what the model wrote.
+    written = step.arguments.get("content") or step.arguments.get("new_text")
+    return "plain", written if step.change and isinstance(written, str) else step.result

@@ -1,16 +1,17 @@
-"""Serves each project's last good build, on that project's own origin."""
+"""Serves each project's last good build, and each of its versions, on an origin of its own."""
 
 from pathlib import Path
 
+from sqlmodel import Session
 from starlette.requests import HTTPConnection
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler
-from slopweb.store import files, projects
+from slopweb.store import files, projects, versions
 from slopweb.store.database import Database
-from slopweb.store.tables import Project
+from slopweb.store.tables import Manifest, Tree
 from slopweb.web import notices
 
 _KEPT_BUNDLES = 32
@@ -20,7 +21,7 @@ class Previews:
     def __init__(self, db: Database, bundler: Bundler) -> None:
         self._db = db
         self._bundler = bundler
-        self._bundles: dict[tuple[str, int], Bundle] = {}
+        self._bundles: dict[frozenset[tuple[str, str]], Bundle] = {}
 
     async def respond(self, request: HTTPConnection, key: str, ui_origin: str) -> Response:
         response = await self._find(request, key)
@@ -38,15 +39,15 @@ class Previews:
         return response
 
     async def _find(self, request: HTTPConnection, key: str) -> Response:
-        project = await self._db.read(projects.by_preview_key, key)
-        if project is None:
+        manifest = await self._db.read(_manifest, key)
+        if manifest is None:
             return notices.no_preview()
         if request.scope.get("method") not in ("GET", "HEAD"):
             return PlainTextResponse("An app has no server.", 405, {"Allow": "GET, HEAD"})
         if "service-worker" in request.headers:
             return PlainTextResponse("A service worker would keep showing an old build.", 403)
         try:
-            bundle = await self._bundle(project)
+            bundle = await self._bundle(manifest)
         except SlopwebError as error:
             return notices.broken_preview(str(error))
 
@@ -59,11 +60,11 @@ class Previews:
             return FileResponse(resource.content, headers=forever, media_type=resource.media_type)
         return Response(resource.content, media_type=resource.media_type)
 
-    async def _bundle(self, project: Project) -> Bundle:
+    async def _bundle(self, manifest: Manifest) -> Bundle:
         """Bundles are only a cache: any process can make one again from the stored files."""
-        key = (project.id, project.preview_revision)
+        key = frozenset(manifest.items())
         built = self._bundles.pop(key, None) or await self._bundler.build(
-            await self._db.read(files.previewed, project.id)
+            await self._db.read(files.contents, manifest)
         )
         if not isinstance(built, Bundle):
             raise SlopwebError(built[0].message)
@@ -71,3 +72,12 @@ class Previews:
         if len(self._bundles) > _KEPT_BUNDLES:
             del self._bundles[next(iter(self._bundles))]
         return built
+
+
+def _manifest(session: Session, key: str) -> Manifest | None:
+    """A version's key is its project's, a hyphen and its id. So it has its own storage, too."""
+    project_key, _, version_id = key.partition("-")
+    project = projects.by_preview_key(session, project_key)
+    if project and version_id:
+        return versions.manifest_of(session, project.id, version_id)
+    return session.get_one(Tree, project.id).previewed if project else None

@@ -24,6 +24,7 @@ def test_the_tools_and_their_arguments_are_the_public_ones():
         "edit_file": ["path", "old_text", "new_text"],
         "rename_file": ["path", "new_path"],
         "delete_file": ["path"],
+        "add_dependency": ["name"],
         "generate_image": ["prompt", "path"],
     }
 
@@ -50,7 +51,9 @@ def test_writing_editing_renaming_and_deleting():
     created = run("write_file", path="src/new/b.ts", content="é\n")
     assert created.writes == {"src/new/b.ts": "é\n".encode()}
     after = blob_hash("é\n".encode())
-    assert created.change == FileChange(path="src/new/b.ts", action="created", added=1, after=after)
+    assert created.change == FileChange(
+        path="src/new/b.ts", action="created", added=1, after=after, diff="@@ -1 +1 @@\n+é"
+    )
 
     edited = run("edit_file", path="src/a.ts", old_text="Two", new_text="\\1\n$&")
     assert edited.writes == {"src/a.ts": b"one\n\\1\n$&\nooo\n"}

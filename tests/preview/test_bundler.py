@@ -68,7 +68,13 @@ async def test_only_the_apps_own_code_and_classes_are_built(build):
         ("src/App.tsx", '\n\nimport "./Gone";' + APP, 3, 'no file "./Gone"'),
         ("src/App.tsx", "import.meta;\nconst = 2;", 2, "Expected identifier"),
         ("src/App.tsx", "\nimport(`./${name}.ts`);" + APP, 2, "plain string"),
-        ("src/App.tsx", 'import "left-pad";' + APP, 1, '"left-pad" is not available'),
+        ("src/App.tsx", 'import "left-pad";' + APP, 1, '"left-pad" is not installed'),
+        (
+            "src/App.tsx",
+            '\nimport { useHistory } from "react";\nexport default useHistory;',
+            2,
+            "useHistory",
+        ),
         ("src/App.tsx", 'import "react/nope";' + APP, 1, 'react has no "react/nope"'),
         (
             "src/App.tsx",

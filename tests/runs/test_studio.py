@@ -6,7 +6,8 @@ import pytest
 from slopweb.agent import tools
 from slopweb.errors import SlopwebError
 from slopweb.preview import starter
-from slopweb.runs.studio import MAX_PROMPT, Studio
+from slopweb.runs.messages import MAX_PROMPT
+from slopweb.runs.studio import Studio
 from slopweb.settings import Settings
 from slopweb.store.accounts import OWNER
 from tests.support.provider import Pause, call, raw_call, say, thought, write_app

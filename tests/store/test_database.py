@@ -1,18 +1,21 @@
+import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy.exc import IntegrityError
+from sqlmodel import select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import projects
+from slopweb.store import projects, versions
 from slopweb.store.accounts import OWNER
-from slopweb.store.database import Database
-from slopweb.store.tables import metadata
+from slopweb.store.database import Database, migration_config
+from slopweb.store.tables import TurnRow, metadata
 
 
 @pytest.fixture
@@ -75,3 +78,34 @@ async def test_a_migration_can_rebuild_a_table_but_not_orphan_its_rows(db):
     assert (await db.read(projects.get, OWNER, project.id)).title == "Kept"
     with pytest.raises(IntegrityError):
         await db.write(projects.create, "nobody", "Refused", {})
+
+
+async def test_a_home_of_the_first_schema_opens_with_its_turns_tied_to_their_versions(db):
+    db.path.parent.mkdir()
+    with db.altering() as connection:
+        command.upgrade(migration_config(connection), "0001")
+        run = connection.exec_driver_sql
+        run(
+            "INSERT INTO project (id, owner_id, title, head_turn_id, last_seq, preview_key,"
+            " preview_revision, build_problems, created_at_ms, updated_at_ms)"
+            " VALUES ('p', 'owner', 'Old', 'c', 3, 'k', 0, '[]', 0, 0)"
+        )
+        for seq, (turn, parent) in enumerate([("a", None), ("b", "a"), ("c", "b")], 1):
+            columns = "id, project_id, parent_id, status, heartbeat_at_ms, stop_requested"
+            run(
+                f"INSERT INTO turn ({columns}) VALUES (?, 'p', ?, 'completed', 0, 0)",
+                (turn, parent),
+            )
+            payload = json.dumps({"kind": "turn_started", "prompt": f"Prompt {turn}"})
+            run(
+                "INSERT INTO event VALUES ('p', ?, ?, ?, 0, 'Turn started', ?)",
+                (seq, seq, turn, payload),
+            )
+        for number, turn in enumerate([None, "a", "c"]):
+            run("INSERT INTO version VALUES (?, 'p', ?, ?, '{}', 0)", (number, number, turn))
+    db.migrate()
+
+    turns = await db.read(lambda session: session.exec(select(TurnRow).order_by(TurnRow.seq)).all())
+    assert [(t.first_version, t.last_version) for t in turns] == [(0, 1), (1, 1), (1, 2)]
+    titles = [version.title for version in await db.read(versions.newest, "p")]
+    assert titles == ["Prompt c", "Prompt a", "A new app"]

@@ -2,7 +2,7 @@ import pytest
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
-from slopweb.store import files, log, projects, turns
+from slopweb.store import files, log, projects, turns, versions
 from slopweb.store.accounts import OWNER
 from slopweb.store.database import Database
 from slopweb.store.tables import Project, TurnRow
@@ -77,8 +77,10 @@ async def test_each_changing_turn_leaves_one_version(db):
         for changes in steps:
             await db.write(turns.record, lease, changes=changes)
         await db.write(turns.end, lease, DONE)
-    versions = await db.read(files.versions, "p")
-    assert [(v.number, await db.read(files.contents, v.manifest)) for v in versions] == [
+    found = [
+        await db.read(versions.get, "p", v.number) for v in await db.read(versions.newest, "p")
+    ]
+    assert [(v.number, await db.read(files.contents, v.manifest)) for v in found] == [
         (2, {"b": b"\0\xff"}),
         (1, {"a": b"2", "b": b"\0\xff"}),
         (0, {"a": b"1"}),
@@ -91,11 +93,16 @@ async def test_someone_elses_project_is_not_there(db):
     assert await db.read(projects.recent, "stranger", 10) == []
 
 
-async def test_a_late_build_counts_only_for_the_files_that_it_was_made_from(db):
+async def test_a_late_build_counts_only_between_turns_and_for_the_files_that_it_was_made_from(db):
     await db.write(files.change, "p", {"a": b"3"})
-    await db.write(files.record_late_build, "p", {"a": b"2"}, [])
-    await db.write(files.record_late_build, "p", {"a": b"3"}, [Problem(message="No")])
+    await db.write(turns.record_late_build, "p", {"a": b"2"}, [])
+    await db.write(turns.record_late_build, "p", {"a": b"3"}, [Problem(message="No")])
     assert await db.read(files.previewed, "p") == {"a": b"1"}
-    assert await db.read(files.need_build, "p")
-    await db.write(files.record_late_build, "p", {"a": b"3"}, [])
+    assert await db.read(files.problems, "p") == (Problem(message="No"),)
+
+    lease = await begin(db)
+    await db.write(turns.record_late_build, "p", {"a": b"3"}, [])
+    assert await db.read(files.previewed, "p") == {"a": b"1"}
+    await db.write(turns.end, lease, DONE)
+    await db.write(turns.record_late_build, "p", {"a": b"3"}, [])
     assert await db.read(files.previewed, "p") == {"a": b"3"}

@@ -79,7 +79,7 @@ def raw_call(name, *pieces, status="completed"):
     return Item(raw, "function_call_arguments", pieces)
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return raw_call(name, json.dumps(arguments))
 
 

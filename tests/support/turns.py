@@ -5,8 +5,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from slopweb.runs.messages import Message
 from slopweb.runs.studio import Studio
-from slopweb.store import files, log
+from slopweb.store import files, log, versions
 from slopweb.store.accounts import OWNER
 from tests.support.wires import WIRES
 
@@ -30,8 +31,15 @@ class Project:
         self.studio = studio
         self.id = project_id
 
-    async def begin(self, prompt="Build it", **options):
-        self.id = (await self.studio.send(OWNER, prompt, self.id, **options)).project_id
+    async def begin(self, prompt="Build it", **fields):
+        message = Message(text=prompt, **fields)
+        self.id = (await self.studio.send(OWNER, message, self.id)).project_id
+
+    async def add(self, prompt, **fields):
+        await self.studio.send_or_queue(OWNER, Message(text=prompt, **fields), self.id)
+
+    async def snapshot(self):
+        return await self.studio.snapshot(OWNER, self.id)
 
     async def send(self, prompt="Build it", **options):
         await self.begin(prompt, **options)
@@ -62,7 +70,7 @@ class Project:
         return await self.studio.db.read(files.previewed, self.id)
 
     async def versions(self):
-        return await self.studio.db.read(files.versions, self.id)
+        return await self.studio.db.read(versions.newest, self.id)
 
     async def events(self):
         return await self.studio.db.read(log.events_after, self.id, 0)

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.provider import Provider
+from tests.support.registry import Registry
 from tests.support.server import Server, environment
 from tests.ui.workspace import Workspace, launch
 
@@ -30,8 +31,15 @@ def provider(shared_provider):
 
 
 @pytest.fixture(scope="package")
-def server(tmp_path_factory, shared_provider):
-    with Server(environment(tmp_path_factory.mktemp("ui") / "home", shared_provider)) as server:
+def registry(tmp_path_factory):
+    with Registry(tmp_path_factory.mktemp("config")) as registry:
+        yield registry
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory, shared_provider, registry):
+    env = environment(tmp_path_factory.mktemp("ui") / "home", shared_provider)
+    with Server(env | registry.environment) as server:
         yield server
     assert "Traceback" not in server.log.read_text()
 

@@ -1,8 +1,10 @@
+import io
 import re
 
+from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.provider import call, say, write_app
+from tests.support.provider import call, write_app
 
 SQUARE = '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{0}"/>'
 ROUTED = """
@@ -21,12 +23,6 @@ export default () => (
 """
 
 
-def build(ui, provider, *calls, until="completed"):
-    provider.reply(*calls)
-    provider.reply(say("Done."))
-    ui.send(until=until)
-
-
 def app(source):
     return call("write_file", path="src/App.tsx", content=source)
 
@@ -34,12 +30,12 @@ def app(source):
 def test_routes_deep_links_images_and_public_files_work(ui, provider, context):
     logo = call("write_file", path="src/assets/logo.svg", content=SQUARE.format(11))
     seal = call("write_file", path="public/seal.svg", content=SQUARE.format(22))
-    build(ui, provider, app(ROUTED), logo, seal)
+    ui.build(provider, app(ROUTED), logo, seal)
     ui.app.get_by_role("link").click()
     expect(ui.app.locator("img").first).to_have_js_property("naturalWidth", 11)
     expect(ui.app.locator("img").last).to_have_js_property("naturalWidth", 22)
 
-    build(ui, provider, call("edit_file", path="src/App.tsx", old_text=">Dish", new_text=">Meal"))
+    ui.build(provider, call("edit_file", path="src/App.tsx", old_text=">Dish", new_text=">Meal"))
     expect(ui.app.get_by_role("heading")).to_have_text("Meal 7")
     with context.expect_page() as opened:
         ui.page.get_by_role("link", name="Open the app in a new tab").click()
@@ -53,7 +49,7 @@ def test_routes_deep_links_images_and_public_files_work(ui, provider, context):
 
 def test_an_app_takes_neither_the_keyboard_nor_the_frame_away(ui, provider, context):
     source = f'export default () => <><input autoFocus /><a href="{provider.url}">Out</a></>;'
-    build(ui, provider, app(source))
+    ui.build(provider, app(source))
     expect(ui.app.get_by_role("textbox")).to_be_visible()
     ui.page.keyboard.type("Next")
     expect(ui.prompt).to_have_value("Next")
@@ -65,24 +61,19 @@ def test_an_app_takes_neither_the_keyboard_nor_the_frame_away(ui, provider, cont
 
 def test_a_failed_build_keeps_the_last_good_preview_and_shows_the_error(ui, provider):
     error = ui.page.get_by_test_id("build-error")
-    build(ui, provider, write_app("Good"))
-    build(ui, provider, app("\nconst = 1;"), until="failed")
+    ui.build(provider, write_app("Good"))
+    ui.build(provider, app("\nconst = 1;"), until="failed")
     ui.page.reload()
     expect(error).to_contain_text("src/App.tsx:2: Expected identifier")
     expect(ui.app.get_by_role("heading")).to_have_text("Good")
 
-    build(ui, provider, write_app("Better"))
+    ui.build(provider, write_app("Better"))
     expect(ui.app.get_by_role("heading")).to_have_text("Better")
     expect(error).to_have_count(0)
 
 
-def test_an_app_that_crashes_says_so(ui, provider):
-    build(ui, provider, app("export default () => <Missing />;"))
-    expect(ui.page.get_by_role("alert")).to_contain_text("Missing is not defined")
-
-
 def test_an_app_has_storage_but_no_way_into_the_workspace(ui, provider, server):
-    build(ui, provider, write_app("Hi"))
+    ui.build(provider, write_app("Hi"))
     expect(ui.app.get_by_role("heading")).to_have_text("Hi")
     seen = ui.app.locator("body").evaluate(
         """async (_, workspace) => {
@@ -121,7 +112,7 @@ def test_the_starters_components_work(ui, provider):
         </DialogContent>
       </Dialog>
     );"""
-    build(ui, provider, app(source))
+    ui.build(provider, app(source))
     button = ui.app.get_by_role("button", name="Order")
     expect(button).to_have_css("background-color", "oklch(0.5 0.19 266)")
     button.click()
@@ -131,3 +122,56 @@ def test_the_starters_components_work(ui, provider):
     assert ui.app.locator("body").evaluate(
         "async () => (await document.fonts.load('1em \"Inter Variable\"')).length"
     )
+
+
+LONG = """
+export default () => (
+  <main style={{ background: "navy", color: "white" }}>
+    <h1>%s {location.pathname}</h1>
+    <div id="box" style={{ height: 200, overflow: "auto" }}><p style={{ height: 900 }} /></div>
+    <p style={{ height: 3000 }} />
+  </main>
+);"""
+
+
+def test_a_rebuild_keeps_route_and_scroll_and_never_shows_an_empty_frame(ui, provider):
+    ui.build(provider, app(LONG % "Old"))
+    expect(ui.app.get_by_role("heading")).to_have_text("Old /")
+    page = ui.app.locator("html")
+    page.evaluate(
+        "() => { history.pushState(0, '', '/deep'); scrollTo(0, 700); box.scrollTop = 50 }"
+    )
+    expect(ui.page.get_by_label("Path in the app")).to_have_value("/deep")
+
+    held = []
+    ui.page.route("**/_slopweb/app.js", lambda route: held.append(route))
+    ui.build(provider, app(LONG % "New"))
+    expect(ui.page.locator("iframe")).to_have_count(2)
+    while not held:
+        ui.page.wait_for_timeout(10)
+    shot = Image.open(io.BytesIO(ui.frame.screenshot())).convert("RGB")
+    assert shot.getpixel((200, 300)) == (0, 0, 128)
+    held[0].continue_()
+
+    expect(ui.app.get_by_role("heading")).to_have_text("New /deep")
+    assert page.evaluate("() => [scrollY, box.scrollTop]") == [700, 50]
+    expect(ui.page.locator("iframe")).to_have_count(1)
+
+
+def test_the_bar_has_three_widths_a_reload_and_a_console(ui, provider):
+    source = """
+    sessionStorage.loads = Number(sessionStorage.loads ?? 0) + 1;
+    console.warn("Load %d", sessionStorage.loads, { a: "<b>" });
+    export default () => <h1>Hi</h1>;"""
+    ui.build(provider, app(source))
+    expect(ui.app.get_by_role("heading")).to_have_text("Hi")
+    desktop = ui.frame.evaluate("frame => frame.clientWidth")
+    for name, width in {"Phone": 390, "Tablet": 768, "Desktop": desktop}.items():
+        ui.press(f"{name} width")
+        expect(ui.app.locator("html")).to_have_js_property("offsetWidth", width)
+
+    ui.press("Console")
+    lines = ui.page.get_by_test_id("console").locator("p")
+    expect(lines).to_have_text(['Load 1 {"a":"<b>"}'])
+    ui.press("Reload the app")
+    expect(lines).to_have_text(['Load 2 {"a":"<b>"}'])

@@ -31,7 +31,9 @@ def test_a_finished_build_has_no_marker_and_every_thought_expands_in_order(ui, p
         row.click()
     expect(ui.thoughts).to_have_text(["Look first.", "Write it.", "Polish it.", "Sum up."])
     ui.rows.nth(7).click()
-    expect(ui.rows.nth(7)).to_contain_text("-Hello+Hello there")
+    expect(ui.rows.nth(7)).to_contain_text(
+        "-  return <h1>Hello</h1>;+  return <h1>Hello there</h1>;"
+    )
 
     ui.page.get_by_test_id("details-close").click()
     expect(ui.frame).to_be_visible()
@@ -128,7 +130,7 @@ def test_a_thought_opens_by_keyboard_without_the_server_and_can_be_copied(ui, pr
 
     button = ui.rows.first.get_by_role("button").first
     expect(button).to_have_attribute("aria-expanded", "false")
-    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):  # Past Close, Search and Expand all.
+    for key in (*["Tab"] * 5, "Enter"):  # Past the tabs, Close, Search and Expand all.
         ui.page.keyboard.press(key)
     expect(button).to_have_attribute("aria-expanded", "true")
     expect(ui.thoughts).to_have_text("Plan Copy me.")

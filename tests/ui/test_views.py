@@ -1,5 +1,6 @@
 from dataclasses import fields
 
+from slopweb.trajectory.events import FileChange
 from slopweb.trajectory.parts import ToolPart
 from slopweb.ui.screen import Frame
 from slopweb.ui.state.workspace import WorkspaceState
@@ -19,8 +20,16 @@ def test_a_text_is_sent_whole_then_by_what_was_appended_and_never_twice():
     assert texts.take() == []
 
 
-def test_an_edit_shows_as_a_diff():
-    arguments = {"path": "a", "old_text": "a\nb\na", "new_text": "a\nc\nd\na"}
-    texts = Texts()
-    row_view(ToolPart(id="", name="edit_file", arguments=arguments, ok=True, result=""), texts)
-    assert texts.take()[0].text == " a\n-b\n+c\n+d\n a"
+def test_an_edit_shows_its_diff_or_at_least_what_was_written():
+    def body(diff):
+        texts, change = Texts(), FileChange(path="a", action="edited", diff=diff)
+        step = {
+            "name": "edit_file",
+            "arguments": {"new_text": "c"},
+            "ok": True,
+            "result": "Edited.",
+        }
+        row = row_view(ToolPart(id="1", change=change, **step), texts)
+        return row.form, texts.take()[0].text
+
+    assert [body("-b\n+c"), body("")] == [("diff", "-b\n+c"), ("plain", "c")]

@@ -4,6 +4,8 @@ import shutil
 
 from playwright.sync_api import expect
 
+from tests.support.provider import say
+
 
 def launch(playwright):
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
@@ -36,6 +38,17 @@ class Workspace:
         self.page.get_by_test_id("send-button").click()
         expect(self.turns).to_have_count(count + 1)
         self.expect_status(until)
+
+    def build(self, provider, *calls, prompt="Build it", until="completed"):
+        provider.reply(*calls)
+        provider.reply(say("Done."))
+        self.send(prompt, until)
+
+    def show(self, pane):
+        self.page.get_by_test_id(f"{pane}-button").click()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
 
     def expect_status(self, status):
         expect(self.turns.last).to_have_attribute("data-status", status)

@@ -1,4 +1,5 @@
 // Builds one app's own code with esbuild. Every import goes through `Sources` or `Packages`.
+import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import * as esbuild from "esbuild";
 import { refuseGlobs } from "./globs.js";
@@ -18,6 +19,8 @@ const LOADERS = {
 const ENV = { MODE: "development", DEV: true, PROD: false, SSR: false, BASE_URL: "/" };
 const ASSET_URL = /\bnew URL\(\s*["']([^"'\n]+)["'],\s*import\.meta\.url\s*\)/g;
 const ENTRY = "/index.html";
+const JSX = "slopweb/jsx-dev-runtime";
+const jsxRuntime = readFileSync(new URL("jsx.js", import.meta.url), "utf8");
 
 export async function buildApp(files, packages) {
   const sources = new Sources(files, packages);
@@ -36,6 +39,7 @@ export async function buildApp(files, packages) {
     generated: {
       [ENTRY]: page.html,
       [SCRIPT]: output(".js"),
+      [`${SCRIPT}.map`]: output(".js.map"),
       [STYLES]: output(".css"),
       [BRIDGE]: bridge,
     },
@@ -67,7 +71,10 @@ class Build {
       entryPoints: [ENTRY],
       outfile: "app.js",
       write: false,
+      sourcemap: "linked",
       jsx: "automatic",
+      jsxDev: true,
+      jsxImportSource: posix.dirname(JSX),
       tsconfigRaw: {},
       logOverride: { "import-is-undefined": "error" },
       plugins: [{ name: "slopweb", setup }],
@@ -77,8 +84,16 @@ class Build {
 
   resolve({ path: request, importer, namespace, kind }) {
     if (kind === "entry-point") return { path: request, namespace: "page" };
+    if (namespace === "package" && request.endsWith(".css")) {
+      return { path: request, namespace: "package-style" };
+    }
+    if (namespace === "package-style") return { path: request, external: true };
     // With no side effects, the exports of a shim that the app does not use are dropped.
-    if (namespace === "package") return { path: request, external: true, sideEffects: false };
+    if (namespace === "package") {
+      const sideEffects = !this.shims.get(importer).includes("export");
+      return { path: request, external: true, sideEffects };
+    }
+    if (request === JSX) return { path: request, namespace: "jsx" };
     if (isRemote(request)) return { path: request, external: true };
 
     const [, specifier, query] = request.match(/^([^?#]*)\??([^#]*)/);
@@ -102,9 +117,7 @@ class Build {
     const name = packageName(specifier);
     if (this.shims.has(specifier)) return { path: specifier, namespace: "package" };
     if (!packages.names.includes(name)) {
-      return refusal(
-        `The package "${name}" is not available. These are: ${packages.names.join(", ")}.`,
-      );
+      return refusal(`The package "${name}" is not installed. Add it with add_dependency.`);
     }
     if (packages.isScript(specifier)) {
       this.subpaths.add(specifier);
@@ -119,7 +132,9 @@ class Build {
     if (namespace === "page") {
       return { contents: this.entries.map((entry) => `import ${JSON.stringify(entry)};`).join("") };
     }
+    if (namespace === "jsx") return { contents: jsxRuntime };
     if (namespace === "package") return { contents: this.shims.get(path) };
+    if (namespace === "package-style") return { contents: `@import "${path}";`, loader: "css" };
     if (namespace === "raw") return { contents: this.sources.read(path), loader: "text" };
 
     const extension = namespace === "url" ? "" : posix.extname(path);

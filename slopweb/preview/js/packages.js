@@ -12,7 +12,10 @@ export const SHARED_OPTIONS = {
   define: { "process.env.NODE_ENV": '"development"' },
 };
 
-const ALWAYS = ["react/jsx-runtime", "react-dom/client"];
+const ALWAYS = ["react/jsx-runtime", "react/jsx-dev-runtime", "react-dom/client"];
+// What CommonJS exports is only known by running it. These name every export plainly.
+const PLAIN_COMMON_JS = ["react", "react-dom"];
+const INLINED = [".png", ".jpg", ".gif", ".svg", ".webp", ".woff", ".woff2", ".ttf", ".eot"];
 const VERSION = Bun.hash(esbuild.version + readFileSync(import.meta.path, "utf8"));
 
 export const packageName = (specifier) => specifier.match(/^(@[^/]*\/)?[^/]*/)[0];
@@ -87,6 +90,7 @@ export class Packages {
         outdir: scratch,
         splitting: true,
         metafile: true,
+        loader: Object.fromEntries(INLINED.map((extension) => [extension, "dataurl"])),
         minifyWhitespace: true,
         tsconfigRaw: {},
         plugins: [this.#confinement()],
@@ -96,8 +100,10 @@ export class Packages {
       );
       const entries = specifiers.map((specifier) => {
         const file = `${stem(specifier)}.js`;
-        const { entryPoint, exports } = outputs.get(file);
-        return { specifier, file, exports, commonJs: metafile.inputs[entryPoint].format === "cjs" };
+        const { entryPoint, exports, cssBundle } = outputs.get(file);
+        const commonJs = metafile.inputs[entryPoint].format === "cjs";
+        const names = commonJs ? this.#assignedExports(specifier, metafile) : exports;
+        return { specifier, file, names, commonJs, style: cssBundle?.split("/").at(-1) };
       });
       const index = { files: [...outputs.keys()], entries };
       await writeFile(join(scratch, "index.json"), JSON.stringify(index));
@@ -107,6 +113,15 @@ export class Packages {
     } finally {
       await rm(scratch, { recursive: true, force: true });
     }
+  }
+
+  #assignedExports(specifier, { inputs }) {
+    const name = packageName(specifier);
+    if (!PLAIN_COMMON_JS.includes(name)) return null;
+    const code = Object.keys(inputs)
+      .filter((path) => path.startsWith(`node_modules/${name}/`))
+      .map((path) => readFileSync(join(this.folder, path), "utf8"));
+    return [...new Set(code.join().match(/(?<=\bexports\.)\w+(?=\s*=)/g))];
   }
 
   #confinement() {
@@ -126,8 +141,17 @@ export class Packages {
  * The module that an app's import of a package resolves to. Naming each export makes an import
  * of one that does not exist a build error, with a file and a line, rather than a blank page.
  */
-function shim({ file, exports, commonJs }, url) {
+function shim({ file, names, commonJs, style }, url) {
   const from = JSON.stringify(url(file));
-  if (commonJs) return `import exported from ${from}; module.exports = exported;`;
-  return exports.map((name) => `export { ${name} } from ${from};`).join("\n");
+  const lines = style ? [`import ${JSON.stringify(url(style))};`] : [];
+  if (names?.length === 0) {
+    lines.push(`import ${from};`);
+  } else if (!commonJs) {
+    lines.push(...names.map((name) => `export { ${JSON.stringify(name)} } from ${from};`));
+  } else if (names) {
+    lines.push(`import all from ${from}; export default all; export const { ${names} } = all;`);
+  } else {
+    lines.push(`import all from ${from}; module.exports = all;`);
+  }
+  return lines.join("\n");
 }

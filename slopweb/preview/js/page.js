@@ -1,12 +1,19 @@
 // The app's index.html, pointed at its build.
-import { readFileSync } from "node:fs";
+import * as esbuild from "esbuild";
 import { Problem } from "./problems.js";
 import { isRemote } from "./sources.js";
 
 export const SCRIPT = "/_slopweb/app.js";
 export const STYLES = "/_slopweb/app.css";
 export const BRIDGE = "/_slopweb/bridge.js";
-export const bridge = readFileSync(new URL("bridge.js", import.meta.url), "utf8");
+
+const { outputFiles } = await esbuild.build({
+  entryPoints: [`${import.meta.dir}/bridge/index.js`],
+  bundle: true,
+  minify: true,
+  write: false,
+});
+export const bridge = outputFiles[0].text;
 
 /** The page to serve, and the scripts and stylesheets in it that the build starts from. */
 export function readPage(sources) {

@@ -28,12 +28,12 @@ def logo(*children: Any) -> rx.Component:
     )
 
 
-def corner(*first: rx.Component) -> rx.Component:
+def corner() -> rx.Component:
     """The end of every page's top bar."""
     settings = rx.el.a(
         icon("settings"), href="/settings", class_name="button icon", aria_label="Settings"
     )
-    return rx.el.div(*first, settings, _theme_switch(), class_name="corner")
+    return rx.el.div(settings, _theme_switch(), class_name="corner")
 
 
 def _theme_switch() -> rx.Component:
@@ -46,8 +46,10 @@ def _theme_switch() -> rx.Component:
     )
 
 
-def problem(*lines: Any) -> rx.Component:
-    return rx.el.div(icon("triangle_alert"), rx.el.div(*lines), class_name="problem", role="alert")
+def problem(*lines: Any, **props: Any) -> rx.Component:
+    return rx.el.div(
+        icon("triangle_alert"), rx.el.div(*lines), class_name="problem", role="alert", **props
+    )
 
 
 def spinner() -> rx.Component:

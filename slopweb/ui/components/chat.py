@@ -4,10 +4,12 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from slopweb.ui import islands
+from slopweb.ui.components import prompts
 from slopweb.ui.components.basics import button, icon, problem, spinner
 from slopweb.ui.components.composer import composer
+from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
-from slopweb.ui.views import ImageView, TurnView
+from slopweb.ui.views import TurnView
 
 
 def chat() -> rx.Component:
@@ -20,15 +22,16 @@ def chat() -> rx.Component:
                 button("Show earlier turns", kind="quiet", on_click=State.show_earlier),
             ),
             rx.foreach(turns, _keyed_turn),
+            rx.foreach(State.pending, prompts.pending),
             from_end=True,
             class_name="turns",
         ),
         composer(
-            State,
+            Actions,
             draft_key=State.project_id,
             placeholder="Ask for a change…",
             running=State.running,
-            on_stop=State.stop,
+            on_stop=Actions.stop,
         ),
         class_name="chat",
         aria_label="Chat",
@@ -45,14 +48,8 @@ def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[boo
     view = turn.to(ObjectVar, TurnView)
     return rx.el.article(
         rx.cond(view.is_demo, rx.el.p("Scripted demo: no model is used", class_name="turn-label")),
-        rx.cond(
-            view.images.length() > 0,
-            rx.el.div(rx.foreach(view.images, _attachment), class_name="attached"),
-        ),
-        rx.cond(
-            view.has_prompt,
-            islands.Text.create(name=f"{view.id}/prompt", form="plain", class_name="prompt"),
-        ),
+        prompts.prompt(view),
+        rx.foreach(view.added, prompts.bubble),
         rx.cond(
             view.warning,
             rx.el.p(icon("eye_off"), view.warning, class_name="warning", role="alert"),
@@ -64,19 +61,14 @@ def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[boo
                 view.has_answer, islands.Text.create(name=f"{view.id}/answer", form="markdown")
             ),
             rx.cond(view.error, _failure(view, latest)),
+            rx.cond(latest & view.is_plan & (view.status == "completed"), _build_this()),
             rx.cond(~view.has_card, _status_line(view, selected)),
             shape=view.has_card,
             class_name="reply",
         ),
+        rx.foreach(view.notes, prompts.note),
         class_name="turn",
         custom_attrs={"data-testid": "chat-turn", "data-status": view.status},
-    )
-
-
-def _attachment(image: ObjectVar[ImageView]) -> rx.Component:
-    thumbnail = rx.el.img(src=image.url, alt=image.path, loading="lazy")
-    return rx.el.a(
-        thumbnail, href=image.url, target="_blank", title=image.path, reload_document=True
     )
 
 
@@ -116,12 +108,24 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
         ),
         rx.el.div(
             rx.el.p(rx.cond(running, turn.step, turn.summary), role="status"),
+            rx.cond(turn.undoes, _undo(turn)),
             _details_button(turn, selected, ""),
             rx.cond(~running, button("Preview", on_click=State.show_pane("preview"))),
             class_name="card-foot",
         ),
         class_name="card",
         custom_attrs={"data-testid": "work-card", "data-selected": selected},
+    )
+
+
+def _undo(turn: ObjectVar[TurnView]) -> rx.Component:
+    return button("Undo", kind="quiet", test_id="undo-button", on_click=Actions.undo(turn.undoes))
+
+
+def _build_this() -> rx.Component:
+    build = Actions.build_the_plan.throttle(2000)
+    return button(
+        icon("hammer"), "Build this", kind="primary", test_id="build-plan", on_click=build
     )
 
 
@@ -148,5 +152,5 @@ def _failure(turn: ObjectVar[TurnView], latest: rx.Var[bool]) -> rx.Component:
     return problem(
         rx.el.p(turn.error),
         rx.cond(latest & turn.advice.bool(), rx.el.p(turn.advice, class_name="advice")),
-        rx.cond(latest, button(icon("rotate_cw"), "Retry", on_click=State.retry(turn.id))),
+        rx.cond(latest, button(icon("rotate_cw"), "Retry", on_click=Actions.retry(turn.id))),
     )

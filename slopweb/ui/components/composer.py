@@ -6,15 +6,13 @@ import reflex as rx
 
 from slopweb.images import MAX_UPLOAD_BYTES
 from slopweb.runs.attachments import MAX_ATTACHMENTS
-from slopweb.runs.studio import MAX_PROMPT
+from slopweb.runs.messages import MAX_POINTERS, MAX_PROMPT
 from slopweb.ui import islands
+from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.home import HomeState
-from slopweb.ui.state.workspace import WorkspaceState
 
 
-def composer(
-    state: type[HomeState | WorkspaceState], known: Any = True, **props: Any
-) -> rx.Component:
+def composer(state: type[HomeState | Actions], known: Any = True, **props: Any) -> rx.Component:
     """`known` is whether the state has its models yet."""
     picker = rx.el.select(
         rx.foreach(state.models, lambda model: rx.el.option(model.label, value=model.id)),
@@ -28,6 +26,7 @@ def composer(
     return islands.Composer.create(
         rx.cond(state.model_id, picker, rx.cond(known, set_up, rx.el.span(class_name="picker"))),
         max_length=MAX_PROMPT,
+        max_pointers=MAX_POINTERS,
         max_images=MAX_ATTACHMENTS,
         max_image_bytes=MAX_UPLOAD_BYTES,
         offline=islands.OFFLINE,

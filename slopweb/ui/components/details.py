@@ -22,46 +22,53 @@ _ICONS = {
     "edit_file": "pencil",
     "rename_file": "file_symlink",
     "delete_file": "trash_2",
+    "add_dependency": "package",
+    "message": "user",
     "generate_image": "image",
     "compaction": "fold_vertical",
 }
 
 
 def details() -> rx.Component:
-    rows = State.settled_rows + State.live_rows
+    bar = rx.el.header(
+        rx.el.h2(State.details_title),
+        rx.cond(State.details_running, spinner()),
+        islands.TabList.create(),
+        button(
+            icon("x"),
+            kind="icon",
+            test_id="details-close",
+            aria_label="Close Details",
+            on_click=State.close_details,
+        ),
+        class_name="bar",
+    )
+    panels = islands.TabPanels.create(
+        _timeline(), changes_url=State.details_changes_url, change_count=State.details_change_count
+    )
     return islands.Panel.create(
-        rx.el.header(
-            rx.el.h2(State.details_title),
-            rx.cond(State.details_running, spinner()),
-            button(
-                icon("x"),
-                kind="icon",
-                test_id="details-close",
-                aria_label="Close Details",
-                on_click=State.close_details,
-            ),
-            class_name="bar",
-        ),
-        islands.Timeline.create(
-            islands.TimelineTools.create(),
-            islands.Follow.create(
-                rx.foreach(rows, lambda row: rx.fragment(details_row(row=row), key=row.id)),
-                from_end=State.details_running,
-                class_name="timeline",
-            ),
-            rx.cond(
-                State.details_tokens,
-                rx.el.footer(
-                    f"Tokens: {State.details_tokens}",
-                    custom_attrs={"data-testid": "details-tokens"},
-                ),
-            ),
-            turn=State.details_id,
-        ),
+        islands.DetailsTabs.create(bar, panels),
         on_close=State.close_details,
         key=State.details_id,
         class_name="details",
         aria_label="Details",
+    )
+
+
+def _timeline() -> rx.Component:
+    rows = State.settled_rows + State.live_rows
+    tokens = rx.el.footer(
+        f"Tokens: {State.details_tokens}", custom_attrs={"data-testid": "details-tokens"}
+    )
+    return islands.Timeline.create(
+        islands.TimelineTools.create(),
+        islands.Follow.create(
+            rx.foreach(rows, lambda row: rx.fragment(details_row(row=row), key=row.id)),
+            from_end=State.details_running,
+            class_name="timeline",
+        ),
+        rx.cond(State.details_tokens, tokens),
+        turn=State.details_id,
     )
 
 
@@ -86,7 +93,7 @@ def details_row(row: rx.Var[RowView]) -> rx.Component:
         ),
         islands.DisclosurePanel.create(
             rx.cond(view.image_url, rx.el.img(src=view.image_url, alt=view.gist)),
-            islands.Text.create(name=view.id, form=view.form),
+            islands.Text.create(name=view.id, form=view.form, path=view.path),
             rx.el.footer(rx.el.span(view.footer), islands.CopyButton.create(name=view.id)),
             class_name=rx.cond(view.form == "thought", "thought", "row-body"),
         ),

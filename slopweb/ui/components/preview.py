@@ -1,29 +1,52 @@
-"""The running app, and what is wrong with its latest build."""
+"""The running app, or an old version of it, and what is wrong with its latest build."""
 
 import reflex as rx
 
 from slopweb.ui import islands
-from slopweb.ui.components.basics import icon
+from slopweb.ui.components.basics import button, icon, problem
+from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
 
 
 def preview() -> rx.Component:
+    is_old = State.viewed.length() > 0
     return islands.Preview.create(
-        rx.cond(State.build_problems.length() > 0, _build_problems()),
-        origin=State.preview_origin,
-        revision=State.preview_revision,
+        rx.cond(is_old, _old_version()),
+        rx.cond(~is_old, build_problems()),
+        origin=rx.cond(is_old, State.viewed[0].origin, State.preview_origin),
+        revision=rx.cond(is_old, 1, State.preview_revision),
         running=State.running,
+        look_only=is_old,
+        on_fix=Actions.fix,
+        on_picked=State.show_pane("chat"),
     )
 
 
-def _build_problems() -> rx.Component:
+def _old_version() -> rx.Component:
+    version = State.viewed[0]
     return rx.el.div(
-        icon("triangle_alert"),
-        rx.el.div(
-            rx.el.p("The latest changes do not build. This is the last version that did."),
+        rx.el.p(rx.el.strong(f"Version {version.number}"), " ", version.title, role="status"),
+        button("Back to latest", on_click=State.view(-1)),
+        button("Restore this version", kind="primary", on_click=Actions.restore(version.number)),
+        class_name="old-version",
+        custom_attrs={"data-testid": "old-version"},
+    )
+
+
+def build_problems() -> rx.Component:
+    fix = button(
+        icon("wand_sparkles"),
+        "Try to fix",
+        kind="primary",
+        test_id="fix-button",
+        on_click=Actions.fix_build.throttle(2000),
+    )
+    return rx.cond(
+        State.build_problems.length() > 0,
+        problem(
+            rx.el.p("The latest changes do not build. The preview has the last version that did."),
             rx.el.pre(State.build_problems.join("\n"), tab_index=0),
+            rx.cond(~State.running, fix),
+            custom_attrs={"data-testid": "build-error"},
         ),
-        class_name="problem",
-        role="alert",
-        custom_attrs={"data-testid": "build-error"},
     )

@@ -1,13 +1,19 @@
 """/: a prompt box and the projects."""
 
 import reflex as rx
-from reflex.vars import ObjectVar
 
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, corner, icon, logo, problem
 from slopweb.ui.components.composer import composer
+from slopweb.ui.components.projects import projects
 from slopweb.ui.state.home import HomeState as State
-from slopweb.ui.state.home import ProjectView
+
+_EXAMPLES = {
+    "Habit tracker": "A habit tracker with a week view, streaks and a calm green look.",
+    "Bakery site": "A site for my bakery, with a menu, opening hours and a pickup order form.",
+    "Trip budget": "A page that splits a trip's expenses among friends, and says who owes whom.",
+    "Flash cards": "Flash cards for Spanish verbs. The ones that I get wrong come back sooner.",
+}
 
 
 def home_page() -> rx.Component:
@@ -22,10 +28,22 @@ def home_page() -> rx.Component:
                 draft_key="home",
                 placeholder="A site for my bakery, with a menu and a pickup order form",
             ),
-            rx.cond(State.loaded & ~State.model_id, _set_up()),
-            rx.cond(State.loaded, _projects()),
+            rx.cond(State.model_id, _examples(), rx.cond(State.loaded, _set_up())),
+            rx.cond(State.loaded, projects()),
         ),
         class_name="home",
+    )
+
+
+def _examples() -> rx.Component:
+    return rx.el.div(
+        *(
+            button(name, test_id="example-prompt", on_click=islands.signal("draft", prompt))
+            for name, prompt in _EXAMPLES.items()
+        ),
+        class_name="examples",
+        role="group",
+        aria_label="Examples",
     )
 
 
@@ -57,29 +75,4 @@ def _set_up() -> rx.Component:
             class_name="demo",
         ),
         class_name="set-up",
-    )
-
-
-def _projects() -> rx.Component:
-    return rx.el.section(
-        rx.el.h2("Projects"),
-        rx.cond(
-            State.projects.length() > 0,
-            rx.el.ul(rx.foreach(State.projects, _project)),
-            rx.el.p("None yet. What you build will be kept here.", class_name="empty"),
-        ),
-        rx.cond(State.has_more, button("Show more", kind="quiet", on_click=State.show_more)),
-        class_name="projects",
-    )
-
-
-def _project(project: ObjectVar[ProjectView]) -> rx.Component:
-    return rx.el.li(
-        rx.el.a(
-            icon("app_window"),
-            rx.el.span(project.title, class_name="name"),
-            islands.Ago.create(at=project.updated_at_ms),
-            href=f"/projects/{project.id}",
-        ),
-        key=project.id,
     )

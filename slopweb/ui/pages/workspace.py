@@ -1,14 +1,16 @@
-"""/projects/ID: the chat, beside the preview or Details."""
+"""/projects/ID: the chat, beside the preview or whatever takes its place."""
 
 import reflex as rx
 
 from slopweb.ui import islands
+from slopweb.ui.components import panes
 from slopweb.ui.components.basics import button, corner, icon, logo, spinner
 from slopweb.ui.components.chat import chat
 from slopweb.ui.components.comms import comms
 from slopweb.ui.components.details import details
 from slopweb.ui.components.preview import preview
 from slopweb.ui.pages.missing import missing_page
+from slopweb.ui.state.workspace import PANES
 from slopweb.ui.state.workspace import WorkspaceState as State
 
 
@@ -23,24 +25,31 @@ def workspace_page() -> rx.Component:
 
 
 def _workspace() -> rx.Component:
+    over_preview = rx.match(
+        State.pane,
+        ("code", panes.code()),
+        ("history", panes.history()),
+        ("instructions", panes.instructions()),
+        ("comms", comms()),
+        rx.fragment(),
+    )
     return rx.el.div(
         rx.el.header(
             logo(),
             rx.el.h1(State.title),
             rx.el.nav(
-                _tab("chat", "Chat", _latest_status()),
-                _tab("preview", "Preview"),
+                _tab("chat", _latest_status()),
+                *map(_tab, PANES[1:]),
                 class_name="tabs",
+                aria_label="Panes",
             ),
-            corner(_comms_button()),
+            corner(),
             class_name="top",
         ),
         rx.el.main(
             chat(),
             rx.el.div(
-                preview(),
-                rx.cond(State.details_id, details(), rx.cond(State.pane == "comms", comms())),
-                class_name="stage",
+                preview(), rx.cond(State.details_id, details(), over_preview), class_name="stage"
             ),
         ),
         class_name="workspace",
@@ -49,29 +58,20 @@ def _workspace() -> rx.Component:
     )
 
 
-def _comms_button() -> rx.Component:
-    is_open = State.pane == "comms"
-    return button(
-        icon("arrow_right_left"),
-        rx.el.span("Comms"),
-        kind="quiet",
-        test_id="comms-button",
-        aria_label="Comms",
-        aria_current=is_open,
-        title="Every call to the provider",
-        on_click=State.show_pane(rx.cond(is_open, "chat", "comms")),
-    )
-
-
 def _latest_status() -> rx.Component:
-    """For someone on the preview tab, who cannot see the turn."""
+    """For someone on another tab, who cannot see the turn."""
     failed = State.live_turns[0].status == "failed"
     return rx.cond(
         State.running, spinner(), rx.cond(failed, icon("circle_alert", class_name="bad"))
     )
 
 
-def _tab(pane: str, *label: rx.Component | str) -> rx.Component:
+def _tab(pane: str, *more: rx.Component) -> rx.Component:
     return button(
-        *label, kind="quiet", aria_current=State.pane == pane, on_click=State.show_pane(pane)
+        pane.capitalize(),
+        *more,
+        kind="quiet",
+        test_id=f"{pane}-button",
+        aria_current=State.pane == pane,
+        on_click=State.show_pane(pane),
     )

@@ -1,4 +1,4 @@
-"""A view of one project's log. Handlers ask for changes, and `follow` shows them."""
+"""A view of one project's log. `follow` keeps it up to date, and the rest move about in it."""
 
 import asyncio
 import logging
@@ -6,12 +6,14 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import reflex as rx
-from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
 from slopweb.store.comms import PAGE as COMMS_PAGE
 from slopweb.ui.comms import CommsScreen, CommView
-from slopweb.ui.islands import sent, signal, uploads
+from slopweb.ui.history import PAGE as HISTORY_PAGE
+from slopweb.ui.history import HistoryScreen, VersionView
+from slopweb.ui.islands import signal
+from slopweb.ui.margins import PendingView
 from slopweb.ui.picker import ModelOption, Picker
 from slopweb.ui.screen import Screen
 from slopweb.ui.state.access import account, studio
@@ -19,6 +21,7 @@ from slopweb.ui.views import RowView, TurnView
 from slopweb.web.addresses import Address
 
 PAGE = 10
+PANES = ("chat", "preview", "code", "history", "instructions", "comms")
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +33,10 @@ class WorkspaceState(rx.State):
     earlier: rx.Field[int] = rx.field(0)
     settled_turns: rx.Field[list[TurnView]] = rx.field(default_factory=list)
     live_turns: rx.Field[list[TurnView]] = rx.field(default_factory=list)
+    pending: rx.Field[list[PendingView]] = rx.field(default_factory=list)
     running: rx.Field[bool] = rx.field(False)
+    instructions: rx.Field[str] = rx.field("")
+    files_version: rx.Field[str] = rx.field("")
     preview_origin: rx.Field[str] = rx.field("")
     preview_revision: rx.Field[int] = rx.field(0)
     build_problems: rx.Field[list[str]] = rx.field(default_factory=list)
@@ -40,22 +46,29 @@ class WorkspaceState(rx.State):
     details_title: rx.Field[str] = rx.field("")
     details_running: rx.Field[bool] = rx.field(False)
     details_tokens: rx.Field[str] = rx.field("")
+    details_changes_url: rx.Field[str] = rx.field("")
+    details_change_count: rx.Field[int] = rx.field(0)
     settled_rows: rx.Field[list[RowView]] = rx.field(default_factory=list)
     live_rows: rx.Field[list[RowView]] = rx.field(default_factory=list)
 
-    # And for each field of `CommsView`.
+    # And for each field of `CommsView` and `HistoryView`.
     comms: rx.Field[list[CommView]] = rx.field(default_factory=list)
     comms_range: rx.Field[str] = rx.field("")
     comms_newer: rx.Field[bool] = rx.field(False)
     comms_older: rx.Field[bool] = rx.field(False)
+    versions: rx.Field[list[VersionView]] = rx.field(default_factory=list)
+    has_older_versions: rx.Field[bool] = rx.field(False)
 
+    viewed: rx.Field[list[VersionView]] = rx.field(default_factory=list)
+    """The old version that the preview shows, if any."""
     missing: rx.Field[bool] = rx.field(False)
     pane: rx.Field[str] = rx.field("chat")
-    """chat, preview or comms. A wide screen shows the chat beside either of the others."""
+    """One of `PANES`. A wide screen shows the chat beside any other, or else beside the preview."""
 
     _history: int = PAGE
     _details_wanted: str = ""
     _comms_skipped: int = 0
+    _versions_wanted: int = HISTORY_PAGE
 
     @rx.var
     def page_title(self) -> str:
@@ -66,12 +79,13 @@ class WorkspaceState(rx.State):
         """Runs on each load and reconnect. Reflex cancels it when the tab leaves the page."""
         async with self:
             project_id = self._addressed()
-            screen = Screen(Address.parse(self.router.headers.host))
+            address = Address.parse(self.router.headers.host)
             if project_id != self.project_id:
                 self._forget()
         shown: dict[str, Any] = {}
         try:
             account_id = await account(self)
+            screen, versions = Screen(address), HistoryScreen(studio(), account_id, address)
             comms = CommsScreen(studio(), account_id, screen.texts)
             picker = Picker(studio())
             with studio().feed.watch(account_id, project_id) as watcher:
@@ -80,10 +94,12 @@ class WorkspaceState(rx.State):
                         details_id = self._details_wanted
                         self._history = history = max(self._history, watcher.history_to(details_id))
                         comms_page = self._comms_skipped if self.pane == "comms" else None
+                        version_count = self._versions_wanted if self.pane == "history" else 0
                     snapshot = await watcher.look(history)
                     models = await picker.options(snapshot.project)
                     frame = vars(screen.draw(snapshot, details_id, models))
                     frame = frame | vars(await comms.draw(snapshot, comms_page))
+                    frame |= vars(await versions.draw(snapshot, version_count))
                     if updates := screen.texts.take():
                         yield signal("texts", updates)
                     if changed := {k: v for k, v in frame.items() if shown.get(k) != v}:
@@ -102,42 +118,6 @@ class WorkspaceState(rx.State):
             yield WorkspaceState.follow
 
     @rx.event
-    async def send(self, prompt: str, images: list[dict[str, str]]) -> EventSpec:
-        try:
-            await studio().send(
-                await account(self),
-                str(prompt),
-                self._addressed(),
-                model_id=self.model_id,
-                uploads=uploads(images),
-            )
-        except SlopwebError as error:
-            return sent(str(error))
-        self._details_wanted = ""
-        return sent()
-
-    @rx.event
-    async def pick_model(self, model_id: str) -> EventSpec | None:
-        try:
-            await studio().switch_model(await account(self), self._addressed(), str(model_id))
-        except SlopwebError as error:
-            return sent(str(error))
-        self.model_id = model_id
-        return None
-
-    @rx.event
-    async def stop(self) -> None:
-        await studio().stop(await account(self), self._addressed())
-
-    @rx.event
-    async def retry(self, turn_id: str) -> EventSpec:
-        try:
-            await studio().retry(await account(self), self._addressed(), str(turn_id))
-        except SlopwebError as error:
-            return sent(str(error))
-        return sent()
-
-    @rx.event
     def show_earlier(self) -> None:
         self._history += PAGE
         self._redraw()
@@ -145,6 +125,7 @@ class WorkspaceState(rx.State):
     @rx.event
     def arrive(self) -> None:
         """A reloaded tab gets its old state back, but opens on the app, or on a linked turn."""
+        self.viewed = []
         self._show("chat", str(self.router.url.query_parameters.get("turn", "")))
 
     @rx.event
@@ -157,7 +138,7 @@ class WorkspaceState(rx.State):
 
     @rx.event
     def show_pane(self, pane: str) -> None:
-        self._show(pane if pane in ("preview", "comms") else "chat")
+        self._show(pane if pane in PANES else "chat")
 
     @rx.event
     def page_comms(self, older: bool) -> None:
@@ -166,6 +147,17 @@ class WorkspaceState(rx.State):
                 0, self._comms_skipped + (COMMS_PAGE if older else -COMMS_PAGE)
             )
             self._redraw()
+
+    @rx.event
+    def show_older_versions(self) -> None:
+        self._versions_wanted += HISTORY_PAGE
+        self._redraw()
+
+    @rx.event
+    def view(self, number: int) -> None:
+        """Any number that the history does not have goes back to the latest."""
+        self.viewed = [version for version in self.versions if version.number == number]
+        self._show("preview")
 
     def _show(self, pane: str, details_id: str = "") -> None:
         self.pane, self._details_wanted, self._comms_skipped = pane, details_id, 0

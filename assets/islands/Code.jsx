@@ -1,0 +1,152 @@
+// The app's files. What is typed is kept in the browser until the server has saved it.
+import { TriangleAlert } from "lucide-react";
+import { Suspense, lazy, useReducer, useState } from "react";
+import { flushSync } from "react-dom";
+import { request, useReply } from "./api.js";
+import { FileTree } from "./FileTree.jsx";
+import { useStored, useStoredValue } from "./stored.js";
+
+const Editor = lazy(() => import("./Editor.jsx"));
+
+export function Code({ project, version, children }) {
+  const [listing] = useReply(`/api/projects/${project}/files`, version);
+  const [chosen, choose] = useStored(`slopweb.open-file.${project}`);
+  const [, onDraft] = useReducer((count) => count + 1, 0);
+  if (!listing?.files) return <p className="empty">{listing?.error}</p>;
+
+  const prefix = `slopweb.file.${project}.`;
+  const unsaved = Object.keys(localStorage)
+    .filter((key) => key.startsWith(prefix))
+    .map((key) => key.slice(prefix.length));
+  const paths = [...new Set([...Object.keys(listing.files), ...unsaved])];
+  const path = [chosen, "src/App.tsx", paths[0]].find((path) => paths.includes(path));
+  return (
+    <div className="code-pane">
+      <FileTree paths={paths} current={path} unsaved={unsaved} onChoose={choose} />
+      {path && (
+        <File
+          key={path}
+          url={`/api/projects/${project}/file?${new URLSearchParams({ path })}`}
+          path={path}
+          hash={listing.files[path]}
+          draftKey={prefix + path}
+          onDraft={onDraft}
+        >
+          {children}
+        </File>
+      )}
+    </div>
+  );
+}
+
+const withoutCr = (text) => text.replace(/\r\n?/g, "\n");
+
+function File({ url, path, hash, draftKey, onDraft, children }) {
+  const [file, setFile] = useReply(url, hash);
+  const [draft, storeDraft] = useStoredValue(draftKey);
+  const [refusal, setRefusal] = useState(null);
+  const [saving, setSaving] = useState(false);
+  if (!file) return <div />;
+
+  const saved = typeof file.text === "string" ? withoutCr(file.text) : null;
+  const text = draft?.text ?? saved;
+
+  function keep(next) {
+    storeDraft(next);
+    if (!next) setRefusal(null);
+    onDraft();
+  }
+
+  // At once, or a slow render could hand the editor a text from before the latest key.
+  const onChange = (text) =>
+    flushSync(() => keep(text === saved ? null : { base: draft ? draft.base : file.hash, text }));
+
+  async function save(base) {
+    if (!draft || saving) return;
+    setSaving(true);
+    const whole = file.text?.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+    const body = JSON.stringify({ text: whole.toWellFormed(), base });
+    const reply = await request(url, { method: "PUT", body });
+    setSaving(false);
+    setRefusal(reply.error ? reply : null);
+    if (reply.error) return;
+    setFile({ hash: reply.hash, text: whole });
+    const latest = JSON.parse(localStorage.getItem(draftKey))?.text ?? text;
+    keep(latest === text ? null : { base: reply.hash, text: latest });
+  }
+
+  function onKeyDown(event) {
+    if (event.key === "Escape") event.stopPropagation();
+    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    save(draft?.base);
+  }
+
+  return (
+    <div className="file" onKeyDown={onKeyDown}>
+      <header>
+        <code>{path}</code>
+        <span role="status">{text === null ? "" : draft ? "Not saved" : "Saved"}</span>
+        {draft && (
+          <button type="button" className="button quiet" onClick={() => keep(null)}>
+            Discard
+          </button>
+        )}
+        <button
+          type="button"
+          className="button primary"
+          data-testid="code-save"
+          disabled={!draft}
+          onClick={() => save(draft.base)}
+        >
+          Save
+        </button>
+      </header>
+      {text !== null ? (
+        <Suspense fallback={<div />}>
+          <Editor path={path} text={text} onChange={onChange} />
+        </Suspense>
+      ) : (
+        <div className="empty">
+          {file.image ? (
+            <img src={file.image} alt={path} />
+          ) : (
+            (file.error ?? "This is not a text file.")
+          )}
+        </div>
+      )}
+      <div className="overlay">
+        {refusal ? (
+          <Refusal
+            refusal={refusal}
+            onOverwrite={() => save(refusal.current)}
+            onDiscard={() => keep(null)}
+          />
+        ) : (
+          children
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Refusal({ refusal, onOverwrite, onDiscard }) {
+  return (
+    <div className="problem" role="alert">
+      <TriangleAlert size={16} aria-hidden />
+      <div>
+        <p>{refusal.error} What you typed is still here.</p>
+        {"current" in refusal && (
+          <div className="actions">
+            <button type="button" className="button" onClick={onOverwrite}>
+              Save mine over it
+            </button>
+            <button type="button" className="button" onClick={onDiscard}>
+              Discard mine
+            </button>
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,40 @@
+// CodeMirror. It is loaded when the Code pane is first opened.
+import { syntaxHighlighting } from "@codemirror/language";
+import { classHighlighter } from "@lezer/highlight";
+import { EditorView, basicSetup } from "codemirror";
+import { useEffect, useEffectEvent, useRef } from "react";
+import { languageOf } from "./languages.js";
+
+export default function Editor({ path, text, onChange }) {
+  const element = useRef(null);
+  const view = useRef(null);
+  const isSyncing = useRef(false);
+  const onUpdate = useEffectEvent(({ docChanged, state }) => {
+    if (docChanged && !isSyncing.current) onChange(state.doc.toString());
+  });
+
+  useEffect(() => {
+    view.current = new EditorView({
+      parent: element.current,
+      doc: text,
+      extensions: [
+        basicSetup,
+        languageOf(path) ?? [],
+        syntaxHighlighting(classHighlighter),
+        EditorView.contentAttributes.of({ "aria-label": path, tabindex: 0 }),
+        EditorView.updateListener.of((update) => onUpdate(update)),
+      ],
+    });
+    return () => view.current.destroy();
+  }, [path]);
+
+  useEffect(() => {
+    const { doc } = view.current.state;
+    if (doc.toString() === text) return;
+    isSyncing.current = true;
+    view.current.dispatch({ changes: { from: 0, to: doc.length, insert: text } });
+    isSyncing.current = false;
+  }, [text]);
+
+  return <div ref={element} className="editor" data-testid="code-editor" />;
+}

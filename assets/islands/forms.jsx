@@ -1,0 +1,130 @@
+// Small forms whose text must not wait for the server, or be lost if it says no.
+import { Pencil } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
+import { textOf } from "./signals.js";
+import { useStoredValue } from "./stored.js";
+
+// Safari ends an IME's composition before its Enter arrives, and only the key code tells.
+export const isSend = (event) =>
+  event.key === "Enter" &&
+  !event.shiftKey &&
+  !event.nativeEvent.isComposing &&
+  event.keyCode !== 229;
+
+/** An earlier prompt. `children` are the prompt as it is shown, and what goes beside its pencil. */
+export function Resendable({ name, onResend, children: [shown, beside] }) {
+  const [text, setText] = useState(null);
+  const pencil = useRef(null);
+
+  function close() {
+    setText(null);
+    setTimeout(() => pencil.current?.focus());
+  }
+  function resend(event) {
+    event.preventDefault();
+    onResend(text.toWellFormed());
+  }
+
+  if (text === null) {
+    return (
+      <div className="resendable">
+        {shown}
+        {beside}
+        <button
+          ref={pencil}
+          type="button"
+          className="button icon"
+          data-testid="edit-prompt"
+          aria-label="Edit and resend"
+          title="Edit and resend"
+          onClick={() => setText(textOf(name))}
+        >
+          <Pencil size={14} aria-hidden />
+        </button>
+      </div>
+    );
+  }
+  return (
+    <form className="composer resend" onSubmit={resend}>
+      <textarea
+        aria-label="Edited prompt"
+        autoFocus
+        dir="auto"
+        value={text}
+        onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
+        onChange={({ target }) => setText(target.value)}
+        onKeyDown={(event) => (event.key === "Escape" ? close() : isSend(event) && resend(event))}
+      />
+      <footer>
+        <small>The app goes back to here. Later work is kept.</small>
+        <button type="button" className="button quiet" onClick={close}>
+          Cancel
+        </button>
+        <button className="button primary">Resend</button>
+      </footer>
+    </form>
+  );
+}
+
+export function Instructions({ project, saved, maxLength, onSave }) {
+  const [draft, setDraft] = useStoredValue(`slopweb.instructions.${project}`);
+  const text = draft ?? saved;
+  const changed = text.trim() !== saved;
+  useEffect(() => void (changed || setDraft(null)), [saved]);
+  return (
+    <form
+      className="instructions"
+      onSubmit={(event) => (event.preventDefault(), onSave(text.toWellFormed()))}
+    >
+      <label htmlFor="instructions">
+        Notes that the model follows in every turn of this project, from your next prompt on.
+      </label>
+      <textarea
+        id="instructions"
+        data-testid="instructions-input"
+        dir="auto"
+        placeholder={"Write all text in French.\nPrices are in euros.\nNever change the logo."}
+        value={text}
+        onChange={({ target }) => setDraft(target.value)}
+      />
+      <footer>
+        <button className="button primary" disabled={!changed}>
+          Save
+        </button>
+        <span role="status">{changed ? "Not saved" : saved && "Saved"}</span>
+        <span className={text.length > maxLength ? "bad" : ""}>
+          {text.length.toLocaleString("en")} of {maxLength.toLocaleString("en")}
+        </span>
+      </footer>
+    </form>
+  );
+}
+
+export function Rename({ name, maxLength, onSave, onCancel }) {
+  function save(event) {
+    event.preventDefault();
+    onSave(event.target.elements.title.value.toWellFormed());
+  }
+  return (
+    <form
+      className="rename"
+      onSubmit={save}
+      onKeyDown={({ key }) => key === "Escape" && onCancel()}
+    >
+      <input
+        name="title"
+        aria-label="Project name"
+        autoFocus
+        required
+        autoComplete="off"
+        maxLength={maxLength}
+        defaultValue={name}
+        onFocus={({ target }) => target.select()}
+      />
+      <button type="button" className="button quiet" onClick={() => onCancel()}>
+        Cancel
+      </button>
+      <button className="button primary">Save</button>
+    </form>
+  );
+}

@@ -1,0 +1,140 @@
+"""Lands a model's edit in a file, though it misremembers white space. It never guesses at more."""
+
+import difflib
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from itertools import accumulate
+
+from slopweb.agent.paths import ToolError
+
+_NEAREST_LINES = 30
+_LONGEST_LINE = 200
+
+_DOTS = r"(?:\.{3}|…)"
+_CODE = r"(?:code|file|component|function|content|implementation|logic|import|style|jsx|markup)s?"
+_LEFT = r"(?:rest of|remainder of|remaining|existing|previous|other)"
+_SAME = r"(?:unchanged|the same|same as (?:before|above)|as before|as is|omitted|goes here)"
+_ELISION = re.compile(
+    rf"{_DOTS}\W{{1,4}}(?:the |keep )?(?:rest|remain\w*|existing|previous|other)\b"
+    rf"|{_DOTS}\W{{0,4}}(?:\w+ ){{0,4}}{_SAME}|{_SAME}\W{{0,4}}{_DOTS}"
+    rf"|^\W*(?:the |keep )?{_LEFT} (?:\w+ ){{0,2}}{_CODE}(?: \w+){{0,2}}? (?:{_SAME}|here)\W*$"
+    rf"|^\W*(?:keep existing|rest of(?: the| your)?) {_CODE}\b"
+    rf"|^\W*(?:the )?rest (?:\w+ ){{0,4}}{_SAME}|omitted for brevity",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(rf"(?:^|[\s{{])(?://|/\*|<!--|#)(.*)|^\s*([(\[]?{_DOTS} .*)")
+
+
+def refuse_elision(new: str, old: str) -> None:
+    """A remark that stands for code would replace that code. One that the file had is its own."""
+    had = {line.strip() for line in old.splitlines()}
+    for line in new.splitlines():
+        remark = _REMARK.search(line[:_LONGEST_LINE])
+        if remark and line.strip() not in had and _ELISION.search(remark[1] or remark[2] or ""):
+            raise ToolError(
+                f"Nothing was written: {line.strip()[:_LONGEST_LINE]!r} stands for code that is "
+                "left out. Write it in full, or change just the passage with edit_file."
+            )
+
+
+def edited(path: str, text: str, old: str, new: str) -> str:
+    """Replace the one occurrence of `old`, in the file's own line ends and indentation."""
+    line_end = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+    old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+    if found := _Lines(text, lambda line: line.removesuffix("\r")).find(path, old):
+        start, end = found
+        return text[:start] + new.replace("\n", line_end) + text[end:]
+
+    for trim in (str.rstrip, str.strip):
+        passage = "\n".join(map(trim, old.strip().split("\n")))
+        if passage and (found := _Lines(text, trim).find(path, passage)):
+            start, end, new = _fitted(text, *found, old, new)
+            return text[:start] + new.replace("\n", line_end) + text[end:]
+    raise ToolError(f"old_text is not in {path}. {_nearest(text, old)}")
+
+
+class _Lines:
+    """A text with each line trimmed, and the way from a place in that back to the text."""
+
+    def __init__(self, text: str, trim: Callable[[str], str]) -> None:
+        lines = text.split("\n")
+        kept = list(map(trim, lines))
+        self._trimmed = "\n".join(kept)
+        self._starts = [0, *accumulate(len(line) + 1 for line in kept)]
+        starts = [0, *accumulate(len(line) + 1 for line in lines)]
+        self._origins = [
+            at + line.find(k) for at, line, k in zip(starts, lines, kept, strict=False)
+        ]
+
+    def find(self, path: str, passage: str) -> tuple[int, int] | None:
+        first = self._trimmed.find(passage)
+        if first < 0:
+            return None
+        if (second := self._trimmed.find(passage, first + 1)) >= 0:
+            lines = " and ".join(str(bisect_right(self._starts, at)) for at in (first, second))
+            raise ToolError(
+                f"old_text occurs more than once in {path}, first on lines {lines}. "
+                "Add the lines around the one that you mean."
+            )
+        return self._origin(first), self._origin(first + len(passage))
+
+    def _origin(self, at: int) -> int:
+        line = bisect_right(self._starts, at) - 1
+        return self._origins[line] + at - self._starts[line]
+
+
+def _fitted(text: str, start: int, end: int, old: str, new: str) -> tuple[int, int, str]:
+    """The match is of `old` without its outer white space. Treat `new` alike, and indent it."""
+    line_start = text.rfind("\n", 0, start) + 1
+    line_end = text.find("\n", end) + 1 or len(text)
+    starts_line = not text[line_start:start].strip()
+    if not new.strip():
+        whole_lines = starts_line and not text[end:line_end].strip()
+        return (line_start, line_end, "") if whole_lines else (start, end, "")
+
+    if not text[end:line_end].strip():
+        end += len(text[end:line_end].rstrip("\r\n"))
+    written = [line for line in old.split("\n") if line.strip()]
+    actual = [line for line in text[line_start:end].split("\n") if line.strip()]
+    # Models often drop only the first line's indentation, so the later lines have the last word.
+    indents = {_indent(w): _indent(a) for w, a in zip(written, actual, strict=False)}
+    first, *rest = re.sub(r"\A(?:[ \t]*\n)+", "", new.rstrip()).split("\n")
+    if starts_line and _indent(first) != _indent(written[0]):
+        start, first = line_start, _indented(first, indents)
+    else:
+        first = first.lstrip()
+    return start, end, "\n".join([first, *(_indented(line, indents) for line in rest)])
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def _indented(line: str, indents: dict[str, str]) -> str:
+    known = max((indent for indent in indents if line.startswith(indent)), key=len, default=None)
+    return line if known is None or not line.strip() else indents[known] + line[len(known) :]
+
+
+def _nearest(text: str, old: str) -> str:
+    """The lines most like `old`. Each of its lines votes for where the passage would begin."""
+    lines = [line.rstrip()[:_LONGEST_LINE] for line in text.split("\n")]
+    wanted = [line.strip()[:_LONGEST_LINE] for line in old.strip().split("\n")[:_NEAREST_LINES]]
+    places = defaultdict(list)
+    for number, line in enumerate(lines):
+        places[line.strip()].append(number)
+    longest = max(wanted, key=len)
+    alike = {longest: "".join(difflib.get_close_matches(longest, list(places)[:5000], n=1))}
+
+    votes = Counter[int]()
+    for offset, line in enumerate(wanted):
+        if similar := alike.get(line, line):
+            for number in places.get(similar, ()):
+                votes[number - offset] += len(similar)
+    if not votes:
+        return "Nothing there is like it. Read the file again."
+    first = max(0, votes.most_common(1)[0][0] - 2)
+    shown = lines[first : first + len(wanted) + 4]
+    where = f"lines {first + 1} to {first + len(shown)}"
+    return f"Copy it from the file. Nearest are {where}:\n" + "\n".join(shown)

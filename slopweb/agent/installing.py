@@ -1,0 +1,37 @@
+"""The slow half of `add_dependency`. package.json changes last, once all is known to work."""
+
+import asyncio
+
+from slopweb.agent import tools
+from slopweb.agent.journal import Journal
+from slopweb.agent.tools import AddDependency, Files, Outcome, PackageOrder
+from slopweb.errors import SlopwebError
+from slopweb.preview import dependencies
+from slopweb.preview.bundler import Bundler
+from slopweb.preview.dependencies import MANIFEST, PackageError
+from slopweb.trajectory.events import ToolStarted
+
+_EMPTY_APP = {"index.html": b""}
+
+
+async def install(journal: Journal, bundler: Bundler, order: PackageOrder, files: Files) -> Outcome:
+    async def report(doing: str) -> None:
+        await journal.record(ToolStarted(name=AddDependency.name, doing=doing))
+
+    name, installer = order.name, bundler.installer
+    try:
+        present = dependencies.read(files)
+        if name in present and order.version in ("", present[name]):
+            return Outcome(f"{name} {present[name]} is already installed.")
+        await report(f"Looking up {name}")
+        version = await asyncio.to_thread(installer.resolve, present, name, order.version)
+        await report(f"Installing {name} {version}")
+        await asyncio.to_thread(installer.folder, {**present, name: version})
+        await report(f"Preparing {name} {version}")
+        manifest = dependencies.with_dependency(files, name, version)
+        built = await bundler.build({**_EMPTY_APP, MANIFEST: manifest})
+        if isinstance(built, list):
+            raise PackageError(f"It does not work in a browser: {built[0].message}")
+    except SlopwebError as error:
+        return Outcome(f"Error: {name} was not added. {error}", ok=False)
+    return tools.written(files, MANIFEST, manifest, f"Added {name} {version} to {MANIFEST}.")

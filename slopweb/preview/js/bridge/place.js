@@ -1,0 +1,57 @@
+// Reports the route and the scroll positions, and takes a new build to where the old one was.
+import { isBlank } from "./screen.js";
+import { listen, tell } from "./workspace.js";
+
+const PATIENCE = 1000;
+
+export function keepPlace() {
+  const scrolled = new Map();
+
+  function tellRoute() {
+    tell({ type: "route", path: location.pathname + location.search + location.hash });
+  }
+  for (const method of ["pushState", "replaceState"]) {
+    const original = history[method];
+    history[method] = function (...args) {
+      original.apply(this, args);
+      tellRoute();
+    };
+  }
+  addEventListener("popstate", tellRoute);
+  tellRoute();
+
+  function onScroll({ target }) {
+    const element = target === document ? document.scrollingElement : target;
+    scrolled.set(element, [pathTo(element), element.scrollLeft, element.scrollTop]);
+    for (const old of scrolled.keys()) if (!old.isConnected) scrolled.delete(old);
+    tell({ type: "scroll", positions: [...scrolled.values()].slice(-20) });
+  }
+  addEventListener("scroll", onScroll, { capture: true, passive: true });
+
+  listen("arrive", async ({ positions }) => {
+    // Timers, as a frame that is not shown yet may get no animation frames.
+    const until = performance.now() + PATIENCE;
+    while ((isBlank() || !scrollTo(positions)) && performance.now() < until) await pause(20);
+    await pause(40);
+    scrollTo(positions);
+    tell({ type: "ready" });
+  });
+  addEventListener("DOMContentLoaded", () => tell({ type: "loaded" }));
+}
+
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+function pathTo(element) {
+  const parent = element.parentElement;
+  return parent ? [...pathTo(parent), [...parent.children].indexOf(element)] : [];
+}
+
+/** Whether every position could be reached. The page may still be growing. */
+function scrollTo(positions) {
+  const reached = positions.map(([path, left, top]) => {
+    const element = path.reduce((at, index) => at?.children[index], document.documentElement);
+    element?.scrollTo({ left, top, behavior: "instant" });
+    return element && Math.abs(element.scrollTop - top) < 2;
+  });
+  return reached.every(Boolean);
+}

@@ -1,0 +1,62 @@
+"""What the model must hear before it goes on: all that changed while it was not working."""
+
+from sqlmodel import Session
+
+from slopweb.agent.hands import build_report
+from slopweb.agent.journal import note
+from slopweb.store import files, log, versions
+from slopweb.store.tables import Project, TurnRow
+from slopweb.trajectory.transcript import Entry
+
+_MOST_PATHS = 40
+_INSTRUCTIONS = (
+    "[slopweb] The user's standing instructions for this project, which replace any earlier ones. "
+    "Follow them in every turn:\n\n{}"
+)
+_NO_INSTRUCTIONS = "[slopweb] The user has removed their standing instructions."
+
+
+def for_new_turn(session: Session, project: Project) -> list[Entry]:
+    """The last build's errors count only while the files are those that it was made of."""
+    is_built = not files.need_build(session, project.id)
+    report = build_report(files.problems(session, project.id)) if is_built else []
+    return [*since_last_turn(session, project), *report]
+
+
+def since_last_turn(session: Session, project: Project) -> list[Entry]:
+    return [*_instructions(session, project), *_changes(session, project)]
+
+
+def _instructions(session: Session, project: Project) -> list[Entry]:
+    """They are a message, as a change to the system prompt would spoil caches and signatures."""
+    told = log.latest_text(session, project.id, "instructions") or _NO_INSTRUCTIONS
+    text = _INSTRUCTIONS.format(project.instructions) if project.instructions else _NO_INSTRUCTIONS
+    return [] if text == told else [Entry(type="instructions", text=text)]
+
+
+def _changes(session: Session, project: Project) -> list[Entry]:
+    if project.head_turn_id is None:
+        return []
+    last_seen = session.get_one(TurnRow, project.head_turn_id).last_version
+    known, now = (
+        versions.get(session, project.id, last_seen).manifest,
+        files.listing(session, project.id),
+    )
+    changed = [
+        f"{path} ({'deleted' if path not in now else 'changed' if path in known else 'new'})"
+        for path in sorted(known | now)
+        if known.get(path) != now.get(path)
+    ]
+    if not changed:
+        return []
+    if len(changed) > _MOST_PATHS:
+        changed[_MOST_PATHS:] = [f"and {len(changed) - _MOST_PATHS} more"]
+    by_hand = versions.made_after(session, project.id, [project.head_turn_id])
+    deeds = "; ".join(version.title for version in by_hand[-10:] if version.number > last_seen)
+    return [
+        note(
+            f"Since your last turn the user has changed the app ({deeds or 'by hand'}). That was "
+            "on purpose: do not bring back what is gone. These files are not as you left them, so "
+            f"read them before you edit them: {', '.join(changed)}."
+        )
+    ]

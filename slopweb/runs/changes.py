@@ -1,0 +1,40 @@
+"""What a turn changed, file by file, from before its first step to after its last."""
+
+from sqlmodel import Session
+
+from slopweb.store import files, log
+from slopweb.trajectory.diffs import diff
+from slopweb.trajectory.events import FileChange, ToolFinished
+from slopweb.trajectory.redaction import Redactor
+
+
+def of_turn(
+    session: Session, project_id: str, turn_id: str, redactor: Redactor
+) -> list[FileChange]:
+    if turn_id not in log.conversation(session, project_id):
+        return []
+    net: dict[str, FileChange] = {}
+    for event in log.events_of(session, [turn_id]):
+        if isinstance(event.payload, ToolFinished) and (step := event.payload.change):
+            first = net.pop(step.old_path or step.path, step)
+            origin = {"before": first.before, "old_path": first.old_path or step.old_path}
+            net[step.path] = step.model_copy(update=origin)
+
+    def shown(digest: str | None) -> bytes:
+        content = files.contents(session, {"": digest})[""] if digest else b""
+        return (
+            content
+            if b"\0" in content
+            else redactor.text(content.decode(errors="replace")).encode()
+        )
+
+    changes = []
+    for path, change in sorted(net.items()):
+        moved = change.before and change.old_path not in (None, path)
+        if change.before != change.after or moved:
+            lines = diff(shown(change.before), shown(change.after))
+            action = "renamed" if moved else "edited" if change.before else "created"
+            summary = {"diff": lines.text, "added": lines.added, "removed": lines.removed}
+            summary["action"] = action if change.after else "deleted"
+            changes.append(change.model_copy(update=summary))
+    return changes

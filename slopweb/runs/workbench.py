@@ -1,0 +1,98 @@
+"""What users do to a project themselves, between turns. Each change to its files is a version."""
+
+from collections.abc import Callable, Sequence
+
+from sqlmodel import Session
+
+from slopweb.agent.paths import require_new_path
+from slopweb.agent.tools import MAX_FILE_BYTES
+from slopweb.errors import SlopwebError
+from slopweb.runs.feed import Feed
+from slopweb.runs.runner import Runner
+from slopweb.store import branches, files, projects, turns, versions
+from slopweb.store.database import Database
+from slopweb.store.tables import Project, Version
+
+MAX_INSTRUCTIONS = 10_000
+
+
+class StaleError(SlopwebError):
+    def __init__(self, path: str, current: str | None) -> None:
+        verb = "has changed" if current else "was deleted"
+        super().__init__(f"{path} {verb} since you opened it, so it was not saved.")
+        self.current = current
+        """The hash to name, to save over it after all."""
+
+
+class Workbench:
+    def __init__(self, db: Database, feed: Feed, runner: Runner) -> None:
+        self._db = db
+        self._feed = feed
+        self._runner = runner
+
+    async def history(self, account_id: str, project_id: str, limit: int) -> Sequence[Version]:
+        await self._db.read(projects.get, account_id, project_id)
+        return await self._db.read(versions.newest, project_id, limit)
+
+    async def restore(self, account_id: str, project_id: str, number: int) -> None:
+        def restore(session: Session, _: Project) -> None:
+            title = f"Restored version {number}"
+            versions.check_out(session, project_id, number, "restore", title)
+
+        await self._change(account_id, project_id, restore)
+
+    async def undo(self, account_id: str, project_id: str, number: int) -> None:
+        """Take back the latest version. Naming it keeps a second click from undoing the undo."""
+
+        def undo(session: Session, _: Project) -> None:
+            latest = versions.latest(session, project_id)
+            if latest.number == number > 0:
+                undone = f"“{latest.title}”" if latest.kind == "turn" else f"version {number}"
+                title = f"Undid {undone}, and so restored version {number - 1}"
+                versions.check_out(session, project_id, number - 1, "restore", title)
+
+        await self._change(account_id, project_id, undo)
+
+    async def switch_branch(self, account_id: str, project_id: str, turn_id: str) -> None:
+        await self._change(account_id, project_id, lambda s, p: branches.switch(s, p, turn_id))
+
+    async def save_file(
+        self, account_id: str, project_id: str, path: str, text: str, base: str | None
+    ) -> str:
+        """Replace the content whose hash is `base`, and return the new hash.
+
+        With no `base`, bring back a file that has been deleted since it was opened.
+        """
+        content = text.encode(errors="replace")
+        if len(content) > MAX_FILE_BYTES:
+            raise SlopwebError(f"A file can have at most {MAX_FILE_BYTES:,} bytes.")
+
+        def save(session: Session, _: Project) -> None:
+            listing = files.listing(session, project_id)
+            if listing.get(path) not in (base, files.blob_hash(content)):
+                raise StaleError(path, listing.get(path))
+            if path not in listing:
+                require_new_path(path, listing)
+            files.change(session, project_id, {path: content})
+            versions.save(session, project_id, "edit", f"Edited {path} by hand")
+
+        await self._change(account_id, project_id, save)
+        return files.blob_hash(content)
+
+    async def set_instructions(self, account_id: str, project_id: str, text: str) -> None:
+        if len(text) > MAX_INSTRUCTIONS:
+            raise SlopwebError(f"Instructions can have at most {MAX_INSTRUCTIONS:,} characters.")
+        await self._db.write(projects.update, account_id, project_id, instructions=text.strip())
+        self._feed.logged(project_id)
+
+    async def _change(
+        self, account_id: str, project_id: str, change: Callable[[Session, Project], None]
+    ) -> None:
+        def when_idle(session: Session) -> None:
+            project = projects.get(session, account_id, project_id)
+            turns.require_idle(session, project_id)
+            change(session, project)
+
+        await self._db.write(when_idle)
+        self._feed.logged(project_id)
+        self._runner.build_later(project_id)

@@ -1,0 +1,61 @@
+"""Messages that were sent while a turn ran, and that the model has not had yet."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from sqlmodel import Session, col, select
+
+from slopweb.errors import SlopwebError
+from slopweb.store import log, turns
+from slopweb.store.tables import Pending, Project, TurnRow
+from slopweb.trajectory.events import MessageAdded, Mode, TurnStarted
+from slopweb.trajectory.transcript import Entry
+
+MAX_PENDING = 20
+
+
+def add(session: Session, project: Project, shown: TurnStarted, entry: Entry) -> None:
+    if len(of(session, project.id)) >= MAX_PENDING:
+        raise SlopwebError(f"{MAX_PENDING} messages are already waiting. Let the model catch up.")
+    session.add(Pending(project_id=project.id, shown=shown.model_dump(), entry=asdict(entry)))
+    project.touch()
+
+
+def of(session: Session, project_id: str) -> Sequence[Pending]:
+    waiting = select(Pending).where(Pending.project_id == project_id)
+    return session.exec(waiting.order_by(col(Pending.id))).all()
+
+
+def take(session: Session, project_id: str, pending_id: int | None) -> tuple[TurnStarted, Entry]:
+    row = next((row for row in of(session, project_id) if row.id == pending_id), None)
+    if row is None:
+        raise SlopwebError("That message has already reached the model.")
+    session.delete(row)
+    session.get_one(Project, project_id).touch()
+    return TurnStarted(**row.shown), log.ENTRY.validate_python(row.entry)
+
+
+def deliver(session: Session, lease: turns.Lease, mode: Mode) -> None:
+    """Add the waiting messages to a running turn. One in another mode needs a turn of its own."""
+    for row in of(session, lease.project_id):
+        if row.shown["mode"] != mode:
+            return
+        shown, entry = take(session, lease.project_id, row.id)
+        added = MessageAdded(text=shown.prompt, images=shown.images, pointers=shown.pointers)
+        said = Entry(type="interjection", text=entry.text, attachments=entry.attachments)
+        turns.record(session, lease, [added], [said])
+
+
+def due(session: Session) -> list[tuple[str, str, int | None]]:
+    """The owner, project and first message wherever a turn has completed and left some waiting.
+
+    After a stop or a failure they wait for the user.
+    """
+    waiting = (
+        select(Project.owner_id, Project.id, Pending.id)
+        .join(Pending, col(Pending.project_id) == Project.id)
+        .join(TurnRow, col(TurnRow.id) == Project.head_turn_id)
+        .where(TurnRow.status == "completed", col(Project.deleted_at_ms).is_(None))
+    )
+    firsts = {row[1]: row for row in session.exec(waiting.order_by(col(Pending.id).desc()))}
+    return list(firsts.values())

@@ -1,0 +1,78 @@
+"""A project's history. A version is only ever added, so going back destroys nothing."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+from sqlalchemy.orm import defer
+from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from slopweb.errors import SlopwebError
+from slopweb.store.tables import Manifest, Project, Tree, Version
+
+Kind = Literal["start", "turn", "edit", "restore", "branch"]
+"""What made a version. `branch` is the files following the chat to another of its branches."""
+
+
+def save(
+    session: Session, project_id: str, kind: Kind, title: str, turn_id: str | None = None
+) -> Version:
+    """Keep the current files as a version, unless the latest has just those. Return the latest.
+
+    A turn has one version, even if it ends more than once.
+    """
+    project, last = session.get_one(Project, project_id), latest(session, project_id)
+    manifest = session.get_one(Tree, project_id).current
+    if turn_id and last.turn_id == turn_id:
+        last.manifest = manifest
+    elif last.manifest != manifest:
+        last = Version(
+            project_id=project_id,
+            number=last.number + 1,
+            kind=kind,
+            title=title,
+            turn_id=turn_id,
+            after_turn_id=project.head_turn_id if kind in ("edit", "restore") else None,
+            manifest=manifest,
+        )
+        session.add(last)
+    project.touch()
+    return last
+
+
+def check_out(session: Session, project_id: str, number: int, kind: Kind, title: str) -> None:
+    session.get_one(Tree, project_id).current = get(session, project_id, number).manifest
+    save(session, project_id, kind, title)
+
+
+def get(session: Session, project_id: str, number: int) -> Version:
+    wanted = select(Version).where(Version.project_id == project_id, Version.number == number)
+    version = session.exec(wanted).first() if 0 <= number < 2**31 else None
+    if version is None:
+        raise SlopwebError(f"There is no version {number}.")
+    return version
+
+
+def latest(session: Session, project_id: str) -> Version:
+    newest = select(Version).where(Version.project_id == project_id)
+    return session.exec(newest.order_by(col(Version.number).desc()).limit(1)).one()
+
+
+def newest(session: Session, project_id: str, limit: int | None = None) -> Sequence[Version]:
+    """Without their manifests, as in the next."""
+    return session.exec(_listed(project_id).order_by(col(Version.number).desc()).limit(limit)).all()
+
+
+def made_after(session: Session, project_id: str, turn_ids: Collection[str]) -> Sequence[Version]:
+    """The user's own edits and restores that followed these turns, oldest first."""
+    own = _listed(project_id).where(col(Version.after_turn_id).in_(turn_ids))
+    return session.exec(own.order_by(col(Version.number))).all()
+
+
+def manifest_of(session: Session, project_id: str, version_id: str) -> Manifest | None:
+    version = session.get(Version, version_id)
+    return version.manifest if version and version.project_id == project_id else None
+
+
+def _listed(project_id: str) -> SelectOfScalar[Version]:
+    return select(Version).where(Version.project_id == project_id).options(defer(Version.manifest))  # type: ignore[arg-type]

@@ -1,0 +1,97 @@
+"""What can take the preview's place, besides Details and Comms: code, history and instructions."""
+
+from typing import Any
+
+import reflex as rx
+from reflex.vars import ObjectVar
+
+from slopweb.runs.workbench import MAX_INSTRUCTIONS
+from slopweb.ui import islands
+from slopweb.ui.components.basics import button, icon
+from slopweb.ui.components.preview import build_problems
+from slopweb.ui.history import VersionView
+from slopweb.ui.state.actions import Actions
+from slopweb.ui.state.workspace import WorkspaceState as State
+
+_ICONS = {"turn": "message_square", "edit": "pencil", "restore": "undo_2", "branch": "git_branch"}
+
+
+def code() -> rx.Component:
+    files = islands.Code.create(
+        build_problems(), project=State.project_id, version=State.files_version
+    )
+    return _pane("Code", files, has_bar=False)
+
+
+def history() -> rx.Component:
+    return _pane(
+        "History",
+        islands.Follow.create(
+            rx.el.ol(rx.foreach(State.versions, _version)),
+            rx.cond(
+                State.has_older_versions,
+                button("Show older versions", kind="quiet", on_click=State.show_older_versions),
+            ),
+            class_name="versions",
+        ),
+    )
+
+
+def instructions() -> rx.Component:
+    form = islands.Instructions.create(
+        project=State.project_id,
+        saved=State.instructions,
+        max_length=MAX_INSTRUCTIONS,
+        on_save=Actions.save_instructions,
+    )
+    return _pane("Instructions", form)
+
+
+def _version(version: ObjectVar[VersionView]) -> rx.Component:
+    name = f"version {version.number}"
+    return rx.el.li(
+        rx.el.span(
+            rx.match(version.kind, *((k, icon(v)) for k, v in _ICONS.items()), icon("sparkle")),
+            class_name="node",
+        ),
+        rx.el.div(
+            rx.el.h3(version.title, title=version.title),
+            rx.el.p(f"Version {version.number} · ", islands.Ago.create(at=version.at_ms)),
+        ),
+        rx.cond(
+            version.is_latest,
+            rx.el.span("Current", class_name="badge good"),
+            rx.fragment(
+                button(
+                    "View",
+                    kind="quiet",
+                    aria_label=f"View {name}",
+                    on_click=State.view(version.number),
+                ),
+                button(
+                    "Restore",
+                    aria_label=f"Restore {name}",
+                    on_click=Actions.restore(version.number),
+                ),
+            ),
+        ),
+        key=version.number,
+        custom_attrs={"data-testid": "version-row"},
+    )
+
+
+def _pane(title: str, body: Any, *, has_bar: bool = True) -> rx.Component:
+    close = State.show_pane("chat")
+    bar = rx.el.header(
+        rx.el.h2(title),
+        button(icon("x"), kind="icon", aria_label=f"Close {title}", on_click=close),
+        class_name="bar",
+    )
+    return islands.Panel.create(
+        *([bar] if has_bar else []),
+        body,
+        on_close=close,
+        key=title,
+        class_name="pane" if has_bar else "pane bare",
+        aria_label=title,
+    )

@@ -1,0 +1,54 @@
+"""A project's versions as the screen needs them."""
+
+from dataclasses import dataclass, field
+
+from slopweb.runs.feed import Snapshot
+from slopweb.runs.studio import Studio
+from slopweb.web.addresses import Address
+
+PAGE = 50
+
+
+@dataclass(frozen=True)
+class VersionView:
+    number: int
+    kind: str
+    title: str
+    at_ms: int
+    is_latest: bool
+    origin: str
+
+
+@dataclass(frozen=True)
+class HistoryView:
+    versions: list[VersionView] = field(default_factory=list)
+    has_older_versions: bool = False
+
+
+class HistoryScreen:
+    def __init__(self, studio: Studio, account_id: str, address: Address) -> None:
+        self._studio = studio
+        self._account_id = account_id
+        self._address = address
+        self._view = HistoryView()
+        self._as_of: object = None
+
+    async def draw(self, snapshot: Snapshot, count: int) -> HistoryView:
+        """`count` is 0 while the history is closed."""
+        project, latest = snapshot.project, snapshot.margins.latest_version.number
+        if count and (now := (count, project.revision)) != self._as_of:
+            self._as_of = now
+            found = await self._studio.workbench.history(self._account_id, project.id, count)
+            views = [
+                VersionView(
+                    number=version.number,
+                    kind=version.kind,
+                    title=version.title,
+                    at_ms=version.created_at_ms,
+                    is_latest=version.number == latest,
+                    origin=self._address.preview_origin(f"{project.preview_key}-{version.id}"),
+                )
+                for version in found
+            ]
+            self._view = HistoryView(views, has_older_versions=views[-1].number > 0)
+        return self._view

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+from sqlmodel import select
+
+from slopweb.store import shelf
+from slopweb.store.accounts import OWNER
+from slopweb.store.projects import NoSuchProjectError
+from slopweb.store.tables import Blob, Comm
+from tests.support.provider import Pause, say, thought, write_app
+from tests.support.turns import Project
+
+
+async def built(project, provider, name):
+    provider.reply(thought(f"About {name}"), write_app(name))
+    provider.reply(say("Done."))
+    await project.send(name)
+    return project
+
+
+async def test_a_copy_has_the_whole_project_and_then_goes_its_own_way(studio, project, provider):
+    await built(project, provider, "Café")
+    copy = Project(studio, (await studio.shelf.duplicate(OWNER, project.id)).id)
+    original, copied = await project.snapshot(), await copy.snapshot()
+    assert copied.turns[0].parts == original.turns[0].parts
+    assert copied.project.preview_key != original.project.preview_key
+
+    await built(copy, provider, "Bar")
+    assert "About Caf" in json.dumps(provider.requests[-1])
+    assert "Café".encode() in (await project.files())["src/App.tsx"]
+    assert [len(await p.versions()) for p in (project, copy)] == [2, 3]
+    assert [p.title for p in await studio.projects(OWNER, 9, "CAFÉ copy")] == ["Copy of Café"]
+    assert await studio.projects(OWNER, 9, "%") == []
+
+
+async def test_deleting_stops_the_turn_and_can_be_undone(studio, project, provider):
+    provider.reply(pause := Pause())
+    await project.begin()
+    await studio.shelf.delete(OWNER, project.id)
+    with pytest.raises(NoSuchProjectError):
+        await project.snapshot()
+    await studio.shelf.bring_back("someone else", project.id)
+    assert await studio.projects(OWNER, 9) == []
+    await studio.shelf.bring_back(OWNER, project.id)
+    assert (await project.ended()).status == "stopped"
+    pause.release()
+
+
+async def test_a_long_deleted_project_goes_for_good_and_takes_nothing_shared(
+    studio, provider, monkeypatch
+):
+    kept, gone = [await built(Project(studio), provider, name) for name in ("Kept", "Gone")]
+    await built(gone, provider, "Gone again")
+    before = await kept.files()
+    await studio.shelf.delete(OWNER, gone.id)
+    await studio.db.write(shelf.purge)
+    assert len(await studio.shelf.deleted(OWNER)) == 1
+
+    monkeypatch.setattr(shelf, "KEPT_DAYS", -1)
+    await studio.db.write(shelf.purge)
+    blobs = await studio.db.read(lambda session: session.exec(select(Blob.content)).all())
+    owners = await studio.db.read(lambda session: set(session.exec(select(Comm.project_id))))
+    assert not any(b"Gone" in blob for blob in blobs)
+    assert (await studio.shelf.deleted(OWNER), owners, await kept.files()) == (
+        [],
+        {kept.id},
+        before,
+    )

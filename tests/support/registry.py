@@ -1,0 +1,73 @@
+"""An npm registry on loopback, for the scope @slopweb-test. Other packages come as usual."""
+
+import contextlib
+import io
+import json
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
+
+SCOPE = "@slopweb-test"
+
+
+class Registry:
+    def __init__(self, config_folder):
+        self.pauses = {}
+        self.requests = []
+        self._packages = {}
+        registry = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                with contextlib.suppress(ConnectionError):
+                    body = registry._answer(unquote(self.path[1:]))
+                    self.send_response(200 if body else 404)
+                    self.send_header("Content-Length", str(len(body)))
+                    self.end_headers()
+                    self.wfile.write(body)
+
+            def log_message(self, *args):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        (config_folder / ".npmrc").write_text(f"{SCOPE}:registry={self.url}/\n")
+        self.environment = {"XDG_CONFIG_HOME": str(config_folder)}
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+
+    def publish(self, name, files, version="1.2.3", **fields):
+        """A cache outlives the test, so a name and a version must always have the same content."""
+        manifest = {"name": f"{SCOPE}/{name}", "version": version, "main": "index.js", **fields}
+        buffer = io.BytesIO()
+        with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+            for path, text in {**files, "package.json": json.dumps(manifest)}.items():
+                entry = tarfile.TarInfo(f"package/{path}")
+                entry.size = len(text.encode())
+                archive.addfile(entry, io.BytesIO(text.encode()))
+        self._packages[manifest["name"]] = manifest, buffer.getvalue()
+        return manifest["name"]
+
+    def _answer(self, path):
+        self.requests.append(path)
+        name, _, tarball = path.partition("/-/")
+        if name in self.pauses:
+            self.pauses[name].hold()
+        if name not in self._packages:
+            return b""
+        manifest, content = self._packages[name]
+        version, dist = manifest["version"], {"tarball": f"{self.url}/{name}/-/package.tgz"}
+        about = {
+            "dist-tags": {"latest": version},
+            "versions": {version: {**manifest, "dist": dist}},
+        }
+        return content if tarball else json.dumps({"name": name, **about}).encode()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for pause in self.pauses.values():
+            pause.release()
+        self._server.shutdown()
+        self._server.server_close()

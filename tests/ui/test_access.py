@@ -1,0 +1,101 @@
+"""Every page and pane, in both themes and at two widths, as axe sees it."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from slopweb.preview import toolchain
+from slopweb.settings import Settings
+from tests.support.provider import Pause, call, say, thought, write_app
+
+AXE = "axe-core@4.14.1"
+THROWS = (
+    'console.warn("Odd");\nsetTimeout(() => null.a);\nexport default () => <h1>Hi {1}</h1>; // Hm'
+)
+
+
+@pytest.fixture(scope="module")
+def axe():
+    def install(folder):
+        command = [shutil.which("npm"), "install", "--prefix", ".", "--ignore-scripts", AXE]
+        toolchain.run(command, folder, "Installing axe")
+
+    folder = toolchain.Toolchain(Settings().cache).provide(AXE, "Installing axe", install)
+    return (folder / "node_modules" / "axe-core" / "axe.min.js").read_text()
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
+    page = ui.page
+    page.set_viewport_size({"width": width, "height": 740})
+    page.emulate_media(reduced_motion="reduce")
+
+    def check(name, awaited):
+        expect(awaited.first).to_be_visible()
+        page.evaluate(f"() => {{ if (!window.axe) {{ {axe} }} }}")
+        for theme in (scheme, "light" if scheme == "dark" else "dark"):
+            findings = page.evaluate(
+                """async (theme) => {
+                    document.documentElement.className = theme;
+                    for (const animation of document.getAnimations()) animation.cancel();
+                    const { violations } = await axe.run({ iframes: false });
+                    return violations
+                        .filter(({ impact }) => impact === "serious" || impact === "critical")
+                        .map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary]);
+                }""",
+                theme,
+            )
+            assert findings == [], (name, theme)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+
+    def open_by_keyboard(test_id):
+        page.get_by_test_id(test_id).last.press("Enter")
+
+    ui.build(provider, write_app("One"))
+    ui.build(provider, thought("Hm"), call("write_file", path="src/App.tsx", content=THROWS))
+    open_by_keyboard("details-button")
+    open_by_keyboard("details-expand-all")
+    check("timeline", page.locator(".tok-keyword"))
+    open_by_keyboard("changes-tab")
+    check("changes", page.get_by_test_id("file-change").locator(".tok-keyword"))
+    open_by_keyboard("preview-button")
+    page.get_by_label("Console", exact=True).press("Enter")
+    check("preview", page.get_by_test_id("runtime-error"))
+    for pane, awaited in [
+        ("code", ".cm-line .tok-keyword"),
+        ("instructions", "#instructions"),
+        ("comms", "[data-testid=comms-call]"),
+        ("history", "[data-testid=version-row]"),
+    ]:
+        open_by_keyboard(f"{pane}-button")
+        check(pane, page.locator(awaited))
+    page.get_by_label("View version 1").press("Enter")
+    check("an old version", page.get_by_test_id("old-version"))
+
+    if width < 820:
+        open_by_keyboard("chat-button")
+    open_by_keyboard("undo-button")
+    provider.reply(thought("Hm"), say("Well"), pause := Pause())
+    ui.send(until="running")
+    ui.prompt.fill("And this")
+    ui.prompt.press("Enter")
+    open_by_keyboard("edit-prompt")
+    check("chat", page.get_by_test_id("pending-message"))
+    open_by_keyboard("stop-button")
+    ui.expect_status("stopped")
+    pause.release()
+
+    page.goto(server.origin)
+    page.get_by_label("Duplicate").first.press("Enter")
+    page.get_by_label("Delete Copy of").first.press("Enter")
+    check("home", page.get_by_role("button", name="Undo"))
+    page.goto(f"{server.origin}/settings")
+    page.get_by_role("button", name="Add a model").press("Enter")
+    check("settings", page.get_by_test_id("model-form"))
+    page.goto(f"{server.origin}/projects/none")
+    check("missing", page.get_by_role("link", name="See all projects"))
+    page.context.clear_cookies()
+    page.goto(server.origin)
+    page.emulate_media(color_scheme=scheme)
+    check("signed out", page.get_by_role("heading"))

@@ -1,0 +1,62 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.provider import call, say, write_app
+
+
+def app(source):
+    return call("write_file", path="src/App.tsx", content=source)
+
+
+def fix(ui, provider):
+    """Press Try to fix, and return what the model was told."""
+    asked = len(provider.requests)
+    provider.reply(write_app("Fixed"))
+    provider.reply(say("Fixed."))
+    ui.press("Try to fix")
+    expect(ui.app.get_by_role("heading")).to_have_text("Fixed")
+    expect(ui.page.get_by_test_id("fix-button")).to_have_count(0)
+    return json.dumps(provider.requests[asked]["input"][-2:])
+
+
+@pytest.mark.parametrize(
+    ("source", "message", "line"),
+    [
+        ("\n\nexport default () => [].at(0).name;", "reading 'name'", 3),
+        (
+            '\nPromise.reject(new Error("No <b>data</b>"));\nexport default () => "Hi";',
+            "No <b>data</b>",
+            2,
+        ),
+        (
+            "\nconst Nope = undefined as any;\n\nexport default () => <Nope />;",
+            "type is invalid",
+            4,
+        ),
+        ("const Empty = () => null;\nexport default () => <Empty />;", "Nothing is rendered", 2),
+    ],
+    ids=["thrown", "rejected", "thrown by React", "blank"],
+)
+def test_what_goes_wrong_in_the_app_shows_with_its_line_and_can_be_fixed(
+    ui, provider, source, message, line
+):
+    ui.build(provider, app(source))
+    error = ui.page.get_by_test_id("runtime-error")
+    expect(error).to_contain_text(message)
+    expect(error).to_contain_text(f"src/App.tsx:{line}")
+    told = fix(ui, provider)
+    assert message in told
+    assert f"src/App.tsx:{line}" in told
+
+
+def test_an_invented_icon_is_a_build_error_and_three_of_them_end_the_turn(ui, provider):
+    for attempt in range(3):
+        source = f'// {attempt}\nimport {{ Bagel }} from "lucide-react";\nexport default Bagel;'
+        provider.reply(app(source))
+    ui.send(until="failed")
+    expect(ui.turns.get_by_role("alert")).to_contain_text("same failure three times running")
+    cause = "src/App.tsx:2: lucide-react has no export"
+    expect(ui.page.get_by_test_id("build-error")).to_contain_text(cause)
+    assert cause in fix(ui, provider)

@@ -16,9 +16,8 @@ function describe({ message, places }) {
 export function RuntimeProblem({ frame: { problems, path }, onFix, onDismiss }) {
   const report = problems.map(describe).join("\n\n");
   function fix() {
-    onFix(
-      `${headline(problems[0])} Fix the cause. On the page ${path}, the browser reports:\n\n${report}`,
-    );
+    const what = problems[0].kind === "blank" ? "the blank page" : "this error";
+    onFix(`Fix ${what} at ${path}:\n${report}`);
     onDismiss();
   }
   return (

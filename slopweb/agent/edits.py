@@ -1,11 +1,10 @@
 """Lands a model's edit in a file, though it misremembers white space. It never guesses at more."""
 
-import difflib
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from itertools import accumulate
+from collections.abc import Callable, Iterable
+from itertools import accumulate, takewhile
 
 from slopweb.agent.paths import ToolError
 
@@ -96,25 +95,33 @@ def _fitted(text: str, start: int, end: int, old: str, new: str) -> tuple[int, i
 
     if not text[end:line_end].strip():
         end += len(text[end:line_end].rstrip("\r\n"))
-    written = [line for line in old.split("\n") if line.strip()]
     actual = [line for line in text[line_start:end].split("\n") if line.strip()]
+    written = [line for line in old.split("\n") if line.strip()]
+    fitted = _reindented(re.sub(r"\A(?:[ \t]*\n)+", "", new.rstrip()), written, actual)
+    return (line_start, end, fitted) if starts_line else (start, end, fitted.lstrip())
+
+
+def _reindented(new: str, written: list[str], actual: list[str]) -> str:
+    """`written` are the old lines as the model had them, and `actual` as the file has them."""
+    lines, last = new.split("\n"), len(written) - 1
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    pairs = zip(reversed(filled), reversed(written[1:]), strict=False)
+    same_end = sum(1 for _ in takewhile(lambda pair: lines[pair[0]] == pair[1], pairs))
     # Models often drop only the first line's indentation, so the later lines have the last word.
-    indents = {_indent(w): _indent(a) for w, a in zip(written, actual, strict=False)}
-    first, *rest = re.sub(r"\A(?:[ \t]*\n)+", "", new.rstrip()).split("\n")
-    if starts_line and _indent(first) != _indent(written[0]):
-        start, first = line_start, _indented(first, indents)
-    else:
-        first = first.lstrip()
-    return start, end, "\n".join([first, *(_indented(line, indents) for line in rest)])
+    indents = {_indent(w): _indent(a) for w, a in zip(written, actual, strict=True)}
+
+    for place, at in enumerate(filled):
+        from_end, indent = len(filled) - 1 - place, _indent(lines[at])
+        counterpart = last - from_end if from_end < same_end else min(place, last - same_end)
+        if indent == _indent(written[counterpart]):
+            lines[at] = _indent(actual[counterpart]) + lines[at].lstrip()
+        elif known := [indent[:n] for n in range(len(indent) + 1) if indent[:n] in indents]:
+            lines[at] = indents[known[-1]] + lines[at][len(known[-1]) :]
+    return "\n".join(lines)
 
 
 def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
-
-
-def _indented(line: str, indents: dict[str, str]) -> str:
-    known = max((indent for indent in indents if line.startswith(indent)), key=len, default=None)
-    return line if known is None or not line.strip() else indents[known] + line[len(known) :]
 
 
 def _nearest(text: str, old: str) -> str:
@@ -125,7 +132,7 @@ def _nearest(text: str, old: str) -> str:
     for number, line in enumerate(lines):
         places[line.strip()].append(number)
     longest = max(wanted, key=len)
-    alike = {longest: "".join(difflib.get_close_matches(longest, list(places)[:5000], n=1))}
+    alike = {longest: _most_alike(longest, places)}
 
     votes = Counter[int]()
     for offset, line in enumerate(wanted):
@@ -138,3 +145,15 @@ def _nearest(text: str, old: str) -> str:
     shown = lines[first : first + len(wanted) + 4]
     where = f"lines {first + 1} to {first + len(shown)}"
     return f"Copy it from the file. Nearest are {where}:\n" + "\n".join(shown)
+
+
+def _most_alike(wanted: str, lines: Iterable[str]) -> str:
+    """The line that has most of its words, if one has at least half. It may have much else."""
+    words = set(re.findall(r"\w+", wanted))
+
+    def share(line: str) -> float:
+        found = words.intersection(re.findall(r"\w+", line))
+        return len("".join(found)) / max(1, len("".join(words)))
+
+    best = max(lines, key=lambda line: (line == wanted, share(line)))
+    return best if share(best) >= 0.5 else ""

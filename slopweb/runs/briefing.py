@@ -4,8 +4,9 @@ from sqlmodel import Session
 
 from slopweb.agent.hands import build_report
 from slopweb.agent.journal import note
-from slopweb.store import files, log, versions
+from slopweb.store import branches, files, log, versions
 from slopweb.store.tables import Project, TurnRow
+from slopweb.trajectory.events import Mode
 from slopweb.trajectory.transcript import Entry
 
 _MOST_PATHS = 40
@@ -16,11 +17,14 @@ _INSTRUCTIONS = (
 _NO_INSTRUCTIONS = "[slopweb] The user has removed their standing instructions."
 
 
-def for_new_turn(session: Session, project: Project) -> list[Entry]:
+def for_new_turn(session: Session, project: Project, mode: Mode) -> list[Entry]:
     """The last build's errors count only while the files are those that it was made of."""
     is_built = not files.need_build(session, project.id)
     report = build_report(files.problems(session, project.id)) if is_built else []
-    return [*since_last_turn(session, project), *report]
+    head = project.head_turn_id
+    was_planning = head and branches.prompt_of(session, project.id, head).mode == "plan"
+    switch = [note("Plan mode is over.")] if was_planning and mode == "build" else []
+    return [*since_last_turn(session, project), *report, *switch]
 
 
 def since_last_turn(session: Session, project: Project) -> list[Entry]:

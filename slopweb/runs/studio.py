@@ -110,10 +110,9 @@ class Studio:
             if instead_of:
                 branches.rewind(session, project, instead_of)
             project.model_id = model_id
-            news = briefing.for_new_turn(session, project)
-            return self._begin(
-                session, project, news, *compose(session, account_id, project, message)
-            )
+            news = briefing.for_new_turn(session, project, message.mode)
+            shown, entry = compose(session, account_id, project, message)
+            return turns.begin(session, project.id, self.models.redactor.event(shown), *news, entry)
 
         return await self._launch(crew, begin)
 
@@ -148,10 +147,9 @@ class Studio:
 
         def begin(session: Session) -> Lease:
             project = projects.get(session, account_id, project_id)
-            news = briefing.for_new_turn(session, project)
-            return self._begin(
-                session, project, news, *pending.take(session, project_id, pending_id)
-            )
+            shown, entry = pending.take(session, project_id, pending_id)
+            news = briefing.for_new_turn(session, project, shown.mode)
+            return turns.begin(session, project_id, shown, *news, entry)
 
         await self._launch((await self._crew(account_id, project_id))[1], begin)
 
@@ -207,16 +205,6 @@ class Studio:
             model_id = catalog.available(project.model_id)
         model_id = model_id or catalog.available()
         return model_id, self.models.crew(catalog, model_id)
-
-    def _begin(
-        self,
-        session: Session,
-        project: Project,
-        news: list[Entry],
-        shown: TurnStarted,
-        prompt: Entry,
-    ) -> Lease:
-        return turns.begin(session, project.id, self.models.redactor.event(shown), *news, prompt)
 
     async def _launch(self, crew: Crew, take_lease: Callable[[Session], Lease]) -> Lease:
         lease = await self.db.write(take_lease)

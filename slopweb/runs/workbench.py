@@ -48,8 +48,7 @@ class Workbench:
             latest = versions.latest(session, project_id)
             if latest.number == number > 0:
                 undone = f"“{latest.title}”" if latest.kind == "turn" else f"version {number}"
-                title = f"Undid {undone}, and so restored version {number - 1}"
-                versions.check_out(session, project_id, number - 1, "restore", title)
+                versions.check_out(session, project_id, number - 1, "restore", f"Undid {undone}")
 
         await self._change(account_id, project_id, undo)
 

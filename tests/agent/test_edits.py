@@ -25,6 +25,7 @@ WITH_TWO = FILE.replace("one();  ", "uno();\n    dos();")
         (FILE, "if (a) {\n  one();\n}\n", "", "function f() {\n  two();\n}\n"),
         (FILE, "{\none();", "{\nuno();\ndos();", WITH_TWO),
         ("a\r\nb\r\nc\r\n", "a\nb\n", "x\ny\nz\n", "x\r\ny\r\nz\r\nc\r\n"),
+        ("  <b>\n    x\n  </b>", "x\n</b>", "y\nz\n</b>", "  <b>\n    y\n    z\n  </b>"),
         ("a\r\nb\r\n", "b", "b\nc", "a\r\nb\r\nc\r\n"),
         ("\ta(\n\t\tb,\n\t)\n", "a(\n  b,\n)", "a(\n  b,\n  c,\n)", "\ta(\n\t\tb,\n\t\tc,\n\t)\n"),
         ("  a\n  b\n    a\n    b\n", "    a\n    b", "    c", "  a\n  b\n    c\n"),
@@ -53,7 +54,7 @@ def test_two_matches_are_refused_with_their_lines(old):
 
 
 @pytest.mark.parametrize(
-    "old", ["const total = sum(prices);\nreturn totl;", "const total = sum(price)"]
+    "old", ["const total = sum(prices);\nreturn totl;", "const total = sum(price)", "sum( prices )"]
 )
 def test_a_miss_shows_the_nearest_lines(old):
     text = "}\n" * 50 + "const total = sum(prices);\nreturn total;\n" + "}\n" * 50

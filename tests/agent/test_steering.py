@@ -37,6 +37,7 @@ async def test_plan_mode_reads_but_changes_nothing_and_offers_the_same_tools(pro
         1,
     )
     assert (await project.send()).changes
+    assert "Plan mode is over" in json.dumps(provider.requests[2])
     assert {**provider.requests[0], "input": 0} == {**provider.requests[3], "input": 0}
 
 

@@ -120,3 +120,16 @@ def test_a_bad_call_changes_nothing_and_is_told_why(name, arguments, told):
     _, outcome = tools.run(ToolCall("id", name, arguments), FILES)
     assert (outcome.ok, outcome.writes) == (False, {})
     assert told in outcome.result
+
+
+def test_a_listing_and_a_long_matching_line_say_that_they_were_cut():
+    files = {f"a/{number}.txt": b"" for number in range(tools.MAX_LISTED + 1)}
+    files["b/long.txt"] = b"x" * 5000 + b"needle" + b"x" * 5000
+
+    def result(name, **arguments):
+        return tools.run(ToolCall("1", name, json.dumps(arguments)), files)[1].result
+
+    assert result("list_files").endswith("[Cut: 2 more files. Name a folder.]")
+    assert result("list_files", folder="./b/") == "b/long.txt (10006 bytes)"
+    found = result("search_files", query="NEEDLE")
+    assert ("needle" in found, "[Cut from" in found, len(found) < 300) == (True, True, True)

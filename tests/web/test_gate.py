@@ -127,7 +127,7 @@ def test_a_preview_cannot_be_found_from_the_projects_id(server):
     assert server.request(guess).status_code == 404
 
 
-def test_images_and_comms_are_for_the_signed_in_workspace_alone(server, cookie, preview):
+def test_images_files_and_comms_are_for_the_signed_in_workspace_alone(server, cookie, preview):
     images = f"{server.origin}/api/images"
     ours = {"cookie": cookie, "origin": server.origin}
     digest = server.request(f"{images}?name=a.png", "POST", picture(), **ours).json()["hash"]
@@ -135,12 +135,17 @@ def test_images_and_comms_are_for_the_signed_in_workspace_alone(server, cookie, 
     assert "Private plan" in server.request(comm, **ours).text
     assert server.request(f"{images}/{digest}", **ours).headers["content-type"] == "image/png"
 
-    for url, method in [(images, "POST"), (f"{images}/{digest}", "GET"), (comm, "GET")]:
+    project = f"{server.origin}/api/projects/{server.project}"
+    file = f"{project}/file?path=public/a.txt"
+    assert server.request(file, **ours).json()["text"] == "A"
+    assert server.request(file, "PUT", b"[]", **ours).status_code == 400
+    read = [f"{images}/{digest}", comm, file, f"{project}/files", f"{project}/turns/a/changes"]
+    for url, method in [(images, "POST"), (file, "PUT"), *((url, "GET") for url in read)]:
         assert server.request(url, method, origin=server.origin).status_code == 401
         assert server.request(url, method, cookie=cookie, origin=preview).status_code == 403
     for missing in (
         f"{images}/{'0' * 64}",
-        comm.replace(server.project, "0" * 12),
+        *(url.replace(server.project, "0" * 12) for url in read[1:]),
         comm.replace("/1/", f"/{10**30}/"),
     ):
         assert server.request(missing, **ours).status_code == 404

@@ -28,6 +28,11 @@ export function useAttachments({ draftKey, maxImages, maxImageBytes }, setError)
   const remove = (...gone) =>
     keep(latest.current.filter(({ hash }) => !gone.some((image) => image.hash === hash)));
 
+  function restore(uploaded) {
+    remove(...uploaded);
+    keep([...latest.current, ...uploaded]);
+  }
+
   async function add(fileList) {
     const files = [...fileList];
     const errors = new Set();
@@ -38,9 +43,7 @@ export function useAttachments({ draftKey, maxImages, maxImageBytes }, setError)
         if (latest.current.length >= maxImages) {
           throw new Error(`A prompt can have at most ${maxImages} images.`);
         }
-        const image = await upload(file, maxImageBytes);
-        remove(image);
-        keep([...latest.current, image]);
+        restore([await upload(file, maxImageBytes)]);
       } catch (error) {
         setError([...errors.add(error.message)].join("\n"));
       }
@@ -56,7 +59,7 @@ export function useAttachments({ draftKey, maxImages, maxImageBytes }, setError)
     add(files);
   }
 
-  return { images, uploading, add, remove, onPaste, dropping: useDrop(add) };
+  return { images, uploading, add, restore, remove, onPaste, dropping: useDrop(add) };
 }
 
 /** Files can be dropped anywhere. A near miss would otherwise replace the page with the image. */

@@ -4,7 +4,7 @@ import { Suspense, lazy, useReducer, useState } from "react";
 import { flushSync } from "react-dom";
 import { request, useReply } from "./api.js";
 import { FileTree } from "./FileTree.jsx";
-import { useStored, useStoredValue } from "./stored.js";
+import { storedKeys, storedText, useStored, useStoredValue } from "./stored.js";
 
 const Editor = lazy(() => import("./Editor.jsx"));
 
@@ -15,7 +15,7 @@ export function Code({ project, version, children }) {
   if (!listing?.files) return <p className="empty">{listing?.error}</p>;
 
   const prefix = `slopweb.file.${project}.`;
-  const unsaved = Object.keys(localStorage)
+  const unsaved = storedKeys()
     .filter((key) => key.startsWith(prefix))
     .map((key) => key.slice(prefix.length));
   const paths = [...new Set([...Object.keys(listing.files), ...unsaved])];
@@ -71,8 +71,14 @@ function File({ url, path, hash, draftKey, onDraft, children }) {
     setRefusal(reply.error ? reply : null);
     if (reply.error) return;
     setFile({ hash: reply.hash, text: whole });
-    const latest = JSON.parse(localStorage.getItem(draftKey))?.text ?? text;
+    const latest = JSON.parse(storedText(draftKey) || "null")?.text ?? text;
     keep(latest === text ? null : { base: reply.hash, text: latest });
+  }
+
+  // In the editor, Ctrl+Z brings it back.
+  function discard({ target }) {
+    target.closest(".file").querySelector(".cm-content").focus();
+    keep(null);
   }
 
   function onKeyDown(event) {
@@ -88,7 +94,7 @@ function File({ url, path, hash, draftKey, onDraft, children }) {
         <code>{path}</code>
         <span role="status">{text === null ? "" : draft ? "Not saved" : "Saved"}</span>
         {draft && (
-          <button type="button" className="button quiet" onClick={() => keep(null)}>
+          <button type="button" className="button quiet" onClick={discard}>
             Discard
           </button>
         )}
@@ -120,7 +126,7 @@ function File({ url, path, hash, draftKey, onDraft, children }) {
           <Refusal
             refusal={refusal}
             onOverwrite={() => save(refusal.current)}
-            onDiscard={() => keep(null)}
+            onDiscard={discard}
           />
         ) : (
           children

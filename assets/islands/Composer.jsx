@@ -5,7 +5,7 @@ import { AttachButton, Attachments, useAttachments } from "./Attachments.jsx";
 import { isSend } from "./forms.jsx";
 import { Pointers, usePointers } from "./Pointers.jsx";
 import { useSignal } from "./signals.js";
-import { useStored } from "./stored.js";
+import { storeText, useStored } from "./stored.js";
 
 const SEND_TIMEOUT = 8000;
 const MODES = {
@@ -41,11 +41,16 @@ export function Composer(props) {
     setError(error);
     focus();
   });
-  useSignal("draft", (text) => (setDraft(text), focus()));
+  useSignal("draft", ({ text, uploads = [], pointers: picked = [] }) => {
+    setDraft([draft, text].filter(Boolean).join("\n\n"));
+    attachments.restore(uploads);
+    pointers.add(...picked);
+    focus();
+  });
   // A project takes the mode of the prompt that began it, and "Build this" ends planning.
   useSignal("mode", ({ draftKey: key, mode }) => {
     if (key === draftKey) setMode(mode);
-    else localStorage.setItem(`slopweb.mode.${key}`, mode);
+    else storeText(`slopweb.mode.${key}`, mode);
   });
   useEffect(() => setError(""), [running, offline]);
 

@@ -32,7 +32,10 @@ export default function Editor({ path, text, onChange }) {
     const { doc } = view.current.state;
     if (doc.toString() === text) return;
     isSyncing.current = true;
-    view.current.dispatch({ changes: { from: 0, to: doc.length, insert: text } });
+    view.current.dispatch({
+      changes: { from: 0, to: doc.length, insert: text },
+      userEvent: "sync",
+    });
     isSyncing.current = false;
   }, [text]);
 

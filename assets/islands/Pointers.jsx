@@ -9,11 +9,10 @@ export function usePointers({ draftKey, maxPointers }, onAdded) {
   const [stored, store] = useStoredValue(`slopweb.pointers.${draftKey}`);
   const list = stored ?? [];
   const without = (gone) => list.filter((pointer) => !gone.some((other) => same(pointer, other)));
-  useSignal("picked", (pointer) => {
-    store([...without([pointer]), pointer].slice(-maxPointers));
-    onAdded();
-  });
-  return { list, remove: (...gone) => store(without(gone).length ? without(gone) : null) };
+  const keep = (next) => store(next.length ? next.slice(-maxPointers) : null);
+  const add = (...more) => keep([...without(more), ...more]);
+  useSignal("picked", (pointer) => (add(pointer), onAdded()));
+  return { list, add, remove: (...gone) => keep(without(gone)) };
 }
 
 export function Pointers({ list, remove }) {

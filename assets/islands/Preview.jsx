@@ -42,7 +42,7 @@ export function Preview({ origin, revision, running, lookOnly, onFix, onPicked, 
           {frames.map((frame) => (
             <Frame
               key={frame.id}
-              {...{ frame, update, reveal }}
+              {...{ frame, update, reveal, load }}
               isShown={frame === shown}
               picking={picking && canPick && frame === shown}
               onPicked={picked}
@@ -60,13 +60,19 @@ export function Preview({ origin, revision, running, lookOnly, onFix, onPicked, 
           {shown.problems.length > 0 && (
             <RuntimeProblem
               frame={shown}
-              onFix={!lookOnly && onFix}
+              onFix={!lookOnly && !running && onFix}
               onDismiss={() => clear("problems")}
             />
           )}
         </div>
       </div>
-      {showsConsole && <Console lines={shown.lines} onClear={() => clear("lines")} />}
+      {showsConsole && (
+        <Console
+          lines={shown.lines}
+          onClear={() => clear("lines")}
+          onForget={() => emit("forget")}
+        />
+      )}
     </section>
   );
 }

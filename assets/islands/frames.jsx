@@ -1,6 +1,7 @@
 // The app, in a sandboxed frame on its own origin. What it sends is untrusted, and read as text.
 // A new build loads in a second frame, unseen, and takes the first one's place once it has drawn.
 import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { useSignal } from "./signals.js";
 
 const SANDBOX = [
   "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads",
@@ -70,10 +71,16 @@ export function useFrames(origin, revision) {
   return { frames, shown, load, update, reveal };
 }
 
-export function Frame({ frame, isShown, picking, update, reveal, onPicked }) {
+export function Frame({ frame, isShown, picking, update, reveal, load, onPicked }) {
   const element = useRef(null);
   const [src] = useState(frame.origin + frame.path);
   const tell = (message) => element.current?.contentWindow.postMessage(message, frame.origin);
+
+  const isForgetting = useRef(false);
+  useSignal("forget", () => {
+    isForgetting.current = isShown;
+    if (isShown) tell({ type: "forget" });
+  });
 
   const onMessage = useEffectEvent(({ origin, source, data }) => {
     if (origin !== frame.origin || source !== element.current?.contentWindow || !data) return;
@@ -81,6 +88,7 @@ export function Frame({ frame, isShown, picking, update, reveal, onPicked }) {
     else if (data.type === "loaded")
       (isShown && !frame.covered) || tell({ type: "arrive", ...frame.place });
     else if (data.type === "ready") reveal(frame.id);
+    else if (data.type === "forgotten") isForgetting.current && load();
     else if (data.type === "picked") picking && onPicked(data);
     else update(frame.id, (frame) => heard(frame, data));
   });

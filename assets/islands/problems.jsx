@@ -6,6 +6,7 @@ const HEADLINES = {
   rejection: "Something that the app was waiting for failed.",
   blank: "The page is blank.",
 };
+const FORGET = "Erase all that the app has saved in this browser? That cannot be undone.";
 const headline = ({ kind }) => HEADLINES[kind] ?? "The app ran into an error.";
 
 function describe({ message, places }) {
@@ -15,10 +16,10 @@ function describe({ message, places }) {
 
 export function RuntimeProblem({ frame: { problems, path }, onFix, onDismiss }) {
   const report = problems.map(describe).join("\n\n");
-  function fix() {
+  function fix({ detail: clicks }) {
+    if (clicks > 1) return;
     const what = problems[0].kind === "blank" ? "the blank page" : "this error";
     onFix(`Fix ${what} at ${path}:\n${report}`);
-    onDismiss();
   }
   return (
     <div className="problem" role="alert" data-testid="runtime-error">
@@ -40,7 +41,7 @@ export function RuntimeProblem({ frame: { problems, path }, onFix, onDismiss }) 
   );
 }
 
-export function Console({ lines, onClear }) {
+export function Console({ lines, onClear, onForget }) {
   return (
     <section className="console" aria-label="The app's console" data-testid="console">
       <Follow fromEnd className="lines" tabIndex={0}>
@@ -51,9 +52,18 @@ export function Console({ lines, onClear }) {
         ))}
         {!lines.length && <p data-level="debug">The app has logged nothing since it loaded.</p>}
       </Follow>
-      <button type="button" className="button quiet" onClick={onClear}>
-        Clear
-      </button>
+      <footer>
+        <button type="button" className="button quiet" onClick={onClear}>
+          Clear the console
+        </button>
+        <button
+          type="button"
+          className="button quiet"
+          onClick={() => confirm(FORGET) && onForget()}
+        >
+          Erase the app's data
+        </button>
+      </footer>
     </section>
   );
 }

@@ -11,32 +11,6 @@ from slopweb.agent.paths import ToolError
 _NEAREST_LINES = 30
 _LONGEST_LINE = 200
 
-_DOTS = r"(?:\.{3}|…)"
-_CODE = r"(?:code|file|component|function|content|implementation|logic|import|style|jsx|markup)s?"
-_LEFT = r"(?:rest of|remainder of|remaining|existing|previous|other)"
-_SAME = r"(?:unchanged|the same|same as (?:before|above)|as before|as is|omitted|goes here)"
-_ELISION = re.compile(
-    rf"{_DOTS}\W{{1,4}}(?:the |keep )?(?:rest|remain\w*|existing|previous|other)\b"
-    rf"|{_DOTS}\W{{0,4}}(?:\w+ ){{0,4}}{_SAME}|{_SAME}\W{{0,4}}{_DOTS}"
-    rf"|^\W*(?:the |keep )?{_LEFT} (?:\w+ ){{0,2}}{_CODE}(?: \w+){{0,2}}? (?:{_SAME}|here)\W*$"
-    rf"|^\W*(?:keep existing|rest of(?: the| your)?) {_CODE}\b"
-    rf"|^\W*(?:the )?rest (?:\w+ ){{0,4}}{_SAME}|omitted for brevity",
-    re.IGNORECASE,
-)
-_REMARK = re.compile(rf"(?:^|[\s{{])(?://|/\*|<!--|#)(.*)|^\s*([(\[]?{_DOTS} .*)")
-
-
-def refuse_elision(new: str, old: str) -> None:
-    """A remark that stands for code would replace that code. One that the file had is its own."""
-    had = {line.strip() for line in old.splitlines()}
-    for line in new.splitlines():
-        remark = _REMARK.search(line[:_LONGEST_LINE])
-        if remark and line.strip() not in had and _ELISION.search(remark[1] or remark[2] or ""):
-            raise ToolError(
-                f"Nothing was written: {line.strip()[:_LONGEST_LINE]!r} stands for code that is "
-                "left out. Write it in full, or change just the passage with edit_file."
-            )
-
 
 def edited(path: str, text: str, old: str, new: str) -> str:
     """Replace the one occurrence of `old`, in the file's own line ends and indentation."""
@@ -46,9 +20,12 @@ def edited(path: str, text: str, old: str, new: str) -> str:
         start, end = found
         return text[:start] + new.replace("\n", line_end) + text[end:]
 
+    # White space at an end of `old` is taken for the edge of a line, so no match cuts into a word.
+    edges = old[0].isspace(), old[-1].isspace()
+    lines = re.sub(r"\A(?:[ \t]*\n)+", "", old.rstrip()).split("\n")
     for trim in (str.rstrip, str.strip):
-        passage = "\n".join(map(trim, old.strip().split("\n")))
-        if passage and (found := _Lines(text, trim).find(path, passage)):
+        passage = "\n".join(map(trim, lines))
+        if passage and (found := _Lines(text, trim).find(path, passage, edges)):
             start, end, new = _fitted(text, *found, old, new)
             return text[:start] + new.replace("\n", line_end) + text[end:]
     raise ToolError(f"old_text is not in {path}. {_nearest(text, old)}")
@@ -67,17 +44,23 @@ class _Lines:
             at + line.find(k) for at, line, k in zip(starts, lines, kept, strict=False)
         ]
 
-    def find(self, path: str, passage: str) -> tuple[int, int] | None:
-        first = self._trimmed.find(passage)
+    def find(
+        self, path: str, passage: str, edges: tuple[bool, bool] = (False, False)
+    ) -> tuple[int, int] | None:
+        """`edges` says whether the passage must begin a line, and whether it must end one."""
+        padded, wanted = f"\n{self._trimmed}\n", "\n" * edges[0] + passage + "\n" * edges[1]
+        # The padding is only there to stand for an edge.
+        start, end = int(not edges[0]), len(padded) - (not edges[1])
+        first = padded.find(wanted, start, end)
         if first < 0:
             return None
-        if (second := self._trimmed.find(passage, first + 1)) >= 0:
-            lines = " and ".join(str(bisect_right(self._starts, at)) for at in (first, second))
+        if (second := padded.find(wanted, first + 1, end)) >= 0:
+            lines = (str(bisect_right(self._starts, at - start)) for at in (first, second))
             raise ToolError(
-                f"old_text occurs more than once in {path}, first on lines {lines}. "
+                f"old_text occurs more than once in {path}, first on lines {' and '.join(lines)}. "
                 "Add the lines around the one that you mean."
             )
-        return self._origin(first), self._origin(first + len(passage))
+        return self._origin(first - start), self._origin(first - start + len(passage))
 
     def _origin(self, at: int) -> int:
         line = bisect_right(self._starts, at) - 1

@@ -1,7 +1,5 @@
 """The slow half of `add_dependency`. package.json changes last, once all is known to work."""
 
-import asyncio
-
 from slopweb.agent import tools
 from slopweb.agent.journal import Journal
 from slopweb.agent.tools import AddDependency, Files, Outcome, PackageOrder
@@ -11,6 +9,7 @@ from slopweb.preview.bundler import Bundler
 from slopweb.preview.dependencies import MANIFEST, PackageError
 from slopweb.trajectory.events import ToolStarted
 
+_IN_STEP = ("react", "react-dom")
 _EMPTY_APP = {"index.html": b""}
 
 
@@ -23,10 +22,12 @@ async def install(journal: Journal, bundler: Bundler, order: PackageOrder, files
         present = dependencies.read(files)
         if name in present and order.version in ("", present[name]):
             return Outcome(f"{name} {present[name]} is already installed.")
+        if name in present and name in _IN_STEP:
+            raise PackageError(f"{' and '.join(_IN_STEP)} must match. Keep to {present[name]}.")
         await report(f"Looking up {name}")
-        version = await asyncio.to_thread(installer.resolve, present, name, order.version)
+        version = await installer.resolve(present, name, order.version)
         await report(f"Installing {name} {version}")
-        await asyncio.to_thread(installer.folder, {**present, name: version})
+        await installer.folder({**present, name: version})
         await report(f"Preparing {name} {version}")
         manifest = dependencies.with_dependency(files, name, version)
         built = await bundler.build({**_EMPTY_APP, MANIFEST: manifest})

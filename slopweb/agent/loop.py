@@ -9,6 +9,7 @@ from slopweb.agent.journal import Journal
 from slopweb.agent.setbacks import Setbacks
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
+from slopweb.preview.dependencies import MANIFEST
 from slopweb.providers.items import Reply
 from slopweb.providers.model import Model
 from slopweb.providers.painter import Painter
@@ -36,7 +37,8 @@ async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -
     hands = Hands(journal, crew.tools, turn.mode, bundler, crew.painter)
     if turn.calls:
         await _catch_up(journal, hands)
-    elif await journal.needs_build():
+    elif await journal.needs_build() or any(p.file == MANIFEST for p in await journal.problems()):
+        # The errors of a save that is not built yet are news, and a failed install may pass now.
         await hands.build()
     conversation = Conversation(journal, crew.model, crew.tools, calls_made=len(turn.calls))
     setbacks, was_cut_off = Setbacks(), False
@@ -44,7 +46,9 @@ async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -
         await journal.take_pending(turn.mode)
         reply = await conversation.ask()
         steps = await hands.run(reply.calls)
-        setbacks.note(steps, await hands.build() if await journal.needs_build() else ())
+        if await journal.needs_build():
+            await hands.build()
+        setbacks.note(steps, await journal.problems())
 
         if reply.cut_off in _DECLINED:
             raise SlopwebError(

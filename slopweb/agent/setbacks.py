@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from slopweb.errors import SlopwebError
 from slopweb.trajectory.events import Problem, ToolFinished
+from slopweb.trajectory.turn import ACTIVITY
 
 MOST_REPEATS = 3
 
@@ -15,13 +16,13 @@ class Setbacks:
 
     def note(self, steps: Sequence[ToolFinished], problems: Sequence[Problem]) -> None:
         """Take in what came of one reply. Reading in between is neither failure nor progress."""
-        errors = [
-            step.result.removeprefix("Error: ").partition("\n")[0] for step in steps if not step.ok
-        ]
-        # An error is the same one on whichever line it has ended up.
-        failures = {*errors, *(f"{problem.file}: {problem.message}" for problem in problems)}
-        if not failures and not any(step.change for step in steps):
+        errors = [s.result.removeprefix("Error: ").partition("\n")[0] for s in steps if not s.ok]
+        writes = [step for step in steps if step.ok and step.name in ACTIVITY]
+        if not errors and (not writes or _is_catching_up(writes, problems)):
             return
+        # An error is the same one on whichever line it has ended up.
+        problems = problems if writes else ()
+        failures = {*errors, *(f"{problem.file}: {problem.message}" for problem in problems)}
         self._repeats = self._repeats + 1 if failures == self._last else 1
         self._last = failures
         if failures and self._repeats >= MOST_REPEATS:
@@ -30,3 +31,9 @@ class Setbacks:
                 f"it cost more: {problems[0].headline if problems else errors[0]}\n\n"
                 "Undo the turn, ask for it in another way, or retry with another model."
             )
+
+
+def _is_catching_up(writes: Sequence[ToolFinished], problems: Sequence[Problem]) -> bool:
+    """A model that writes one file a reply can import a file some steps before it writes it."""
+    only_new = all(step.change and step.change.action == "created" for step in writes)
+    return only_new and {problem.message[:16] for problem in problems} == {"There is no file"}

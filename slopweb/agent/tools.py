@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
-from slopweb.agent import edits
+from slopweb.agent.edits import edited
+from slopweb.agent.elision import refuse_elision
 from slopweb.agent.paths import ToolError, app_path, require_new_path, require_room
 from slopweb.images import FORMATS
 from slopweb.preview.dependencies import PackageError, parse_spec
@@ -122,7 +123,8 @@ class WriteFile(Tool):
 
     def run(self, files: Files) -> Outcome:
         path = _writable(files, self.path)
-        edits.refuse_elision(self.content, files.get(path, b"").decode(errors="replace"))
+        old = files.get(path, b"").decode(errors="replace")
+        refuse_elision(self.content, old, old)
         return written(files, path, self.content.encode())
 
 
@@ -137,8 +139,8 @@ class EditFile(Tool):
     def run(self, files: Files) -> Outcome:
         path = app_path(self.path)
         text = _text(files, path)
-        edits.refuse_elision(self.new_text, text)
-        return written(files, path, edits.edited(path, text, self.old_text, self.new_text).encode())
+        refuse_elision(self.new_text, self.old_text, text)
+        return written(files, path, edited(path, text, self.old_text, self.new_text).encode())
 
 
 class RenameFile(Tool):

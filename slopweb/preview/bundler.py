@@ -48,7 +48,7 @@ class Bundler:
 
     async def _bundle(self, files: Mapping[str, bytes]) -> Built:
         try:
-            packages = await asyncio.to_thread(self.installer.folder, dependencies.read(files))
+            packages = await self.installer.folder(dependencies.read(files))
         except PackageError as error:
             return [BuildError(str(error), dependencies.MANIFEST, error.line)]
         texts = {path: _text(content) for path, content in files.items()}

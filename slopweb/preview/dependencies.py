@@ -1,11 +1,13 @@
-"""The packages that an app's package.json asks for: from the registry alone, and never run."""
+"""The packages that an app's package.json asks for: registry packages only, and never run."""
 
+import asyncio
 import json
 import os
 import re
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from slopweb.errors import SlopwebError
@@ -72,19 +74,32 @@ def with_dependency(files: Mapping[str, bytes], name: str, version: str) -> byte
 
 
 class Installer:
-    """Each set of packages is installed once, for every project. All but `close` block."""
+    """Each set of packages is installed once, for every project."""
 
     def __init__(self, tools: Toolchain, timeout: float = 120) -> None:
         self._tools = tools
         self._timeout = timeout
         self._running: set[subprocess.Popen[str]] = set()
+        # A slow registry must not use up the threads that database reads run on.
+        self._threads = ThreadPoolExecutor(32, "installer")
 
-    def resolve(self, others: Dependencies, name: str, version: str) -> str:
+    async def resolve(self, others: Dependencies, name: str, version: str) -> str:
         """The exact version that the registry has for a range or a tag."""
+        return await asyncio.wrap_future(self._threads.submit(self._resolve, others, name, version))
+
+    async def folder(self, wanted: Dependencies) -> Path:
+        return await asyncio.wrap_future(self._threads.submit(self._folder, wanted))
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for process in list(self._running):
+            process.kill()
+
+    def _resolve(self, others: Dependencies, name: str, version: str) -> str:
         with tempfile.TemporaryDirectory() as scratch:
             return self._lock(Path(scratch), {**others, name: version or "latest"})[name]
 
-    def folder(self, wanted: Dependencies) -> Path:
+    def _folder(self, wanted: Dependencies) -> Path:
         if wanted == read({}):
             return self._tools.packages()
 
@@ -94,10 +109,6 @@ class Installer:
 
         key = toolchain.fingerprint({name: version.encode() for name, version in wanted.items()})
         return self._tools.provide(f"packages-{key}", "Installing the app's packages", install)
-
-    def close(self) -> None:
-        for process in list(self._running):
-            process.kill()
 
     def _lock(self, folder: Path, wanted: Dependencies) -> dict[str, str]:
         """Choose every version, beginning from the starter's, and check where each comes from."""
@@ -138,7 +149,7 @@ class Installer:
 
 
 def _explained(output: str) -> str:
-    if missing := re.search(r"((?:@[\w.-]+(?:/|%2[fF]))?[\w.-]+) - 40[34]", output):
+    if missing := re.search(r"((?:@[\w.-]+(?:/|%2[fF]))?[\w.-]+)(?<!\.tgz) - 40[34]", output):
         return f"The npm registry has no package {re.sub('%2[fF]', '/', missing[1])}."
     errors = re.findall(r"^error: (.*)", output, re.MULTILINE) or output.split("\n")[-3:]
     return f"The install failed: {re.sub(r'[a-z]+://[^ ]+', 'the registry', ' '.join(errors[:2]))}"

@@ -89,7 +89,7 @@ class Toolchain:
 
 @functools.cache
 def registry() -> str:
-    """The npm registry that the user has configured. No other is ever contacted."""
+    """The npm registry that the user has configured."""
     return run([_npm(), "config", "get", "registry"], Path.home(), "Asking npm").strip()
 
 

@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.images import ImageError, read_picture
-from slopweb.store import files, images
+from slopweb.store import files, images, pending
 from slopweb.store.database import Database
 from slopweb.store.tables import ImageRow
 from slopweb.trajectory.events import Image
@@ -48,17 +48,18 @@ class Attached:
 def attach(
     session: Session, account_id: str, project_id: str, uploads: Sequence[Upload]
 ) -> Attached:
-    """Save the uploads in the app."""
+    """Give each upload a path in the app. It is saved there when its message reaches the model."""
     if len(uploads) > MAX_ATTACHMENTS:
         raise SlopwebError(f"A prompt can have at most {MAX_ATTACHMENTS} images.")
     attached: dict[str, ImageRow] = {}
+    waiting = (image for row in pending.of(session, project_id) for image in row.shown["images"])
+    taken = files.listing(session, project_id) | {image["path"]: image["hash"] for image in waiting}
     for one in uploads:
         image = images.find(session, account_id, one.hash)
         if image is None:
             raise SlopwebError(f"{gist(one.name, 60)} is no longer here. Attach it again.")
-        path = _path(one.name, image, files.listing(session, project_id))
-        files.add_unused(session, project_id, {path: image.hash})
-        attached[path] = image
+        path = _path(one.name, image, taken)
+        attached[path], taken[path] = image, image.hash
 
     listed = ", ".join(f"{path} ({i.width} by {i.height})" for path, i in attached.items())
     note = f"[slopweb] Attached images, saved in the app for you to import if they belong: {listed}"

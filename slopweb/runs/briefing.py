@@ -7,7 +7,8 @@ from slopweb.agent.journal import note
 from slopweb.store import branches, files, log, versions
 from slopweb.store.tables import Project, TurnRow
 from slopweb.trajectory.events import Mode
-from slopweb.trajectory.transcript import Entry
+from slopweb.trajectory.replay import NOT_RUN
+from slopweb.trajectory.transcript import Entry, calls_owed
 
 _MOST_PATHS = 40
 _INSTRUCTIONS = (
@@ -24,11 +25,15 @@ def for_new_turn(session: Session, project: Project, mode: Mode) -> list[Entry]:
     head = project.head_turn_id
     was_planning = head and branches.prompt_of(session, project.id, head).mode == "plan"
     switch = [note("Plan mode is over.")] if was_planning and mode == "build" else []
-    return [*since_last_turn(session, project), *report, *switch]
+    return [*_instructions(session, project), *_changes(session, project), *report, *switch]
 
 
-def since_last_turn(session: Session, project: Project) -> list[Entry]:
-    return [*_instructions(session, project), *_changes(session, project)]
+def for_retry(session: Session, project: Project) -> list[Entry]:
+    """Calls that the turn still owes were written for files that the user has changed since."""
+    changes = _changes(session, project)
+    owed = calls_owed(log.transcript(session, project.id)) if changes else []
+    not_run = [Entry(type="tool_result", text=NOT_RUN, call_id=call.id) for call in owed]
+    return [*not_run, *changes, *_instructions(session, project)]
 
 
 def _instructions(session: Session, project: Project) -> list[Entry]:
@@ -42,10 +47,8 @@ def _changes(session: Session, project: Project) -> list[Entry]:
     if project.head_turn_id is None:
         return []
     last_seen = session.get_one(TurnRow, project.head_turn_id).last_version
-    known, now = (
-        versions.get(session, project.id, last_seen).manifest,
-        files.listing(session, project.id),
-    )
+    known = versions.get(session, project.id, last_seen).manifest
+    now = files.listing(session, project.id)
     changed = [
         f"{path} ({'deleted' if path not in now else 'changed' if path in known else 'new'})"
         for path in sorted(known | now)

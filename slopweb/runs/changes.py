@@ -16,23 +16,26 @@ def of_turn(
     net: dict[str, FileChange] = {}
     for event in log.events_of(session, [turn_id]):
         if isinstance(event.payload, ToolFinished) and (step := event.payload.change):
-            first = net.pop(step.old_path or step.path, step)
+            first, replaced = net.pop(step.old_path or step.path, step), net.get(step.path)
+            if replaced and replaced.before:
+                # It has moved in where another file was: that one is rewritten, and this one gone.
+                home = first.old_path or first.path
+                net[home], first = (
+                    FileChange(path=home, action="deleted", before=first.before),
+                    replaced,
+                )
+                step = step.model_copy(update={"old_path": None})
             origin = {"before": first.before, "old_path": first.old_path or step.old_path}
             net[step.path] = step.model_copy(update=origin)
 
-    def shown(digest: str | None) -> bytes:
-        content = files.contents(session, {"": digest})[""] if digest else b""
-        return (
-            content
-            if b"\0" in content
-            else redactor.text(content.decode(errors="replace")).encode()
-        )
+    def content(digest: str | None) -> bytes:
+        return files.contents(session, {"": digest})[""] if digest else b""
 
     changes = []
     for path, change in sorted(net.items()):
         moved = change.before and change.old_path not in (None, path)
         if change.before != change.after or moved:
-            lines = diff(shown(change.before), shown(change.after))
+            lines = diff(content(change.before), content(change.after), redactor)
             action = "renamed" if moved else "edited" if change.before else "created"
             summary = {"diff": lines.text, "added": lines.added, "removed": lines.removed}
             summary["action"] = action if change.after else "deleted"

@@ -1,5 +1,7 @@
 """What a user sends, and the two things that it becomes: words for the model, and an event."""
 
+from pathlib import PurePosixPath
+
 from pydantic import BaseModel, Field, ValidationError
 from sqlmodel import Session
 
@@ -34,6 +36,11 @@ class Message(BaseModel, frozen=True):
         except ValidationError:
             raise SlopwebError("That message could not be read. Reload the page.") from None
 
+    @classmethod
+    def again(cls, sent: TurnStarted, text: str) -> "Message":
+        uploads = [Upload(PurePosixPath(image.path).name, image.hash) for image in sent.images]
+        return cls(text=text, mode=sent.mode, uploads=uploads, pointers=sent.pointers)
+
     def check(self) -> None:
         if not (self.text.strip() or self.uploads):
             raise SlopwebError("The prompt is empty. Describe what to build.")
@@ -44,7 +51,7 @@ class Message(BaseModel, frozen=True):
 def compose(
     session: Session, account_id: str, project: Project, message: Message
 ) -> tuple[TurnStarted, Entry]:
-    """Its images are saved in the app on the way. The event is not redacted yet."""
+    """The event is not redacted yet."""
     text = message.text.strip()
     attached = attachments.attach(session, account_id, project.id, message.uploads)
     notes = [

@@ -6,7 +6,7 @@ from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
-from slopweb.store import projects, shelf, turns
+from slopweb.store import copying, projects, turns
 from slopweb.store.database import Database
 from slopweb.store.tables import Project, now_ms
 
@@ -32,12 +32,12 @@ class Shelf:
         def duplicate(session: Session) -> Project:
             original = projects.get(session, account_id, project_id)
             turns.require_idle(session, project_id)
-            return shelf.duplicate(session, original, f"Copy of {original.title}"[:MAX_TITLE])
+            return copying.duplicate(session, original, f"Copy of {original.title}"[:MAX_TITLE])
 
         return await self._db.write(duplicate)
 
     async def delete(self, account_id: str, project_id: str) -> None:
-        """It can be brought back for `shelf.KEPT_DAYS`. A running turn is stopped."""
+        """It can be brought back for `purging.KEPT_DAYS`. A running turn is stopped."""
 
         def delete(session: Session) -> None:
             projects.update(session, account_id, project_id, deleted_at_ms=now_ms())

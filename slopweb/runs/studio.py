@@ -1,6 +1,7 @@
 """Everything that can be done to a project. The browser and the CLI both come through here."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
@@ -15,7 +16,6 @@ from slopweb.preview import starter
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.runs import briefing
-from slopweb.runs.attachments import Upload
 from slopweb.runs.feed import Feed, Snapshot
 from slopweb.runs.messages import Message, compose
 from slopweb.runs.models import Models
@@ -23,7 +23,7 @@ from slopweb.runs.runner import Runner
 from slopweb.runs.shelf import Shelf
 from slopweb.runs.workbench import Workbench
 from slopweb.settings import Settings
-from slopweb.store import branches, comms, pending, projects, shelf, turns
+from slopweb.store import branches, comms, pending, projects, purging, turns
 from slopweb.store.database import Database
 from slopweb.store.tables import Project
 from slopweb.store.turns import Lease
@@ -33,6 +33,7 @@ from slopweb.trajectory.wording import gist
 
 SWEEP = 2
 """Seconds between looks for turns whose process has died, and messages whose turn has ended."""
+SWEEPS_A_PURGE = 1800
 
 logger = logging.getLogger(__name__)
 
@@ -53,9 +54,8 @@ class Studio:
 
     @asynccontextmanager
     async def open(self, *, stays: bool = True) -> AsyncIterator["Studio"]:
-        """A process that `stays` also starts the turns of messages that were left waiting."""
+        """A process that `stays` also starts the turns of waiting messages, and purges."""
         await asyncio.to_thread(self.db.migrate)
-        await self.db.write(shelf.purge)
         await self._bury_orphans()
         sweeper = asyncio.create_task(self._keep_sweeping(stays))
         try:
@@ -138,9 +138,7 @@ class Studio:
         """Send an earlier prompt again in other words, with all else that it had."""
         await self.db.read(projects.get, account_id, project_id)
         old = await self.db.read(branches.prompt_of, project_id, turn_id)
-        uploads = [Upload(image.path, image.hash) for image in old.images]
-        message = Message(text=text, mode=old.mode, uploads=uploads, pointers=old.pointers)
-        await self.send(account_id, message, project_id, instead_of=turn_id)
+        await self.send(account_id, Message.again(old, text), project_id, instead_of=turn_id)
 
     async def send_pending(self, account_id: str, project_id: str, pending_id: int | None) -> None:
         """Start a turn with a message that no turn took up."""
@@ -149,14 +147,17 @@ class Studio:
             project = projects.get(session, account_id, project_id)
             shown, entry = pending.take(session, project_id, pending_id)
             news = briefing.for_new_turn(session, project, shown.mode)
-            return turns.begin(session, project_id, shown, *news, entry)
+            lease = turns.begin(session, project_id, shown, *news, entry)
+            pending.hand_over(session, lease)
+            return lease
 
         await self._launch((await self._crew(account_id, project_id))[1], begin)
 
-    async def withdraw(self, account_id: str, project_id: str, pending_id: int) -> None:
+    async def withdraw(self, account_id: str, project_id: str, pending_id: int) -> Message:
         await self.db.read(projects.get, account_id, project_id)
-        await self.db.write(pending.take, project_id, pending_id)
+        shown, _ = await self.db.write(pending.take, project_id, pending_id)
         self.feed.logged(project_id)
+        return Message.again(shown, shown.prompt)
 
     async def start_demo(self, account_id: str) -> Lease:
         """The scripted model only ever answers its own prompt, in a project of its own."""
@@ -174,7 +175,7 @@ class Studio:
         """Take a failed turn up again from its last finished step."""
 
         def resume(session: Session) -> Lease:
-            news = briefing.since_last_turn(session, projects.get(session, account_id, project_id))
+            news = briefing.for_retry(session, projects.get(session, account_id, project_id))
             return turns.resume(session, project_id, turn_id, *news)
 
         latest = (await self.snapshot(account_id, project_id, last=1)).turns[-1]
@@ -219,15 +220,17 @@ class Studio:
         for orphan in await self.db.write(turns.adopt_orphans, self._runner.turn_ids):
             await self._runner.bury(self._journal(orphan.lease), orphan)
 
-    async def _keep_sweeping(self, starts_turns: bool) -> None:
-        while True:
+    async def _keep_sweeping(self, stays: bool) -> None:
+        for sweep in itertools.count():
             with suppress(TimeoutError):
                 async with asyncio.timeout(SWEEP):
                     await self._runner.turn_ended.wait()
             self._runner.turn_ended.clear()
             try:
                 await self._bury_orphans()
-                for waiting in await self.db.read(pending.due) if starts_turns else ():
+                if stays and sweep % SWEEPS_A_PURGE == 0:
+                    await self.db.write(purging.purge)
+                for waiting in await self.db.read(pending.due) if stays else ():
                     with suppress(SlopwebError):  # It stays in the chat, to be sent by hand.
                         await self.send_pending(*waiting)
             except Exception:

@@ -48,7 +48,8 @@ class Workbench:
             latest = versions.latest(session, project_id)
             if latest.number == number > 0:
                 undone = f"“{latest.title}”" if latest.kind == "turn" else f"version {number}"
-                versions.check_out(session, project_id, number - 1, "restore", f"Undid {undone}")
+                earlier = versions.before(session, latest)
+                versions.check_out(session, project_id, earlier, "restore", f"Undid {undone}")
 
         await self._change(account_id, project_id, undo)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from sqlmodel import Session, col, select
 
@@ -17,7 +18,9 @@ MAX_PENDING = 20
 def add(session: Session, project: Project, shown: TurnStarted, entry: Entry) -> None:
     if len(of(session, project.id)) >= MAX_PENDING:
         raise SlopwebError(f"{MAX_PENDING} messages are already waiting. Let the model catch up.")
-    session.add(Pending(project_id=project.id, shown=shown.model_dump(), entry=asdict(entry)))
+    assert project.head_turn_id is not None
+    stored: dict[str, Any] = {"shown": shown.model_dump(), "entry": asdict(entry)}
+    session.add(Pending(project_id=project.id, turn_id=project.head_turn_id, **stored))
     project.touch()
 
 
@@ -37,13 +40,19 @@ def take(session: Session, project_id: str, pending_id: int | None) -> tuple[Tur
 
 def deliver(session: Session, lease: turns.Lease, mode: Mode) -> None:
     """Add the waiting messages to a running turn. One in another mode needs a turn of its own."""
-    for row in of(session, lease.project_id):
+    for row in (row for row in of(session, lease.project_id) if row.turn_id == lease.turn_id):
         if row.shown["mode"] != mode:
             return
         shown, entry = take(session, lease.project_id, row.id)
         added = MessageAdded(text=shown.prompt, images=shown.images, pointers=shown.pointers)
         said = Entry(type="interjection", text=entry.text, attachments=entry.attachments)
         turns.record(session, lease, [added], [said])
+
+
+def hand_over(session: Session, lease: turns.Lease) -> None:
+    """Have the other messages that were left waiting go to a turn that one of them has begun."""
+    for row in of(session, lease.project_id):
+        row.turn_id = lease.turn_id
 
 
 def due(session: Session) -> list[tuple[str, str, int | None]]:
@@ -55,7 +64,8 @@ def due(session: Session) -> list[tuple[str, str, int | None]]:
         select(Project.owner_id, Project.id, Pending.id)
         .join(Pending, col(Pending.project_id) == Project.id)
         .join(TurnRow, col(TurnRow.id) == Project.head_turn_id)
-        .where(TurnRow.status == "completed", col(Project.deleted_at_ms).is_(None))
+        .where(TurnRow.status == "completed", TurnRow.id == Pending.turn_id)
+        .where(col(Project.deleted_at_ms).is_(None))
     )
     firsts = {row[1]: row for row in session.exec(waiting.order_by(col(Pending.id).desc()))}
     return list(firsts.values())

@@ -153,6 +153,8 @@ class Pending(SQLModel, table=True):
 
     id: int | None = Field(default=None, primary_key=True)
     project_id: str = Field(foreign_key="project.id", index=True)
+    turn_id: str
+    """The turn that it waits for. No other takes it up unasked."""
     shown: dict[str, Any] = Field(sa_type=JSON)
     entry: dict[str, Any] = Field(sa_type=JSON)
 

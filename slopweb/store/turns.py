@@ -12,6 +12,7 @@ from slopweb.store.tables import EventRow, Project, TurnRow, now_ms
 from slopweb.trajectory.events import (
     BuildFinished,
     Draft,
+    MessageAdded,
     Payload,
     Problem,
     TurnEnded,
@@ -86,6 +87,8 @@ def record(
         log.append_entry(session, turn, entry)
     for event in events:
         log.append_event(session, turn, event, at_ms)
+        if isinstance(event, TurnStarted | MessageAdded) and event.images:
+            files.add_unused(session, lease.project_id, {i.path: i.hash for i in event.images})
         if isinstance(event, BuildFinished):
             files.record_build(session, lease.project_id, event.problems)
 

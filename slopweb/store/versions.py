@@ -17,15 +17,10 @@ Kind = Literal["start", "turn", "edit", "restore", "branch"]
 def save(
     session: Session, project_id: str, kind: Kind, title: str, turn_id: str | None = None
 ) -> Version:
-    """Keep the current files as a version, unless the latest has just those. Return the latest.
-
-    A turn has one version, even if it ends more than once.
-    """
+    """Keep the current files as a version, unless the latest has them. Return the latest."""
     project, last = session.get_one(Project, project_id), latest(session, project_id)
     manifest = session.get_one(Tree, project_id).current
-    if turn_id and last.turn_id == turn_id:
-        last.manifest = manifest
-    elif last.manifest != manifest:
+    if last.manifest != manifest:
         last = Version(
             project_id=project_id,
             number=last.number + 1,
@@ -43,6 +38,14 @@ def save(
 def check_out(session: Session, project_id: str, number: int, kind: Kind, title: str) -> None:
     session.get_one(Tree, project_id).current = get(session, project_id, number).manifest
     save(session, project_id, kind, title)
+
+
+def before(session: Session, version: Version) -> int:
+    """The number of the version to go back to. A turn that was retried is undone as a whole."""
+    number = version.number - 1
+    while version.turn_id and get(session, version.project_id, number).turn_id == version.turn_id:
+        number -= 1
+    return number
 
 
 def get(session: Session, project_id: str, number: int) -> Version:

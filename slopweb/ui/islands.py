@@ -30,8 +30,13 @@ def signal(name: str, detail: Any) -> EventSpec:
 
 
 def sent(error: str = "") -> EventSpec:
-    """Tell the composer that a turn has begun, or why it has not."""
+    """Tell the composer that the chat has moved on, or why it has not. It takes the focus."""
     return signal("sent", {"error": error})
+
+
+def draft(**parts: Any) -> EventSpec:
+    """Add a `text`, and any `uploads` and `pointers`, to what is in the composer."""
+    return signal("draft", parts)
 
 
 def composer_mode(draft_key: str, mode: str) -> EventSpec:

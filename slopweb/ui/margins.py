@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from slopweb.runs.feed import Margins
+from slopweb.store.tables import Pending
 from slopweb.trajectory.events import TurnStarted
 from slopweb.ui.texts import Texts
 from slopweb.ui.views import BubbleView, NoteView, TurnView, bubble_view
@@ -12,16 +13,17 @@ from slopweb.ui.views import BubbleView, NoteView, TurnView, bubble_view
 class PendingView:
     id: int
     said: BubbleView
+    is_due: bool
+    """Whether a running turn will take it up."""
 
 
-def pending_views(margins: Margins, texts: Texts) -> list[PendingView]:
-    waiting = ((row.id or 0, TurnStarted(**row.shown)) for row in margins.pending)
-    return [
-        PendingView(
-            number, bubble_view(f"pending-{number}", said.prompt, said.images, said.pointers, texts)
-        )
-        for number, said in waiting
-    ]
+def pending_views(margins: Margins, running_id: str | None, texts: Texts) -> list[PendingView]:
+    def view(row: Pending) -> PendingView:
+        sent = TurnStarted(**row.shown)
+        said = bubble_view(f"pending-{row.id}", sent.prompt, sent.images, sent.pointers, texts)
+        return PendingView(row.id or 0, said, is_due=row.turn_id == running_id)
+
+    return list(map(view, margins.pending))
 
 
 def in_margins(turn: TurnView, margins: Margins, *, idle: bool) -> TurnView:

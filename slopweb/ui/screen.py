@@ -75,7 +75,9 @@ class Screen:
             earlier=snapshot.earlier,
             settled_turns=turns[:-1],
             live_turns=turns[-1:],
-            pending=pending_views(snapshot.margins, self.texts),
+            pending=pending_views(
+                snapshot.margins, project.head_turn_id if running else None, self.texts
+            ),
             running=running,
             instructions=project.instructions,
             files_version=f"{project.revision}.{len(snapshot.turns[-1].changes)}",

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slopweb.agent.edits import edited, refuse_elision
+from slopweb.agent.edits import edited
+from slopweb.agent.elision import refuse_elision
 from slopweb.agent.paths import ToolError
 
 FILE = "function f() {\n  if (a) {\n    one();  \n  }\n  two();\n}\n"
@@ -47,6 +48,14 @@ def test_however_a_passage_is_spaced_only_that_passage_changes(spaces, crlf):
     assert result.endswith("\n  two();\n}\n")
 
 
+@pytest.mark.parametrize(
+    ("text", "old"), [("const subtotal = 10;", "  total = 1\n"), ("  a(); b();", "  a();\n")]
+)
+def test_a_loose_match_never_cuts_into_a_line(text, old):
+    with pytest.raises(ToolError, match="is not in"):
+        edited("f.ts", text, old, "x")
+
+
 @pytest.mark.parametrize("old", ["a();", "a();\nb();"])
 def test_two_matches_are_refused_with_their_lines(old):
     with pytest.raises(ToolError, match=r"more than once in f\.ts, first on lines 1 and 4"):
@@ -75,6 +84,10 @@ def test_a_miss_shows_the_nearest_lines(old):
         "<!-- rest of the file unchanged -->",
         "// Rest of the component remains the same",
         "// rest of your code",
+        "// ...existing code...",
+        "{/* ...existing imports */}",
+        "{/* ... */}",
+        "// ...",
         "// existing imports here",
         "const a = 1; // ... same as before",
         "// (handlers omitted for brevity)",
@@ -82,8 +95,8 @@ def test_a_miss_shows_the_nearest_lines(old):
 )
 def test_a_remark_that_stands_for_code_is_refused(line):
     with pytest.raises(ToolError, match="Nothing was written"):
-        refuse_elision(f"a();\n{line}\n", "a();\nb();\n")
-    refuse_elision(f"c();\n{line}\n", f"a();\n{line}\n")
+        refuse_elision(f"a();\n{line}\n", "a();\nb();\n" * 9, "")
+    refuse_elision(f"c();\n{line}\n", "a();" * 99, f"a();\n{line}\n")
 
 
 @pytest.mark.parametrize(
@@ -94,6 +107,10 @@ def test_a_remark_that_stands_for_code_is_refused(line):
         "  ...existing,",
         "<Button {...rest} />",
         "<p>Loading... the rest is unchanged</p>",
+        "// Keep existing content while the next page loads",
+        "// Loading... other tabs wait",
+        "// Wait... the same user may click twice",
+        "<p>Order #12 is loading... Other items follow</p>",
         "// The rest of the week is free.",
         "// Returns the list unchanged if it is sorted.",
         "// Other components import this file.",
@@ -102,4 +119,4 @@ def test_a_remark_that_stands_for_code_is_refused(line):
     ],
 )
 def test_ordinary_code_and_comments_are_not(line):
-    assert refuse_elision(line, "") is None
+    assert refuse_elision(line, "a();" * 99, "") is None

@@ -1,6 +1,7 @@
 import pytest
 
 from slopweb.runs.studio import Studio
+from slopweb.store.accounts import OWNER
 from tests.support.provider import call, raw_call, say, thought, write_app
 from tests.support.turns import Project, kinds
 
@@ -51,8 +52,9 @@ async def test_a_turn_that_leaves_the_app_broken_fails_and_retry_tells_the_model
     turn = await project.retry(turn)
     assert "src/App.tsx:2" in provider.requests[2]["input"][-1]["content"]
     assert (turn.status, turn.answer) == ("completed", "Now it is.")
-    [version, _starter] = await project.versions()
-    assert version.turn_id == turn.id
+    assert [version.turn_id for version in await project.versions()] == [turn.id, turn.id, None]
+    await project.studio.workbench.undo(OWNER, project.id, 2)
+    assert b"BrowserRouter" in (await project.files())["src/App.tsx"]
 
 
 async def test_bad_calls_get_error_results_and_the_turn_goes_on(project, provider):

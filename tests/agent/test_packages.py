@@ -79,6 +79,7 @@ async def test_a_package_is_pinned_never_run_and_installed_once(
         (f"{SCOPE}/local", "was not added"),
         (f"{SCOPE}/slow", "timed out after 3 seconds"),
         ("github:user/repo", "are refused"),
+        ("react@18", "must match"),
     ],
 )
 async def test_a_package_that_cannot_be_had_leaves_the_app_as_it_was(

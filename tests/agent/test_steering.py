@@ -5,9 +5,11 @@ import json
 import pytest
 
 from slopweb.errors import SlopwebError
+from slopweb.runs.attachments import upload
+from slopweb.store import pending
 from slopweb.store.accounts import OWNER
 from slopweb.trajectory.events import Pointer
-from tests.support.provider import Pause, call, say, thought, write_app
+from tests.support.provider import Pause, call, picture, say, thought, write_app
 from tests.support.turns import kinds, on_every_protocol, opened
 
 
@@ -121,7 +123,7 @@ async def test_a_place_that_the_app_names_is_passed_on_only_if_it_is_there(
     assert said.endswith("src/App.tsx:5:\n    export default function App() {") == told
 
 
-@pytest.mark.parametrize("failing", [broken, lambda _: miss()])
+@pytest.mark.parametrize("failing", [broken, lambda _: broken(), lambda _: miss()])
 async def test_the_same_failure_three_times_running_ends_the_turn(project, provider, failing):
     for attempt in range(5):
         provider.reply(failing(attempt))
@@ -129,6 +131,29 @@ async def test_the_same_failure_three_times_running_ends_the_turn(project, provi
     turn = await project.send()
     assert (turn.status, len(provider.requests)) == ("failed", 5)
     assert "same failure three times running" in turn.error
+
+
+async def test_writing_towards_a_file_that_is_already_imported_is_progress(project, provider):
+    provider.reply(call("write_file", path="src/App.tsx", content='export { default } from "./P";'))
+    for name in "abcP":
+        provider.reply(call("write_file", path=f"src/{name}.tsx", content="export default 1;"))
+    provider.reply(say("Done."))
+    assert (await project.send()).status == "completed"
+
+
+async def test_a_stopped_turns_message_is_not_taken_up_by_another_turn(project, provider):
+    provider.reply(pause := Pause())
+    provider.reply(say("Fresh."))
+    image = await upload(project.studio.db, OWNER, "a.png", picture())
+    await project.begin()
+    await project.until(lambda _: pause.reached.is_set())
+    await project.add("Delete it all", uploads=[image])
+    await project.stop()
+    pause.release()
+    assert (await project.send("Something else")).answer == "Fresh."
+    assert "Delete it all" not in json.dumps(provider.requests)
+    assert await project.studio.db.read(pending.due) == []
+    assert "src/assets/a.png" not in await project.files()
 
 
 async def test_progress_in_between_starts_the_count_again(project, provider):

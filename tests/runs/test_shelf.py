@@ -3,11 +3,12 @@ import json
 import pytest
 from sqlmodel import select
 
-from slopweb.store import shelf
+from slopweb.runs.attachments import upload
+from slopweb.store import purging
 from slopweb.store.accounts import OWNER
 from slopweb.store.projects import NoSuchProjectError
 from slopweb.store.tables import Blob, Comm
-from tests.support.provider import Pause, say, thought, write_app
+from tests.support.provider import Pause, picture, say, thought, write_app
 from tests.support.turns import Project
 
 
@@ -50,17 +51,19 @@ async def test_a_long_deleted_project_goes_for_good_and_takes_nothing_shared(
     studio, provider, monkeypatch
 ):
     kept, gone = [await built(Project(studio), provider, name) for name in ("Kept", "Gone")]
-    await built(gone, provider, "Gone again")
+    provider.reply(write_app("Gone on the way"), write_app("Gone again"))
+    provider.reply(say("Done."))
+    await gone.send(uploads=[await upload(studio.db, OWNER, "a.png", picture())])
     before = await kept.files()
     await studio.shelf.delete(OWNER, gone.id)
-    await studio.db.write(shelf.purge)
+    await studio.db.write(purging.purge)
     assert len(await studio.shelf.deleted(OWNER)) == 1
 
-    monkeypatch.setattr(shelf, "KEPT_DAYS", -1)
-    await studio.db.write(shelf.purge)
+    monkeypatch.setattr(purging, "KEPT_DAYS", -1)
+    await studio.db.write(purging.purge)
     blobs = await studio.db.read(lambda session: session.exec(select(Blob.content)).all())
     owners = await studio.db.read(lambda session: set(session.exec(select(Comm.project_id))))
-    assert not any(b"Gone" in blob for blob in blobs)
+    assert not any(b"Gone" in blob or b"PNG" in blob for blob in blobs)
     assert (await studio.shelf.deleted(OWNER), owners, await kept.files()) == (
         [],
         {kept.id},

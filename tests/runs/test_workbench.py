@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from slopweb.agent import tools
 from slopweb.errors import SlopwebError
 from slopweb.runs import changes
 from slopweb.runs.attachments import upload
@@ -141,3 +142,30 @@ async def test_a_turns_changes_are_net_of_its_steps_and_redacted(project, build)
     ]
     assert "+  return <h1>[redacted]</h1>;" in found[1].diff
     assert "First" not in found[1].diff
+
+
+async def test_a_file_moved_in_over_another_shows_what_it_replaced(project, provider):
+    provider.reply(
+        call("write_file", path="src/N.tsx", content="export default () => 1;"),
+        call("delete_file", path=APP),
+        call("rename_file", path="src/N.tsx", new_path=APP),
+    )
+    provider.reply(say("Done."))
+    turn, studio = await project.send(), project.studio
+    [change] = await studio.db.read(changes.of_turn, project.id, turn.id, studio.models.redactor)
+    assert (change.path, change.action, change.removed > 5) == (APP, "edited", True)
+
+
+async def test_retry_does_not_run_an_old_call_over_a_hand_edit(
+    project, provider, bench, monkeypatch
+):
+    provider.reply(write_app("Theirs"))
+    provider.reply(say("I see."))
+    with monkeypatch.context() as crashing:
+        crashing.setattr(tools, "run", None)
+        failed = await project.send()
+    mine, base = "export default () => 1;", blob_hash((await project.files())[APP])
+    await bench.save_file(OWNER, project.id, APP, mine, base)
+    assert (await project.retry(failed)).status == "completed"
+    assert (await project.files())[APP] == mine.encode()
+    assert "was not run" in json.dumps(provider.requests[-1])

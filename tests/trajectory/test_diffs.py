@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from slopweb.trajectory.diffs import LONGEST_DIFF, Diff, diff
 
-LINES = st.lists(st.sampled_from(["a", "b", "c", "", "+", "@@ x"]), max_size=25)
+LINES = st.lists(st.sampled_from([*"abcdefghijklmnop", "", "+", "@@ x"]), max_size=25)
 
 
 def file(lines):
@@ -44,3 +44,16 @@ def test_a_huge_diff_says_that_it_was_cut_and_a_binary_file_has_none():
     found = diff(file(range(50_000)), file(range(50_000, 0, -1)))
     assert (len(found.text) < LONGEST_DIFF + 50, "Cut: " in found.text) == (True, True)
     assert diff(b"\0a", b"b") == Diff()
+
+
+def test_changes_far_apart_stay_small():
+    lines = list(map(str, range(9000)))
+    found = diff(file(lines), file(["first", *lines[1:-1], "last"]))
+    assert (found.added, found.removed, found.text.count("@@ -")) == (2, 2, 2)
+
+
+def test_no_line_of_a_private_key_shows():
+    key = ["-----BEGIN PRIVATE KEY-----", *(f"{'Zq7' * 20}{n}" for n in range(25))]
+    key.append("-----END PRIVATE KEY-----")
+    for after in ([], key[:9] + key[10:]):
+        assert "Zq7" not in diff(file(key), file(after)).text

@@ -60,3 +60,20 @@ def test_an_invented_icon_is_a_build_error_and_three_of_them_end_the_turn(ui, pr
     cause = "src/App.tsx:2: lucide-react has no export"
     expect(ui.page.get_by_test_id("build-error")).to_contain_text(cause)
     assert cause in fix(ui, provider)
+
+
+def test_an_error_that_was_not_fixed_stays_and_bad_data_can_be_erased(ui, provider):
+    ui.build(provider, app("export default () => <h1>Has {JSON.parse(localStorage.a ?? 0)}</h1>;"))
+    expect(ui.app.get_by_role("heading")).to_have_text("Has 0")
+    ui.app.locator("body").evaluate("() => { localStorage.a = '{' }")
+    ui.press("Reload the app")
+    provider.reply(say("Fixed it!"))
+    ui.press("Try to fix")
+    expect(ui.turns.last).to_contain_text("Fixed it!")
+    expect(ui.page.get_by_test_id("fix-button")).to_be_visible()
+
+    ui.press("Console")
+    ui.page.once("dialog", lambda dialog: dialog.accept())
+    ui.press("Erase the app's data")
+    expect(ui.app.get_by_role("heading")).to_have_text("Has 0")
+    expect(ui.page.get_by_test_id("runtime-error")).to_have_count(0)

@@ -9,13 +9,14 @@ export default () => (
   <main>
     <h1>Shop</h1>
     <Button onClick={() => (document.title = "Clicked")}>Order now</Button>
+    <p><button disabled>Sold out</button></p>
   </main>
 );"""
 
 
 def test_a_picked_element_becomes_a_chip_and_its_line_reaches_the_model(ui, provider):
     ui.build(provider, call("write_file", path="src/App.tsx", content=SHOP))
-    chips, order = ui.page.get_by_test_id("pointer-chip"), ui.app.get_by_role("button")
+    chips, order = ui.page.get_by_test_id("pointer-chip"), ui.app.get_by_text("Order now")
     expect(order).to_be_visible()
     ui.show("pick")
     expect(order).to_have_css("cursor", "crosshair")
@@ -29,6 +30,11 @@ def test_a_picked_element_becomes_a_chip_and_its_line_reaches_the_model(ui, prov
         ui.page.keyboard.press(key)
     expect(chips).to_have_text(["Order now", "Shop"])
     expect(ui.prompt).to_be_focused()
+
+    ui.show("pick")
+    expect(order).to_have_css("cursor", "crosshair")
+    ui.app.get_by_text("Sold out").click(force=True)
+    expect(chips).to_have_text(["Order now", "Shop", "Sold out"])
 
     provider.reply(say("Will do."))
     ui.send("Bigger")
@@ -66,6 +72,11 @@ def test_a_message_during_a_turn_is_pending_until_the_next_step(ui, provider):
     pending = ui.page.get_by_test_id("pending-message")
     expect(pending).to_contain_text("Make it bluePending")
     expect(ui.prompt).to_have_value("")
+    ui.press("Take back")
+    expect(ui.prompt).to_have_value("Make it blue")
+    expect(pending).to_have_count(0)
+    ui.prompt.press("Enter")
+    expect(pending).to_have_count(1)
     pause.release()
     ui.expect_status("completed")
     expect(pending).to_have_count(0)

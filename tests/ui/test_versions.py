@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import call, say, thought, write_app
+from tests.ui.workspace import Workspace
 
 
 @pytest.fixture
@@ -110,3 +111,22 @@ def test_a_save_makes_a_version_and_a_stale_one_is_refused_with_its_text_kept(tw
     two.show("preview")
     expect(two.heading).to_have_text("Typed")
     assert remote == []
+
+
+def test_typed_code_survives_another_tabs_save_and_a_discard(two, context):
+    other = Workspace(context.new_page(), two.page.url)
+    mine, theirs = (tab.page.get_by_role("textbox", name="src/App.tsx") for tab in (two, other))
+    for tab, editor, text in [(two, mine, "// Mine"), (other, theirs, "// Theirs")]:
+        tab.show("code")
+        editor.fill(f"export default () => 1; {text}")
+        expect(tab.page.get_by_test_id("code-save")).to_be_enabled()
+    theirs.press("Control+s")
+    expect(two.page.get_by_test_id("version-note")).to_have_count(1)
+
+    two.page.reload()
+    two.show("code")
+    expect(mine).to_contain_text("Mine")
+    two.press("Discard")
+    expect(mine).to_contain_text("Theirs")
+    two.page.keyboard.press("Control+z")
+    expect(mine).to_contain_text("Mine")

@@ -4,7 +4,7 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from slopweb.runs.shelf import MAX_TITLE
-from slopweb.store.shelf import KEPT_DAYS
+from slopweb.store.purging import KEPT_DAYS
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon
 from slopweb.ui.state.home import HomeState as State

@@ -45,7 +45,7 @@ def pending(message: ObjectVar[PendingView]) -> rx.Component:
     return rx.el.div(
         bubble(message.said),
         rx.el.footer(
-            rx.el.span(rx.cond(State.running, "Pending until the next step", "Not sent yet")),
+            rx.el.span(rx.cond(message.is_due, "Pending until the next step", "Not sent yet")),
             rx.cond(~State.running, button("Send now", on_click=Actions.send_pending(message.id))),
             button("Take back", kind="quiet", on_click=Actions.withdraw(message.id)),
         ),
@@ -56,12 +56,11 @@ def pending(message: ObjectVar[PendingView]) -> rx.Component:
 
 
 def note(change: ObjectVar[NoteView]) -> rx.Component:
+    undo = rx.cond(change.title.startswith("Undid"), "Redo", "Undo")
     return rx.el.div(
         icon("history"),
         rx.el.p(change.title, title=change.title),
-        rx.cond(
-            change.can_undo, button("Undo", kind="quiet", on_click=Actions.undo(change.number))
-        ),
+        rx.cond(change.can_undo, button(undo, kind="quiet", on_click=Actions.undo(change.number))),
         key=change.number,
         class_name="note",
         custom_attrs={"data-testid": "version-note"},

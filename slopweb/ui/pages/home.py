@@ -38,7 +38,7 @@ def home_page() -> rx.Component:
 def _examples() -> rx.Component:
     return rx.el.div(
         *(
-            button(name, test_id="example-prompt", on_click=islands.signal("draft", prompt))
+            button(name, test_id="example-prompt", on_click=islands.draft(text=prompt))
             for name, prompt in _EXAMPLES.items()
         ),
         class_name="examples",

@@ -8,7 +8,7 @@ from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.messages import BUILD_THE_PLAN, Message
-from slopweb.ui.islands import composer_mode, sent, toast
+from slopweb.ui.islands import composer_mode, draft, sent, toast
 from slopweb.ui.state.access import account, studio
 from slopweb.ui.state.workspace import WorkspaceState
 
@@ -26,13 +26,13 @@ class Actions(WorkspaceState):
 
     @rx.event
     async def fix(self, report: str) -> EventSpec | None:
-        return await self._try(self._send, Message(text=str(report)))
+        return await self._try(self._send, Message(text=str(report))) or sent()
 
     @rx.event
     async def fix_build(self) -> EventSpec | None:
         """The model is told the errors with any prompt."""
         message = Message(text="The app does not build. Fix that.")
-        return await self._try(self._send, message)
+        return await self._try(self._send, message) or sent()
 
     @rx.event
     async def build_the_plan(self) -> EventSpec | None:
@@ -49,7 +49,7 @@ class Actions(WorkspaceState):
 
     @rx.event
     async def switch_branch(self, turn_id: str) -> EventSpec | None:
-        return await self._try(studio().workbench.switch_branch, str(turn_id))
+        return await self._try(studio().workbench.switch_branch, str(turn_id)) or sent()
 
     @rx.event
     async def send_pending(self, pending_id: int) -> EventSpec | None:
@@ -57,7 +57,11 @@ class Actions(WorkspaceState):
 
     @rx.event
     async def withdraw(self, pending_id: int) -> EventSpec | None:
-        return await self._try(studio().withdraw, int(pending_id))
+        try:
+            taken = await studio().withdraw(await account(self), self._addressed(), int(pending_id))
+        except SlopwebError as error:
+            return toast(str(error))
+        return draft(**taken.model_dump())
 
     @rx.event
     async def stop(self) -> EventSpec | None:
@@ -77,7 +81,7 @@ class Actions(WorkspaceState):
     @rx.event
     async def undo(self, number: int) -> EventSpec | None:
         self.viewed = []
-        return await self._try(studio().workbench.undo, int(number))
+        return await self._try(studio().workbench.undo, int(number)) or sent()
 
     @rx.event
     async def restore(self, number: int) -> EventSpec | None:

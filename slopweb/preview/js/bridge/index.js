@@ -4,10 +4,12 @@ import { mindManners } from "./manners.js";
 import { offerPicking } from "./picking.js";
 import { keepPlace } from "./place.js";
 import { reportProblems } from "./problems.js";
+import { offerForgetting } from "./storage.js";
 
 if (window.parent !== window) {
   mindManners();
   keepPlace();
   reportProblems(forwardConsole());
   offerPicking();
+  offerForgetting();
 }

@@ -42,8 +42,8 @@ export function offerPicking() {
 
   const handlers = {
     ...Object.fromEntries(SWALLOWED.map((type) => [type, () => {}])),
-    pointermove: ({ target }) => point(target),
-    click: ({ target }) => (point(target), pick()),
+    pointermove: (event) => point(under(event)),
+    click: (event) => (point(under(event)), pick()),
     keydown: onKey,
   };
   // These are the first listeners on the window, so they come before any of the app's.
@@ -59,7 +59,7 @@ export function offerPicking() {
   addEventListener("scroll", () => picking && point(current), true);
 
   const cursor = Object.assign(document.createElement("style"), {
-    textContent: "* { cursor: crosshair !important } :disabled { pointer-events: auto !important }",
+    textContent: "* { cursor: crosshair !important } :disabled { pointer-events: none !important }",
   });
   listen("pick", ({ on }) => {
     picking = on;
@@ -67,6 +67,15 @@ export function offerPicking() {
     if (on) document.head.append(cursor);
     else cursor.remove();
   });
+}
+
+/** A disabled control swallows clicks, so they are let through to its parent, and it is looked for. */
+function under({ target, clientX: x, clientY: y }) {
+  const disabled = [...target.querySelectorAll(":disabled")].find((control) => {
+    const { left, right, top, bottom } = control.getBoundingClientRect();
+    return left <= x && x <= right && top <= y && y <= bottom;
+  });
+  return disabled ?? target;
 }
 
 function isWorthPicking(element) {

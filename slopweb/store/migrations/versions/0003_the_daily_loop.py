@@ -24,6 +24,7 @@ def upgrade() -> None:
         "pending",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("turn_id", sa.String(), nullable=False),
         sa.Column("shown", sa.JSON(), nullable=False),
         sa.Column("entry", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_pending_project_id"),

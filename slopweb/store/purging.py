@@ -1,0 +1,50 @@
+"""Removes long-deleted projects for good, with the files and images that nothing else has."""
+
+from sqlmodel import Session, col, delete, select
+
+from slopweb.store import log
+from slopweb.store import tables as t
+from slopweb.store.tables import Project, now_ms
+from slopweb.trajectory.events import ToolFinished
+
+KEPT_DAYS = 30
+
+
+def purge(session: Session) -> None:
+    expired = col(Project.deleted_at_ms) < now_ms() - KEPT_DAYS * 86_400_000
+    loose: set[str] = set()
+    for project_id in session.exec(select(Project.id).where(expired)).all():
+        loose |= _blobs_of(session, project_id)
+        turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)
+        session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
+        for table in (t.Comm, t.Piece, t.Pending, t.EventRow, t.Version, t.Tree, t.TurnRow):
+            session.exec(delete(table).where(col(table.project_id) == project_id))
+        session.exec(delete(Project).where(col(Project.id) == project_id))
+    if loose:
+        _drop_unused(session, loose)
+
+
+def _blobs_of(session: Session, project_id: str) -> set[str]:
+    manifests = session.exec(select(t.Version.manifest).where(t.Version.project_id == project_id))
+    kept = {digest for manifest in manifests for digest in manifest.values()}
+    steps = (event.payload for event in log.events_after(session, project_id, 0))
+    changes = (step.change for step in steps if isinstance(step, ToolFinished) and step.change)
+    return kept | {change.after for change in changes if change.after}
+
+
+def _drop_unused(session: Session, blobs: set[str]) -> None:
+    used: set[str] = set()
+    for column in (t.Version.manifest, t.Tree.current, t.Tree.previewed):
+        for manifest in session.exec(select(column)):
+            used.update(manifest.values())
+    for shown in session.exec(select(t.Pending.shown)):
+        used.update(image["hash"] for image in shown["images"])
+
+    for image in session.exec(select(t.ImageRow)).all():
+        if image.hash in blobs and image.hash not in used:
+            blobs.add(image.view)
+            session.delete(image)
+    session.flush()
+    used.update(*session.exec(select(t.ImageRow.hash, t.ImageRow.view)))
+    for digest in blobs - used:
+        session.exec(delete(t.Blob).where(col(t.Blob.hash) == digest))

@@ -33,6 +33,6 @@ async def install(journal: Journal, bundler: Bundler, order: PackageOrder, files
         built = await bundler.build({**_EMPTY_APP, MANIFEST: manifest})
         if isinstance(built, list):
             raise PackageError(f"It does not work in a browser: {built[0].message}")
+        return tools.written(files, MANIFEST, manifest, f"Added {name} {version} to {MANIFEST}.")
     except SlopwebError as error:
         return Outcome(f"Error: {name} was not added. {error}", ok=False)
-    return tools.written(files, MANIFEST, manifest, f"Added {name} {version} to {MANIFEST}.")

@@ -48,7 +48,7 @@ def parse_spec(spec: str) -> tuple[str, str]:
 
 def read(files: Mapping[str, bytes]) -> dict[str, str]:
     """An app without a package.json has the starter's packages."""
-    text = files.get(MANIFEST, starter.runtime_manifest()).decode("utf-8-sig", "replace")
+    text = _manifest(files)
     try:
         manifest = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -68,9 +68,13 @@ def read(files: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def with_dependency(files: Mapping[str, bytes], name: str, version: str) -> bytes:
-    manifest = json.loads(files.get(MANIFEST, starter.files()[MANIFEST]))
+    manifest = json.loads(_manifest(files))
     manifest["dependencies"] = dict(sorted({**read(files), name: version}.items()))
-    return json.dumps(manifest, indent=2).encode() + b"\n"
+    return f"{json.dumps(manifest, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
+
+
+def _manifest(files: Mapping[str, bytes]) -> str:
+    return files.get(MANIFEST, starter.files()[MANIFEST]).decode("utf-8-sig", "replace")
 
 
 class Installer:

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from slopweb.preview.dependencies import PackageError, parse_spec
+from slopweb.preview.dependencies import PackageError, parse_spec, with_dependency
 from tests.support.provider import Pause, call, say
 from tests.support.registry import SCOPE, Registry
 from tests.support.turns import Project, opened
@@ -50,6 +50,13 @@ def test_a_name_can_have_a_version_or_a_tag(spec):
 def test_any_other_source_is_refused(spec):
     with pytest.raises(PackageError, match="not a package of the npm registry"):
         parse_spec(spec)
+
+
+def test_a_package_json_as_windows_saves_it_keeps_its_other_fields():
+    saved = '\ufeff{"name": "café",\r\n"dependencies": {"b": "1"}}\r\n'.encode()
+    text = with_dependency({"package.json": saved}, "a", "2.0.0").decode()
+    assert json.loads(text) == {"name": "café", "dependencies": {"a": "2.0.0", "b": "1"}}
+    assert "café" in text
 
 
 async def test_a_package_is_pinned_never_run_and_installed_once(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from slopweb.agent import tools
 from slopweb.agent.installing import install
 from slopweb.agent.journal import Journal, note
+from slopweb.agent.outcomes import Files, ImageOrder, PackageOrder
 from slopweb.agent.painting import paint
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.painter import Painter
@@ -28,9 +29,9 @@ class Hands:
             arguments, outcome = await asyncio.to_thread(
                 tools.run, call, files, self.offered, self.mode
             )
-            if isinstance(outcome, tools.PackageOrder):
+            if isinstance(outcome, PackageOrder):
                 outcome = await install(self.journal, self.bundler, outcome, files)
-            elif isinstance(outcome, tools.ImageOrder):
+            elif isinstance(outcome, ImageOrder):
                 assert self.painter is not None
                 outcome = await paint(self.journal, self.painter, outcome, files)
             step = ToolFinished(
@@ -56,7 +57,7 @@ class Hands:
         return problems
 
 
-async def find_problems(bundler: Bundler, files: tools.Files) -> tuple[Problem, ...]:
+async def find_problems(bundler: Bundler, files: Files) -> tuple[Problem, ...]:
     built = await bundler.build(files)
     return tuple(Problem(**vars(error)) for error in built) if isinstance(built, list) else ()
 

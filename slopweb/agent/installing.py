@@ -1,8 +1,8 @@
 """The slow half of `add_dependency`. package.json changes last, once all is known to work."""
 
-from slopweb.agent import tools
 from slopweb.agent.journal import Journal
-from slopweb.agent.tools import AddDependency, Files, Outcome, PackageOrder
+from slopweb.agent.outcomes import Files, Outcome, PackageOrder, written
+from slopweb.agent.tools import AddDependency
 from slopweb.errors import SlopwebError
 from slopweb.preview import dependencies
 from slopweb.preview.bundler import Bundler
@@ -33,6 +33,6 @@ async def install(journal: Journal, bundler: Bundler, order: PackageOrder, files
         built = await bundler.build({**_EMPTY_APP, MANIFEST: manifest})
         if isinstance(built, list):
             raise PackageError(f"It does not work in a browser: {built[0].message}")
-        return tools.written(files, MANIFEST, manifest, f"Added {name} {version} to {MANIFEST}.")
+        return written(files, MANIFEST, manifest, f"Added {name} {version} to {MANIFEST}.")
     except SlopwebError as error:
         return Outcome(f"Error: {name} was not added. {error}", ok=False)

@@ -5,8 +5,9 @@ from pathlib import PurePosixPath
 
 from slopweb.agent.comms import CommsRecorder
 from slopweb.agent.journal import Journal
+from slopweb.agent.outcomes import Files, ImageOrder, Outcome
 from slopweb.agent.retries import with_retries
-from slopweb.agent.tools import Files, GenerateImage, ImageOrder, Outcome
+from slopweb.agent.tools import GenerateImage
 from slopweb.images import MAX_GENERATED_BYTES, ImageError, read_picture
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.painter import Painter

@@ -36,4 +36,5 @@ class Setbacks:
 def _is_catching_up(writes: Sequence[ToolFinished], problems: Sequence[Problem]) -> bool:
     """A model that writes one file a reply can import a file some steps before it writes it."""
     only_new = all(step.change and step.change.action == "created" for step in writes)
-    return only_new and {problem.message[:16] for problem in problems} == {"There is no file"}
+    missing = [problem for problem in problems if problem.message.startswith("There is no file")]
+    return only_new and 0 < len(missing) == len(problems)

@@ -3,8 +3,7 @@
 import difflib
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, Literal
 
@@ -13,50 +12,20 @@ from pydantic_core import from_json
 
 from slopweb.agent.edits import edited
 from slopweb.agent.elision import refuse_elision
+from slopweb.agent.outcomes import Files, ImageOrder, Outcome, PackageOrder, written
 from slopweb.agent.paths import ToolError, app_path, require_new_path, require_room
 from slopweb.images import FORMATS
 from slopweb.preview.dependencies import PackageError, parse_spec
 from slopweb.providers.items import ToolSpec
 from slopweb.store.files import blob_hash
-from slopweb.trajectory.diffs import diff
-from slopweb.trajectory.events import FileChange, Image, Mode
+from slopweb.trajectory.events import FileChange, Mode
 from slopweb.trajectory.transcript import ToolCall
 from slopweb.trajectory.turn import ACTIVITY
 
-MAX_FILE_BYTES = 1_000_000
 MAX_READ = 60_000
 MAX_MATCHES = 100
 MAX_LISTED = 500
 _MATCH_WIDTH = 200
-
-Files = Mapping[str, bytes]
-
-
-@dataclass(frozen=True)
-class ImageOrder:
-    """An image to generate. That is I/O, so it is left to whoever ran the tool."""
-
-    prompt: str
-    size: str
-    path: str
-
-
-@dataclass(frozen=True)
-class PackageOrder:
-    """A package to install, which is I/O too."""
-
-    name: str
-    version: str
-
-
-@dataclass(frozen=True)
-class Outcome:
-    result: str
-    ok: bool = True
-    change: FileChange | None = None
-    writes: Mapping[str, bytes | None] = field(default_factory=dict)
-    """New content by path. None deletes the file."""
-    image: Image | None = None
 
 
 class Tool(BaseModel, ABC):
@@ -290,23 +259,3 @@ def _around(line: str, query: str) -> str:
     start = max(0, line.lower().find(query) - _MATCH_WIDTH // 2) if line[_MATCH_WIDTH:] else 0
     shown = line[start : start + _MATCH_WIDTH]
     return shown if shown == line else f"{shown} [Cut from a line of {len(line):,} characters.]"
-
-
-def written(files: Files, path: str, content: bytes | None, result: str = "") -> Outcome:
-    """The outcome of giving a file this content or, with None, of deleting it."""
-    if content and len(content) > MAX_FILE_BYTES:
-        raise ToolError(f"A file can have at most {MAX_FILE_BYTES:,} bytes. Split this one.")
-    if files.get(path) == content:
-        return Outcome(f"{path} already has this content.")
-    lines = diff(files.get(path, b""), content or b"")
-    change = FileChange(
-        path=path,
-        action="deleted" if content is None else "edited" if path in files else "created",
-        added=lines.added,
-        removed=lines.removed,
-        before=blob_hash(files[path]) if path in files else None,
-        after=None if content is None else blob_hash(content),
-        diff=lines.text,
-    )
-    result = result or f"{change.action.capitalize()} {path}."
-    return Outcome(result, change=change, writes={path: content})

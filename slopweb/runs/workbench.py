@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from sqlmodel import Session
 
+from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.agent.paths import require_new_path
-from slopweb.agent.tools import MAX_FILE_BYTES
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
 from slopweb.runs.runner import Runner

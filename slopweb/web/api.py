@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from slopweb.agent.tools import MAX_FILE_BYTES
+from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.errors import SlopwebError
 from slopweb.images import FORMATS, MAX_UPLOAD_BYTES
 from slopweb.runs import changes

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support.provider import Pause, call, say, thought, write_app
+from tests.support.provider import Pause, call, picture, say, thought, write_app
 from tests.support.server import KEY, Server, environment, slopweb, start
 
 
@@ -151,3 +151,19 @@ def test_a_new_link_signs_every_browser_out(env, tmp_path):
     with Server(env) as second:
         name = second.cookie().partition("=")[0]
         assert second.request(second.origin, cookie=f"{name}={token}").status_code == 401
+
+
+def test_build_takes_a_model_an_image_and_plan_mode(provider, tmp_path):
+    env = environment(tmp_path / "home", provider)
+    (tmp_path / "home").mkdir()
+    saved = {"preset": "vllm", "base_url": provider.url, "protocol": "chat", "model": "mine"}
+    (tmp_path / "home" / "models.json").write_text(json.dumps({"models": [saved]}))
+    (image := tmp_path / "Sketch.png").write_bytes(picture())
+    provider.reply(say("The plan."))
+    options = ("--model", "mine", "--image", str(image), "--plan", "--json")
+    [turn] = json.loads(slopweb("build", "Hi", *options, env=env).stdout)["turns"]
+    assert (turn["mode"], turn["images"][0]["path"]) == ("plan", "src/assets/sketch.png")
+    assert provider.requests[0]["model"] == "mine"
+
+    unknown = slopweb("build", "Hi", "--model", "other", env=env)
+    assert (unknown.returncode, "test-model, mine" in unknown.stderr) == (1, True)

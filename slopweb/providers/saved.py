@@ -1,10 +1,11 @@
 """What the settings page saves: one file that only its owner can read, apart from the database."""
 
+import hashlib
 import os
-import secrets
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError, field_validator
@@ -15,8 +16,13 @@ from slopweb.providers.presets import PRESETS
 from slopweb.settings import SMALLEST_CONTEXT
 
 
+def _lasting_id(fields: dict[str, Any]) -> str:
+    """For a model that was written into the file by hand: the same at every reading."""
+    identity = [fields.get(name) for name in ("base_url", "protocol", "model", "effort")]
+    return hashlib.sha256(ascii(identity).encode()).hexdigest()[:8]
+
+
 class SavedModel(BaseModel, frozen=True):
-    id: str = Field(default_factory=lambda: secrets.token_hex(4))
     preset: str
     base_url: str
     protocol: ApiName
@@ -24,6 +30,7 @@ class SavedModel(BaseModel, frozen=True):
     key: str = Field("", repr=False)
     effort: str = ""
     context_tokens: int | None = Field(None, ge=SMALLEST_CONTEXT)
+    id: str = Field(default_factory=_lasting_id)
 
     @field_validator("preset")
     @classmethod

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -70,7 +71,8 @@ class ModelForm:
         # A pasted path says more than a list that was left as it came.
         pasted = self.base_url.strip().rstrip("/")
         protocol = next((n for n, api in APIS.items() if pasted.endswith(api.path)), place.protocol)
-        model = SavedModel(
+        return SavedModel(
+            id=self.id if self.id.isalnum() else secrets.token_hex(4),
             preset=place.preset.name,
             base_url=place.base_url,
             protocol=place.protocol if "images" in (protocol, place.protocol) else protocol,
@@ -79,7 +81,6 @@ class ModelForm:
             effort=self.effort,
             context_tokens=int(size) if size else None,
         )
-        return model.model_copy(update={"id": self.id}) if self.id.isalnum() else model
 
 
 class _HeardError(Exception):

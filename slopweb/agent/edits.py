@@ -22,7 +22,7 @@ def edited(path: str, text: str, old: str, new: str) -> str:
 
     # White space at an end of `old` is taken for the edge of a line, so no match cuts into a word.
     edges = old[0].isspace(), old[-1].isspace()
-    lines = re.sub(r"\A(?:[ \t]*\n)+", "", old.rstrip()).split("\n")
+    lines = _without_blank_ends(old).split("\n")
     for trim in (str.rstrip, str.strip):
         passage = "\n".join(map(trim, lines))
         if passage and (found := _Lines(text, trim).find(path, passage, edges)):
@@ -80,7 +80,7 @@ def _fitted(text: str, start: int, end: int, old: str, new: str) -> tuple[int, i
         end += len(text[end:line_end].rstrip("\r\n"))
     actual = [line for line in text[line_start:end].split("\n") if line.strip()]
     written = [line for line in old.split("\n") if line.strip()]
-    fitted = _reindented(re.sub(r"\A(?:[ \t]*\n)+", "", new.rstrip()), written, actual)
+    fitted = _reindented(_without_blank_ends(new), written, actual)
     return (line_start, end, fitted) if starts_line else (start, end, fitted.lstrip())
 
 
@@ -101,6 +101,11 @@ def _reindented(new: str, written: list[str], actual: list[str]) -> str:
         elif known := [indent[:n] for n in range(len(indent) + 1) if indent[:n] in indents]:
             lines[at] = indents[known[-1]] + lines[at][len(known[-1]) :]
     return "\n".join(lines)
+
+
+def _without_blank_ends(text: str) -> str:
+    """Unlike `strip`, this keeps the first line's indentation."""
+    return re.sub(r"\A(?:[ \t]*\n)+", "", text.rstrip())
 
 
 def _indent(line: str) -> str:

@@ -120,6 +120,11 @@ class Endpoint:
         return body
 
 
+def same_server(one: httpx.URL | str, other: httpx.URL | str) -> bool:
+    one, other = httpx.URL(one), httpx.URL(other)
+    return (one.scheme, one.netloc) == (other.scheme, other.netloc)
+
+
 def _set_path(body: dict[str, Any], path: str, value: Any) -> None:
     *parents, name = path.split(".")
     for parent in parents:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import httpx
 
 from slopweb.providers import failures
-from slopweb.providers.endpoint import Endpoint
+from slopweb.providers.endpoint import Endpoint, same_server
 from slopweb.providers.payloads import Json, parse
 
 CONNECT_TIMEOUT = 15
@@ -26,17 +26,16 @@ class Connection:
         self, endpoint: Endpoint, url: httpx.URL, body: Json | None = None
     ) -> AsyncIterator[httpx.Response]:
         """POST `body`, or GET without one. The key goes only to the endpoint's own server."""
-        home = httpx.URL(endpoint.base_url)
-        at_home = (url.scheme, url.netloc) == (home.scheme, home.netloc)
-        headers = endpoint.headers if at_home else {}
-        content = None if body is None else await asyncio.to_thread(json.dumps, body)
+        headers = endpoint.headers if same_server(url, endpoint.base_url) else {}
+        content = None
+        if body is not None:
+            headers = {**headers, "Content-Type": "application/json"}
+            content = await asyncio.to_thread(json.dumps, body)
         try:
             async with self.client.stream(
                 "GET" if body is None else "POST",
                 url,
-                headers=headers
-                if body is None
-                else {**headers, "Content-Type": "application/json"},
+                headers=headers,
                 content=content,
                 timeout=httpx.Timeout(self.silence, connect=CONNECT_TIMEOUT),
             ) as response:

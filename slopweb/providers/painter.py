@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import binascii
 
 import httpx
 
@@ -47,7 +46,7 @@ class Painter:
         if inline := string(image.get("b64_json")) or (link if link.startswith("data:") else ""):
             try:
                 return base64.b64decode(inline.rpartition(",")[2]), reply
-            except (binascii.Error, ValueError):
+            except ValueError:
                 raise ProviderError(_NO_IMAGE, body=reply) from None
         return await self._download(link, reply), reply
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import httpx
 
 from slopweb.errors import SlopwebError
-from slopweb.providers.endpoint import APIS, ApiName
+from slopweb.providers.endpoint import APIS, ApiName, same_server
 from slopweb.providers.presets import CUSTOM, PRESETS, Preset
 
 _INVISIBLE = re.compile(r"[\u200b-\u200d\u2060\ufeff]")
@@ -43,8 +43,7 @@ def locate(text: str, place: str, preset: Preset = CUSTOM, api: ApiName | None =
 
 def hosts(preset: Preset, url: httpx.URL | str) -> bool:
     """Whether `url` is on the hosted provider's own server, the only one that may get its key."""
-    known, url = httpx.URL(preset.base_url), httpx.URL(url)
-    return bool(preset.key_variable) and (known.scheme, known.netloc) == (url.scheme, url.netloc)
+    return bool(preset.key_variable) and same_server(preset.base_url, url)
 
 
 def tidy_key(text: str) -> str:

@@ -144,7 +144,7 @@ class Models:
         """The models at the form's address, with their context sizes where it tells them."""
         async with self._trying(form.key, LIST_TIMEOUT):
             found = await list_models(await self._endpoint(form), self._connection)
-        redactor = Redactor([*self._secrets, tidy_key(form.key)])
+        redactor = self._redactor_with(form.key)
         return {redactor.text(name): size for name, size in found.items()}
 
     async def test(self, form: ModelForm) -> str:
@@ -185,7 +185,10 @@ class Models:
         except ImageError as error:
             raise SlopwebError(f"What the image endpoint sent {error}") from None
         except SlopwebError as error:
-            raise SlopwebError(Redactor([*self._secrets, tidy_key(key)]).text(str(error))) from None
+            raise SlopwebError(self._redactor_with(key).text(str(error))) from None
+
+    def _redactor_with(self, typed_key: str) -> Redactor:
+        return Redactor([*self._secrets, tidy_key(typed_key)])
 
     async def _completed(self, form: ModelForm) -> tuple[SavedModel, Catalog]:
         model, catalog = form.checked(), await self.catalog()

@@ -5,12 +5,12 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check -c requirements.lock
 RECIPE := pyproject.toml requirements.txt requirements.lock
 
-.PHONY: run test acceptance bench check format lock migration prerequisites browser
+.PHONY: run test acceptance bench check format lock migration prerequisites browser proxy
 
 run: .venv/.run
 	@$(BIN)/slopweb serve --port $(PORT) $(ARGS)
 
-test: .venv/.dev browser
+test: .venv/.dev browser proxy
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # Three real turns with your own model, which cost money. ARGS="--only answer" runs one.
@@ -74,3 +74,8 @@ browser: .venv/.dev
 		{ [ "$$(id -u)" = 0 ] && apt-get -qq update && apt-get -qq install -y chromium >/dev/null; } || \
 		$(BIN)/playwright install chromium || \
 		{ echo "Could not install Chromium. Install it with your package manager."; exit 1; }; }
+
+# One test runs behind Caddy. Where that cannot be installed, it says so and is skipped.
+proxy:
+	@command -v caddy >/dev/null || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null || { \
+		echo "Installing Caddy…"; apt-get -qq update && apt-get -qq install -y caddy >/dev/null; }

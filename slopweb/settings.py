@@ -1,10 +1,11 @@
 """Everything that the environment configures."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from slopweb.errors import SlopwebError
@@ -13,6 +14,8 @@ Protocol = Literal["responses", "chat", "anthropic"]
 
 SMALLEST_CONTEXT = 4000
 """The system prompt and the tools take most of that."""
+
+_DOMAIN = r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*(?::[0-9]{1,5})?"
 
 
 class Settings(BaseSettings):
@@ -44,6 +47,10 @@ class Settings(BaseSettings):
     image_api_key: SecretStr | None = None
     image_model: str | None = None
 
+    public_url: str | None = None
+    preview_domain: str | None = None
+    """Each app has a name under it. Default: the public URL's host."""
+
     max_steps: int = Field(60, ge=1)
     timeout: float = Field(300, gt=0, allow_inf_nan=False)
     """Seconds that a provider may send nothing."""
@@ -54,6 +61,31 @@ class Settings(BaseSettings):
     @classmethod
     def _tidy(cls, name: object) -> object:
         return name.strip().lower() if isinstance(name, str) else name
+
+    @field_validator("public_url")
+    @classmethod
+    def _origin(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        found = re.fullmatch(rf"(https?)://({_DOMAIN})/?", url.strip().lower())
+        if found is None:
+            raise ValueError("it is like https://build.example.com: a domain name, and no path")
+        scheme, host = found[1], found[2]
+        if scheme == "http" and not host.partition(":")[0].endswith(".localhost"):
+            raise ValueError("it needs https://, or passwords and links would travel in the open")
+        return f"{scheme}://{host.removesuffix(':443' if scheme == 'https' else ':80')}"
+
+    @field_validator("preview_domain")
+    @classmethod
+    def _domain(cls, domain: str | None, others: ValidationInfo) -> str | None:
+        if domain is None:
+            return None
+        found = re.fullmatch(rf"(?:https?://)?(?:\*?\.)?({_DOMAIN})/?", domain.strip().lower())
+        if found is None:
+            raise ValueError("it is a domain name, like apps.example.com")
+        if not others.data.get("public_url"):
+            raise ValueError("it needs SLOPWEB_PUBLIC_URL too")
+        return found[1].removesuffix(":443")
 
     @field_validator("home", "cache")
     @classmethod
@@ -80,4 +112,5 @@ def load_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         problem = error.errors()[0]
-        raise SlopwebError(f"SLOPWEB_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from None
+        name, cause = str(problem["loc"][0]).upper(), problem["msg"].removeprefix("Value error, ")
+        raise SlopwebError(f"SLOPWEB_{name}: {cause}.") from None

@@ -1,5 +1,7 @@
 """The Reflex app: its pages, behind the gate, over one studio."""
 
+import logging
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -12,15 +14,15 @@ from slopweb.ui import islands
 from slopweb.ui.pages.home import home_page
 from slopweb.ui.pages.missing import missing_page
 from slopweb.ui.pages.settings import settings_page
+from slopweb.ui.pages.share import share_page
 from slopweb.ui.pages.workspace import workspace_page
 from slopweb.ui.state.access import sign_in, studio
 from slopweb.ui.state.home import HomeState
+from slopweb.ui.state.people import PeopleState
 from slopweb.ui.state.settings import SettingsState
 from slopweb.ui.state.workspace import WorkspaceState
 from slopweb.web.addresses import UI_HOST
-from slopweb.web.api import api
 from slopweb.web.gate import Gate
-from slopweb.web.previews import Previews
 
 STYLES = (
     "tokens",
@@ -35,13 +37,19 @@ STYLES = (
     "preview",
     "panes",
     "code",
+    "sharing",
 )
 
 
 def guarded(reflex_app: ASGIApp) -> ASGIApp:
     dev_port = None if is_prod_mode() else get_config().frontend_port
-    previews = Previews(studio().db, studio().bundler)
-    return Gate(reflex_app, api(studio()), sign_in(), previews, dev_port)
+    return Gate(reflex_app, studio(), sign_in(), dev_port)
+
+
+def log_page_error(exception: Exception) -> None:
+    """A browser's stack trace can name its page, and so a link's token."""
+    report = re.sub(r"[0-9a-f]{32,}", "…", str(exception))
+    logging.getLogger(__name__).error("A page reports: %r", report[:2000])
 
 
 @asynccontextmanager
@@ -55,6 +63,7 @@ async def lifespan() -> AsyncIterator[None]:
 
 app = rx.App(
     api_transformer=guarded,
+    frontend_exception_handler=log_page_error,
     stylesheets=[f"/styles/{name}.css" for name in STYLES],
     head_components=[rx.el.link(rel="icon", href="/logo.svg", type="image/svg+xml")],
     html_lang="en",
@@ -69,5 +78,13 @@ app.add_page(
     title=WorkspaceState.page_title,
     on_load=WorkspaceState.follow,
 )
-app.add_page(settings_page, "/settings", title="Settings · slopweb", on_load=SettingsState.load)
+app.add_page(
+    share_page, "/share/[link]", title=WorkspaceState.page_title, on_load=WorkspaceState.follow
+)
+app.add_page(
+    settings_page,
+    "/settings",
+    title="Settings · slopweb",
+    on_load=[SettingsState.load, PeopleState.load],
+)
 app.add_page(missing_page, "/404", title="Not found · slopweb")

@@ -8,7 +8,7 @@ import { storedKeys, storedText, useStored, useStoredValue } from "./stored.js";
 
 const Editor = lazy(() => import("./Editor.jsx"));
 
-export function Code({ project, version, children }) {
+export function Code({ project, version, readOnly, children }) {
   const [listing] = useReply(`/api/projects/${project}/files`, version);
   const [chosen, choose] = useStored(`slopweb.open-file.${project}`);
   const [, onDraft] = useReducer((count) => count + 1, 0);
@@ -30,6 +30,7 @@ export function Code({ project, version, children }) {
           path={path}
           hash={listing.files[path]}
           draftKey={prefix + path}
+          readOnly={readOnly}
           onDraft={onDraft}
         >
           {children}
@@ -41,7 +42,7 @@ export function Code({ project, version, children }) {
 
 const withoutCr = (text) => text.replace(/\r\n?/g, "\n");
 
-function File({ url, path, hash, draftKey, onDraft, children }) {
+function File({ url, path, hash, draftKey, readOnly, onDraft, children }) {
   const [file, setFile] = useReply(url, hash);
   const [draft, storeDraft] = useStoredValue(draftKey);
   const [refusal, setRefusal] = useState(null);
@@ -92,7 +93,7 @@ function File({ url, path, hash, draftKey, onDraft, children }) {
     <div className="file" onKeyDown={onKeyDown}>
       <header>
         <code>{path}</code>
-        <span role="status">{text === null ? "" : draft ? "Not saved" : "Saved"}</span>
+        <span role="status">{draft ? "Not saved" : readOnly ? "Read only" : text === null ? "" : "Saved"}</span>
         {draft && (
           <button type="button" className="button quiet" onClick={discard}>
             Discard
@@ -102,6 +103,7 @@ function File({ url, path, hash, draftKey, onDraft, children }) {
           type="button"
           className="button primary"
           data-testid="code-save"
+          hidden={readOnly}
           disabled={!draft}
           onClick={() => save(draft.base)}
         >
@@ -110,7 +112,7 @@ function File({ url, path, hash, draftKey, onDraft, children }) {
       </header>
       {text !== null ? (
         <Suspense fallback={<div />}>
-          <Editor path={path} text={text} onChange={onChange} />
+          <Editor path={path} text={text} readOnly={readOnly} onChange={onChange} />
         </Suspense>
       ) : (
         <div className="empty">

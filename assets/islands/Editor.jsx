@@ -1,11 +1,12 @@
 // CodeMirror. It is loaded when the Code pane is first opened.
 import { syntaxHighlighting } from "@codemirror/language";
+import { EditorState } from "@codemirror/state";
 import { classHighlighter } from "@lezer/highlight";
 import { EditorView, basicSetup } from "codemirror";
 import { useEffect, useEffectEvent, useRef } from "react";
 import { languageOf } from "./languages.js";
 
-export default function Editor({ path, text, onChange }) {
+export default function Editor({ path, text, readOnly, onChange }) {
   const element = useRef(null);
   const view = useRef(null);
   const isSyncing = useRef(false);
@@ -19,6 +20,7 @@ export default function Editor({ path, text, onChange }) {
       doc: text,
       extensions: [
         basicSetup,
+        EditorState.readOnly.of(readOnly),
         languageOf(path) ?? [],
         syntaxHighlighting(classHighlighter),
         EditorView.contentAttributes.of({ "aria-label": path, tabindex: 0 }),
@@ -26,7 +28,7 @@ export default function Editor({ path, text, onChange }) {
       ],
     });
     return () => view.current.destroy();
-  }, [path]);
+  }, [path, readOnly]);
 
   useEffect(() => {
     const { doc } = view.current.state;

@@ -7,7 +7,7 @@ import { PreviewBar } from "./PreviewBar.jsx";
 import { emit } from "./signals.js";
 
 /** `children` are a banner, and what goes over the app. An old version is only to look at. */
-export function Preview({ origin, revision, running, lookOnly, onFix, onPicked, children }) {
+export function Preview({ origin, revision, running, lookOnly, forGuest, onFix, onPicked, children }) {
   const { frames, shown, load, update, reveal } = useFrames(origin, revision);
   const [width, setWidth] = useState("Desktop");
   const [showsConsole, setShowsConsole] = useState(false);
@@ -33,7 +33,7 @@ export function Preview({ origin, revision, running, lookOnly, onFix, onPicked, 
         frame={shown}
         onLoad={load}
         width={[width, setWidth]}
-        console={[showsConsole, setShowsConsole]}
+        console={!forGuest && [showsConsole, setShowsConsole]}
         picking={canPick && [picking, setPicking]}
       />
       {banner}
@@ -57,7 +57,7 @@ export function Preview({ origin, revision, running, lookOnly, onFix, onPicked, 
             </p>
           )}
           {overlay}
-          {shown.problems.length > 0 && (
+          {shown.problems.length > 0 && !forGuest && (
             <RuntimeProblem
               frame={shown}
               onFix={!lookOnly && !running && onFix}

@@ -10,7 +10,7 @@ import {
 
 const WIDTHS = { Desktop: Monitor, Tablet, Phone: Smartphone };
 
-/** `width`, `console` and `picking` are each a value and its setter. */
+/** `width`, `console` and `picking` are each a value and its setter. A guest has no `console`. */
 export function PreviewBar({ frame, onLoad, width, console, picking }) {
   function go(event) {
     event.preventDefault();
@@ -23,6 +23,7 @@ export function PreviewBar({ frame, onLoad, width, console, picking }) {
         icon={SquareMousePointer}
         label="Point at something in the app"
         data-testid="pick-button"
+        hidden={!console}
         disabled={!picking}
         aria-pressed={picking && picking[0]}
         onClick={() => picking[1](!picking[0])}
@@ -52,6 +53,7 @@ export function PreviewBar({ frame, onLoad, width, console, picking }) {
       <Tool
         icon={SquareTerminal}
         label="Console"
+        hidden={!console}
         data-alert={hasErrors}
         aria-pressed={console[0]}
         onClick={() => console[1](!console[0])}

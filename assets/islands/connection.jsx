@@ -4,9 +4,9 @@ import { useEffect, useState } from "react";
 import { useParams } from "react-router";
 import { useSignal, useText } from "./signals.js";
 
-export function Loaded({ project, children }) {
-  const wanted = useParams().project;
-  if (useText(wanted) && project === wanted) return children;
+export function Loaded({ pageKey, children }) {
+  const [wanted] = Object.values(useParams());
+  if (useText(wanted) && pageKey === wanted) return children;
   return (
     <main className="blank loading" aria-label="Loading the project">
       <LoaderCircle size={20} className="spinner" aria-hidden />
@@ -30,7 +30,19 @@ export function Toast() {
   );
 }
 
+/** The server closes the socket of whoever is signed out, or whose link is void. Its page says so. */
+async function leaveIfTurnedAway() {
+  const { status } = await fetch(location.pathname, { method: "HEAD" }).catch(() => ({}));
+  if (status === (location.pathname.startsWith("/share/") ? 404 : 401)) location.reload();
+}
+
 export function ConnectionNotice({ lost }) {
+  useEffect(() => {
+    if (!lost) return;
+    leaveIfTurnedAway();
+    const timer = setInterval(leaveIfTurnedAway, 1000);
+    return () => clearInterval(timer);
+  }, [lost]);
   if (!lost) return null;
   return (
     <div className="connection" role="alert">

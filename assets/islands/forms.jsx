@@ -12,7 +12,7 @@ export const isSend = (event) =>
   event.keyCode !== 229;
 
 /** An earlier prompt. `children` are the prompt as it is shown, and what goes beside its pencil. */
-export function Resendable({ name, onResend, children: [shown, beside] }) {
+export function Resendable({ name, readOnly, onResend, children: [shown, beside] }) {
   const [text, setText] = useState(null);
   const pencil = useRef(null);
 
@@ -25,13 +25,14 @@ export function Resendable({ name, onResend, children: [shown, beside] }) {
     onResend(text.toWellFormed());
   }
 
-  if (text === null) {
+  if (text === null || readOnly) {
     return (
       <div className="resendable">
         {shown}
         {beside}
         <button
           ref={pencil}
+          hidden={readOnly}
           type="button"
           className="button icon"
           data-testid="edit-prompt"
@@ -66,9 +67,11 @@ export function Resendable({ name, onResend, children: [shown, beside] }) {
   );
 }
 
-export function Instructions({ project, saved, maxLength, onSave }) {
+const EXAMPLES = "Write all text in French.\nPrices are in euros.\nNever change the logo.";
+
+export function Instructions({ project, saved, maxLength, readOnly, onSave }) {
   const [draft, setDraft] = useStoredValue(`slopweb.instructions.${project}`);
-  const text = draft ?? saved;
+  const text = readOnly ? saved : (draft ?? saved);
   const changed = text.trim() !== saved;
   useEffect(() => void (changed || setDraft(null)), [saved]);
   return (
@@ -83,11 +86,12 @@ export function Instructions({ project, saved, maxLength, onSave }) {
         id="instructions"
         data-testid="instructions-input"
         dir="auto"
-        placeholder={"Write all text in French.\nPrices are in euros.\nNever change the logo."}
+        readOnly={readOnly}
+        placeholder={readOnly ? "None" : EXAMPLES}
         value={text}
         onChange={({ target }) => setDraft(target.value)}
       />
-      <footer>
+      <footer hidden={readOnly}>
         <button className="button primary" disabled={!changed}>
           Save
         </button>

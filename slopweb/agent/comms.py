@@ -4,8 +4,10 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from http import HTTPStatus
 from typing import Any
 
+from slopweb.agent.context import CHARACTERS_A_TOKEN
 from slopweb.agent.journal import Journal
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
@@ -24,6 +26,7 @@ class CommsRecorder:
             "url": journal.redactor.text(endpoint.address.rstrip("/") + endpoint.api.path),
         }
         self._open_id: int | None = None
+        self._body: Any = None
         self._status: int | None = None
         self._started = 0.0
 
@@ -47,7 +50,7 @@ class CommsRecorder:
                 self._open_id = await journal.db.write(
                     comms.begin, journal.lease, chain, self._about, self._shown
                 )
-                self._status, self._started = None, time.monotonic()
+                self._body, self._status, self._started = body, None, time.monotonic()
             case Answered(status):
                 self._status = status
             case Adapted(error):
@@ -62,8 +65,13 @@ class CommsRecorder:
             duration_ms=duration_ms, status=self._status, has_body=bool(response), **outcome
         )
         shown = await asyncio.to_thread(self._shown, response)
+        tokens = ending.usage.input + ending.usage.output
+        if not tokens and self._status == HTTPStatus.OK:
+            # A stopped call reports no usage, and must be no way round a daily cap.
+            size = await asyncio.to_thread(_size, [self._body, ending.thinking, ending.text])
+            tokens = round(size / CHARACTERS_A_TOKEN)
         await journal.db.write(
-            comms.end, journal.lease, comm_id, journal.redactor.event(ending), shown
+            comms.end, journal.lease, comm_id, journal.redactor.event(ending), shown, tokens
         )
 
     def _shown(self, value: Any) -> Any:
@@ -82,6 +90,21 @@ class CommsRecorder:
                 return {self._shown(key): self._shown(item) for key, item in value.items()}
             case _:
                 return value
+
+
+def _size(value: Any) -> int:
+    """In characters, without those of images."""
+    match value:
+        case {"type": "base64"}:
+            return 0
+        case str():
+            return 0 if value.startswith("data:image/") else len(value)
+        case list():
+            return sum(map(_size, value))
+        case dict():
+            return sum(map(_size, value.values()))
+        case _:
+            return 0
 
 
 def _image_note(encoded: str) -> str:

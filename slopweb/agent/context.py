@@ -13,8 +13,8 @@ FULL = 0.8
 """The share of the context above which too little is left for the reply."""
 KEPT = 0.25
 """The share of the conversation, at its end, that compaction aims to leave word for word."""
+CHARACTERS_A_TOKEN = 3.5
 
-_CHARACTERS_A_TOKEN = 3.5
 _TOKENS_AN_IMAGE = 1600
 _SHORTEST_RESULT = 1000
 _LONGEST = {"prompt": 6000, "interjection": 6000, "message": 2000, "note": 500, "tool_result": 200}
@@ -22,7 +22,7 @@ _LONGEST = {"prompt": 6000, "interjection": 6000, "message": 2000, "note": 500, 
 
 def is_nearly_full(request: Request, sent: Sequence[Entry], window: int) -> bool:
     """By the provider's last count and an estimate of what has come since, or by estimate alone."""
-    fixed = len(request.instructions + str(request.tools)) / _CHARACTERS_A_TOKEN
+    fixed = len(request.instructions + str(request.tools)) / CHARACTERS_A_TOKEN
     used, since = fixed + sum(map(_tokens, sent)), 0.0
     for entry in reversed(request.transcript):
         if entry.type in ("summary", "results_cut"):
@@ -91,4 +91,4 @@ def _tokens(entry: Entry) -> float:
     if entry.type == "summary":
         return 0
     characters = len(json.dumps(entry.raw, ensure_ascii=False)) if entry.raw else len(entry.text)
-    return characters / _CHARACTERS_A_TOKEN + len(entry.attachments) * _TOKENS_AN_IMAGE + 4
+    return characters / CHARACTERS_A_TOKEN + len(entry.attachments) * _TOKENS_AN_IMAGE + 4

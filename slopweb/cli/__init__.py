@@ -85,6 +85,16 @@ def show(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson 
 
 
 @app.command()
+def reset_password(
+    name: Annotated[str | None, typer.Argument(help="Whose. Default: the server's owner.")] = None,
+) -> None:
+    """Give an account a new password, and sign it out everywhere."""
+    from slopweb.cli import passwords
+
+    asyncio.run(passwords.reset(name))
+
+
+@app.command()
 def doctor() -> None:
     """Check the toolchain, the database and the provider, and say how to mend each."""
     from slopweb.cli import checks

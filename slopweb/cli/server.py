@@ -18,7 +18,7 @@ from slopweb.preview.toolchain import Toolchain
 from slopweb.settings import load_settings
 from slopweb.store.database import Database
 from slopweb.ui import frontend
-from slopweb.web.addresses import UI_HOST
+from slopweb.web.addresses import Address
 
 
 def serve(host: str, port: int, *, open_browser: bool) -> None:
@@ -41,7 +41,11 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
     from slopweb.ui.state.access import sign_in
 
     def ready() -> None:
-        print("Open", sign_in().link(f"http://{UI_HOST}:{port}"), flush=True)
+        public = Address.public(settings)
+        print("Open", sign_in().link((public or Address.local(f":{port}")).ui_origin), flush=True)
+        if public:
+            terminal.say(f"Listening on {host}:{port}, for your proxy. Ctrl-C stops.", "dim")
+            return
         terminal.say(
             f"If that does not open, http://localhost:{port} says why. Ctrl-C stops.", "dim"
         )
@@ -53,7 +57,7 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
     config = uvicorn.Config(
         app(),
         log_level="warning",
-        # The sign-in link would end up in it.
+        # Sign-in and share links would end up in it.
         access_log=False,
         timeout_graceful_shutdown=1,
     )

@@ -1,7 +1,7 @@
 """A built app, and which of its files answers a path."""
 
 import mimetypes
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -28,13 +28,19 @@ class Bundle:
     resources: Mapping[str, bytes | Path]
 
     def find(self, path: str, *, navigating: bool) -> Resource | None:
-        """A path that names no file is a client-side route, unless it asks for an asset."""
-        if path not in self.resources:
-            if PurePosixPath(path).suffix and not navigating:
-                return None
-            path = PAGE
-        media_type = _MEDIA_TYPES.guess_type(path)[0] or "application/octet-stream"
-        return Resource(self.resources[path], media_type)
+        found = route(path, self.resources, navigating=navigating)
+        return Resource(self.resources[found], media_type(found)) if found else None
+
+
+def route(path: str, paths: Container[str], *, navigating: bool) -> str | None:
+    """A path that names no file is a client-side route, unless it asks for an asset."""
+    if path in paths:
+        return path
+    return PAGE if navigating or not PurePosixPath(path).suffix else None
+
+
+def media_type(path: str) -> str:
+    return _MEDIA_TYPES.guess_type(path)[0] or "application/octet-stream"
 
 
 # Python's own table, not the system's: on some, that one calls JavaScript plain text.

@@ -12,7 +12,7 @@ from slopweb.errors import SlopwebError
 from slopweb.preview import dependencies
 from slopweb.preview.bundle import BuildError, Bundle
 from slopweb.preview.dependencies import Installer, PackageError
-from slopweb.preview.toolchain import Toolchain
+from slopweb.preview.toolchain import Toolchain, fingerprint
 
 _LONGEST_REPLY = 256 * 2**20
 
@@ -32,9 +32,9 @@ class Bundler:
         self._turn_taking = asyncio.Lock()
         self._builds: set[asyncio.Task[Built]] = set()
 
-    async def build(self, files: Mapping[str, bytes]) -> Built:
+    async def build(self, files: Mapping[str, bytes], *, production: bool = False) -> Built:
         # A caller that is cancelled must not leave its reply in the pipe for the next one.
-        build = asyncio.create_task(self._bundle(dict(files)))
+        build = asyncio.create_task(self._bundle(dict(files), production))
         self._builds.add(build)
         build.add_done_callback(self._builds.discard)
         return await asyncio.shield(build)
@@ -46,13 +46,16 @@ class Bundler:
         await asyncio.gather(*self._builds, return_exceptions=True)
         await self._kill()
 
-    async def _bundle(self, files: Mapping[str, bytes]) -> Built:
+    async def _bundle(self, files: Mapping[str, bytes], production: bool) -> Built:
         try:
             packages = await self.installer.folder(dependencies.read(files))
         except PackageError as error:
             return [BuildError(str(error), dependencies.MANIFEST, error.line)]
         texts = {path: _text(content) for path, content in files.items()}
-        request = json.dumps({"files": texts, "packages": str(packages)}).encode()
+        # Published files are named by their content, which the bundler lacks for a binary one.
+        digests = {path: fingerprint({path: files[path]}) for path in files} if production else None
+        order = {"files": texts, "packages": str(packages), "digests": digests}
+        request = json.dumps(order).encode()
         async with self._turn_taking:
             try:
                 reply = await self._ask(request) or await self._ask(request)

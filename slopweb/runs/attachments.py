@@ -58,6 +58,7 @@ def attach(
         image = images.find(session, account_id, one.hash)
         if image is None:
             raise SlopwebError(f"{gist(one.name, 60)} is no longer here. Attach it again.")
+        images.show_in(session, project_id, image.hash)
         path = _path(one.name, image, taken)
         attached[path], taken[path] = image, image.hash
 

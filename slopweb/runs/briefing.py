@@ -4,6 +4,7 @@ from sqlmodel import Session
 
 from slopweb.agent.hands import build_report
 from slopweb.agent.journal import note
+from slopweb.preview import starter
 from slopweb.store import branches, files, log, versions
 from slopweb.store.tables import Project, TurnRow
 from slopweb.trajectory.events import Mode
@@ -16,6 +17,11 @@ _INSTRUCTIONS = (
     "Follow them in every turn:\n\n{}"
 )
 _NO_INSTRUCTIONS = "[slopweb] The user has removed their standing instructions."
+_BROUGHT_ALONG = (
+    "This is not a new app: the user brought it along. Its files, packages and versions may differ "
+    "from those that your instructions describe. List the files, and read package.json and what "
+    "you will change, before you change anything. Keep to its own ways."
+)
 
 
 def for_new_turn(session: Session, project: Project, mode: Mode) -> list[Entry]:
@@ -43,9 +49,17 @@ def _instructions(session: Session, project: Project) -> list[Entry]:
     return [] if text == told else [Entry(type="instructions", text=text)]
 
 
+def _unfamiliar(session: Session, project: Project) -> list[Entry]:
+    """The system prompt describes the starter, and a remix is none."""
+    paths = sorted(files.listing(session, project.id).items())
+    if paths == sorted((path, files.blob_hash(data)) for path, data in starter.files().items()):
+        return []
+    return [note(_BROUGHT_ALONG)]
+
+
 def _changes(session: Session, project: Project) -> list[Entry]:
     if project.head_turn_id is None:
-        return []
+        return _unfamiliar(session, project)
     last_seen = session.get_one(TurnRow, project.head_turn_id).last_version
     known = versions.get(session, project.id, last_seen).manifest
     now = files.listing(session, project.id)

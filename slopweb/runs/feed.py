@@ -5,14 +5,17 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlmodel import Session
 
-from slopweb.store import branches, log, pending, projects, turns, versions
+from slopweb.runs.titles import previewed_title
+from slopweb.store import access, accounts, branches, log, members, pending, turns, versions
+from slopweb.store.access import Guest, Reader, Role, Standing
 from slopweb.store.database import Database
 from slopweb.store.tables import Pending, Project, Version
 from slopweb.trajectory.events import Draft, Event
+from slopweb.trajectory.guests import for_guests
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.turn import Turn
 
@@ -45,8 +48,8 @@ class Feed:
             watcher.wake(stale=False)
 
     @contextmanager
-    def watch(self, account_id: str, project_id: str) -> Iterator["Watcher"]:
-        watcher = Watcher(self, account_id, project_id)
+    def watch(self, reader: Reader, project_id: str) -> Iterator["Watcher"]:
+        watcher = Watcher(self, reader, project_id)
         watchers = self._watchers.setdefault(project_id, set())
         watchers.add(watcher)
         try:
@@ -61,33 +64,48 @@ class Feed:
 class Margins:
     """What the chat shows besides its turns."""
 
-    latest_version: Version
-    own_versions: Sequence[Version]
+    latest_version: int = 0
+    latest_versions_turn: str | None = None
+    own_versions: Sequence[Version] = ()
     """Those that the user made after the turns that are shown."""
-    forks: dict[str, list[str]]
-    pending: Sequence[Pending]
+    forks: dict[str, list[str]] = field(default_factory=dict)
+    pending: Sequence[Pending] = ()
+    names: dict[str, str] = field(default_factory=dict)
+    """By account. Empty where there is nobody to tell apart."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    project: Project
+    """The project's row is whole. The rest holds only what the reader may see."""
+
+    standing: Standing
+    title: str
     turns: list[Turn]
     """Oldest first. A turn that has not changed is the same object as in the last snapshot."""
     earlier: int
     """How many turns come before these."""
     margins: Margins
 
+    @property
+    def project(self) -> Project:
+        return self.standing.project
+
+    @property
+    def running(self) -> bool:
+        return any(turn.status == "running" for turn in self.turns[-1:])
+
 
 class Watcher:
     """One reader's fold of the log. Joining, following and paging back are the same read."""
 
-    def __init__(self, feed: Feed, account_id: str, project_id: str) -> None:
+    def __init__(self, feed: Feed, reader: Reader, project_id: str) -> None:
         self._feed = feed
-        self._account_id = account_id
+        self._reader = reader
         self._project_id = project_id
         self._woken = asyncio.Event()
         self._read_again_at = 0.0
-        self._project: Project | None = None
+        self._standing: Standing | None = None
+        self._title = ""
         self._conversation: list[str] = []
         self._length_on_joining = 0
         self._history: int | None = None
@@ -118,22 +136,23 @@ class Watcher:
         if time.monotonic() >= self._read_again_at or history != self._history:
             self._read_again_at, self._history = time.monotonic() + POLL, history
             draft = await self._catch_up()
-        assert self._project is not None
+        assert self._standing is not None
         assert self._margins is not None
 
         # A call in this process is always ahead of the draft that its heartbeat saved.
         if live := self._feed.drafts.get(self._project_id, live_before):
             draft = live()
-        head = self._turns.get(self._project.head_turn_id or "")
+        head = self._turns.get(self._standing.project.head_turn_id or "")
         if head and draft and draft.turn_id == head.id:
             self._turns[head.id] = reduce(head, [draft])
         earlier = len(self._conversation) - len(self._turns)
-        return Snapshot(self._project, list(self._turns.values()), earlier, self._margins)
+        shown = list(self._turns.values())
+        return Snapshot(self._standing, self._title, shown, earlier, self._margins)
 
     async def _catch_up(self) -> Draft | None:
         shown, events, draft = await self._feed.db.read(self._read)
         news: dict[str, list[Event]] = defaultdict(list)
-        for event in events:
+        for event in map(for_guests, events) if isinstance(self._reader, Guest) else events:
             news[event.turn_id].append(event)
         known = {turn_id: self._turns.get(turn_id) or Turn(id=turn_id) for turn_id in shown}
         self._turns = {
@@ -143,8 +162,15 @@ class Watcher:
         return draft
 
     def _read(self, session: Session) -> tuple[list[str], list[Event], Draft | None]:
-        before = self._project
-        self._project = project = projects.get(session, self._account_id, self._project_id)
+        before = self._standing.project if self._standing else None
+        self._standing = access.require(session, self._reader, self._project_id, Role.APP_GUEST)
+        project, role = self._standing.project, self._standing.role
+        if role < Role.CHAT_GUEST:
+            if before is None or before.preview_revision != project.preview_revision:
+                self._title, self._margins = previewed_title(session, project.id), Margins()
+            return [], [], None
+
+        self._title = project.title
         if before is None or before.head_turn_id != project.head_turn_id:
             self._conversation = log.conversation(session, project.id)
             # To find oneself on another branch is to join anew.
@@ -158,10 +184,21 @@ class Watcher:
         if before and project.last_seq > before.last_seq:
             events += log.events_after(session, project.id, before.last_seq)
         if unread or before is None or before.revision != project.revision:
-            self._margins = Margins(
-                versions.latest(session, project.id),
-                versions.made_after(session, project.id, shown),
-                branches.forks(session, project.id),
-                pending.of(session, project.id),
-            )
+            self._margins = _margins(session, project, role, shown)
         return shown, events, turns.saved_draft(session, project.id)
+
+
+def _margins(session: Session, project: Project, role: Role, shown: list[str]) -> Margins:
+    own = versions.made_after(session, project.id, shown)
+    if role < Role.VIEWER:
+        return Margins(own_versions=own)
+    latest = versions.latest(session, project.id)
+    has_company = members.of(session, project.id) or turns.had_others(session, project)
+    return Margins(
+        latest.number,
+        latest.turn_id,
+        own,
+        branches.forks(session, project.id),
+        pending.of(session, project.id),
+        accounts.names(session) if has_company else {},
+    )

@@ -61,7 +61,11 @@ def compose(
     ]
     words = "\n\n".join(filter(None, [text, *notes]))
     shown = TurnStarted(
-        prompt=text, mode=message.mode, images=attached.images, pointers=message.pointers
+        prompt=text,
+        mode=message.mode,
+        images=attached.images,
+        pointers=message.pointers,
+        author=account_id,
     )
     return shown, Entry(type="prompt", text=words, attachments=attached.copies)
 

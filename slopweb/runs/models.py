@@ -106,6 +106,11 @@ class Models:
             self.redactor = Redactor(self._secrets)
         return catalog
 
+    async def learn_keys(self) -> None:
+        """Before redacting stored text, in a process that may not have read the catalog yet."""
+        with suppress(SlopwebError):
+            await self.catalog()
+
     def crew(self, catalog: Catalog, model_id: str) -> Crew:
         images = catalog.image_endpoint()
         painter = Painter(images, self._connection) if images else None

@@ -6,7 +6,8 @@ from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
-from slopweb.store import copying, projects, turns
+from slopweb.store import access, copying, projects, turns
+from slopweb.store.access import Role
 from slopweb.store.database import Database
 from slopweb.store.tables import Project, now_ms
 
@@ -30,9 +31,10 @@ class Shelf:
 
     async def duplicate(self, account_id: str, project_id: str) -> Project:
         def duplicate(session: Session) -> Project:
-            original = projects.get(session, account_id, project_id)
+            original = access.project(session, account_id, project_id, Role.EDITOR)
             turns.require_idle(session, project_id)
-            return copying.duplicate(session, original, f"Copy of {original.title}"[:MAX_TITLE])
+            title = f"Copy of {original.title}"[:MAX_TITLE]
+            return copying.duplicate(session, original, account_id, title)
 
         return await self._db.write(duplicate)
 
@@ -40,7 +42,7 @@ class Shelf:
         """It can be brought back for `purging.KEPT_DAYS`. A running turn is stopped."""
 
         def delete(session: Session) -> None:
-            projects.update(session, account_id, project_id, deleted_at_ms=now_ms())
+            access.project(session, account_id, project_id, Role.OWNER).deleted_at_ms = now_ms()
             turns.request_stop(session, project_id)
 
         await self._db.write(delete)

@@ -19,11 +19,15 @@ from slopweb.runs import briefing
 from slopweb.runs.feed import Feed, Snapshot
 from slopweb.runs.messages import Message, compose
 from slopweb.runs.models import Models
+from slopweb.runs.publishing import Publishing
 from slopweb.runs.runner import Runner
+from slopweb.runs.sharing import Sharing
 from slopweb.runs.shelf import Shelf
+from slopweb.runs.team import Team
 from slopweb.runs.workbench import Workbench
 from slopweb.settings import Settings
-from slopweb.store import branches, comms, pending, projects, purging, turns
+from slopweb.store import access, branches, comms, pending, projects, purging, spending, turns
+from slopweb.store.access import Reader, Role, Standing
 from slopweb.store.database import Database
 from slopweb.store.tables import Project
 from slopweb.store.turns import Lease
@@ -51,6 +55,9 @@ class Studio:
         self._runner = Runner(self.db, self.feed, self.bundler, settings.max_steps)
         self.workbench = Workbench(self.db, self.feed, self._runner)
         self.shelf = Shelf(self.db, self.feed)
+        self.sharing = Sharing(self.db, self.feed)
+        self.publishing = Publishing(self.db, self.bundler)
+        self.team = Team(self.db)
 
     @asynccontextmanager
     async def open(self, *, stays: bool = True) -> AsyncIterator["Studio"]:
@@ -71,15 +78,15 @@ class Studio:
         await self.models.close()
         self.db.close()
 
-    async def projects(self, account_id: str, limit: int, search: str = "") -> Sequence[Project]:
+    async def projects(self, account_id: str, limit: int, search: str = "") -> Sequence[Standing]:
         return await self.db.read(projects.recent, account_id, limit, search)
 
     async def snapshot(self, account_id: str, project_id: str, last: int | None = None) -> Snapshot:
         with self.feed.watch(account_id, project_id) as watcher:
             return await watcher.look(last)
 
-    async def comms(self, account_id: str, project_id: str, skip: int = 0) -> comms.Page:
-        return await self.db.read(comms.page, account_id, project_id, skip)
+    async def comms(self, reader: Reader, project_id: str, skip: int = 0) -> comms.Page:
+        return await self.db.read(comms.page, reader, project_id, skip)
 
     async def send(
         self,
@@ -101,11 +108,12 @@ class Studio:
 
         def begin(session: Session) -> Lease:
             if project_id is None:
+                spending.require_allowance(session, account_id)
                 words = self.models.redactor.text(message.text.strip() or message.uploads[0].name)
                 title = gist(" ".join(words.split()), 60) or "An image"
                 project = projects.create(session, account_id, title, starter.files())
             else:
-                project = projects.get(session, account_id, project_id)
+                project = _to_prompt(session, account_id, project_id)
             turns.require_idle(session, project.id)
             if instead_of:
                 branches.rewind(session, project, instead_of)
@@ -122,7 +130,7 @@ class Studio:
         """While a turn runs, the message waits for its next step, and this returns None."""
 
         def queue(session: Session) -> bool:
-            project = projects.get(session, account_id, project_id)
+            project = _to_prompt(session, account_id, project_id)
             if is_busy := turns.running(session, project_id) is not None:
                 shown, entry = compose(session, account_id, project, message)
                 pending.add(session, project, self.models.redactor.event(shown), entry)
@@ -136,7 +144,7 @@ class Studio:
 
     async def resend(self, account_id: str, project_id: str, turn_id: str, text: str) -> None:
         """Send an earlier prompt again in other words, with all else that it had."""
-        await self.db.read(projects.get, account_id, project_id)
+        await self.db.read(access.project, account_id, project_id, Role.EDITOR)
         old = await self.db.read(branches.prompt_of, project_id, turn_id)
         await self.send(account_id, Message.again(old, text), project_id, instead_of=turn_id)
 
@@ -144,17 +152,18 @@ class Studio:
         """Start a turn with a message that no turn took up."""
 
         def begin(session: Session) -> Lease:
-            project = projects.get(session, account_id, project_id)
+            project = _to_prompt(session, account_id, project_id)
             shown, entry = pending.take(session, project_id, pending_id)
             news = briefing.for_new_turn(session, project, shown.mode)
             lease = turns.begin(session, project_id, shown, *news, entry)
+            turns.held(session, lease).payer_id = account_id
             pending.hand_over(session, lease)
             return lease
 
         await self._launch((await self._crew(account_id, project_id))[1], begin)
 
     async def withdraw(self, account_id: str, project_id: str, pending_id: int) -> Message:
-        await self.db.read(projects.get, account_id, project_id)
+        await self.db.read(access.project, account_id, project_id, Role.EDITOR)
         shown, _ = await self.db.write(pending.take, project_id, pending_id)
         self.feed.logged(project_id)
         return Message.again(shown, shown.prompt)
@@ -163,6 +172,7 @@ class Studio:
         """The scripted model only ever answers its own prompt, in a project of its own."""
 
         def begin(session: Session) -> Lease:
+            spending.require_allowance(session, account_id)
             project = projects.create(session, account_id, scripted.TITLE, starter.files())
             started = TurnStarted(prompt=scripted.PROMPT, source="demo")
             return turns.begin(
@@ -175,36 +185,38 @@ class Studio:
         """Take a failed turn up again from its last finished step."""
 
         def resume(session: Session) -> Lease:
-            news = briefing.for_retry(session, projects.get(session, account_id, project_id))
-            return turns.resume(session, project_id, turn_id, *news)
+            news = briefing.for_retry(session, _to_prompt(session, account_id, project_id))
+            return turns.resume(session, project_id, turn_id, account_id, *news)
 
-        latest = (await self.snapshot(account_id, project_id, last=1)).turns[-1]
-        if (latest.id, latest.status) == (turn_id, "running"):
+        latest = (await self.snapshot(account_id, project_id, last=1)).turns[-1:]
+        if any((turn.id, turn.status) == (turn_id, "running") for turn in latest):
             return  # A second click, or a second tab.
-        if latest.source == "demo":
+        if any(turn.source == "demo" for turn in latest):
             await self._launch(Crew(scripted.model()), resume)
         else:
             await self._launch((await self._crew(account_id, project_id))[1], resume)
 
     async def switch_model(self, account_id: str, project_id: str, model_id: str) -> None:
         """It holds from the next prompt or Retry. A running turn keeps its model."""
+        await self.db.read(access.project, account_id, project_id, Role.EDITOR)
         (await self.models.catalog()).endpoint(model_id)
         await self.db.write(projects.update, account_id, project_id, model_id=model_id)
         self.feed.logged(project_id)
 
     async def stop(self, account_id: str, project_id: str) -> None:
-        await self.db.read(projects.get, account_id, project_id)
+        await self.db.read(access.project, account_id, project_id, Role.EDITOR)
         if turn_id := await self.db.write(turns.request_stop, project_id):
             self._runner.stop(turn_id)
 
     async def _crew(
         self, account_id: str, project_id: str | None, model_id: str | None = None
     ) -> tuple[str, Crew]:
+        last_used = None
+        if project_id:
+            project = await self.db.read(access.project, account_id, project_id, Role.EDITOR)
+            last_used = project.model_id
         catalog = await self.models.catalog()
-        if project_id and not model_id:
-            project = await self.db.read(projects.get, account_id, project_id)
-            model_id = catalog.available(project.model_id)
-        model_id = model_id or catalog.available()
+        model_id = model_id or catalog.available(last_used)
         return model_id, self.models.crew(catalog, model_id)
 
     async def _launch(self, crew: Crew, take_lease: Callable[[Session], Lease]) -> Lease:
@@ -235,3 +247,9 @@ class Studio:
                         await self.send_pending(*waiting)
             except Exception:
                 logger.exception("Could not end an abandoned turn, or start a waiting one.")
+
+
+def _to_prompt(session: Session, account_id: str, project_id: str) -> Project:
+    project = access.project(session, account_id, project_id, Role.EDITOR)
+    spending.require_allowance(session, account_id)
+    return project

@@ -9,7 +9,8 @@ from slopweb.agent.paths import require_new_path
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
 from slopweb.runs.runner import Runner
-from slopweb.store import branches, files, projects, turns, versions
+from slopweb.store import access, branches, files, projects, turns, versions
+from slopweb.store.access import Reader, Role
 from slopweb.store.database import Database
 from slopweb.store.tables import Project, Version
 
@@ -30,8 +31,8 @@ class Workbench:
         self._feed = feed
         self._runner = runner
 
-    async def history(self, account_id: str, project_id: str, limit: int) -> Sequence[Version]:
-        await self._db.read(projects.get, account_id, project_id)
+    async def history(self, reader: Reader, project_id: str, limit: int) -> Sequence[Version]:
+        await self._db.read(access.project, reader, project_id, Role.VIEWER)
         return await self._db.read(versions.newest, project_id, limit)
 
     async def restore(self, account_id: str, project_id: str, number: int) -> None:
@@ -89,7 +90,7 @@ class Workbench:
         self, account_id: str, project_id: str, change: Callable[[Session, Project], None]
     ) -> None:
         def when_idle(session: Session) -> None:
-            project = projects.get(session, account_id, project_id)
+            project = access.project(session, account_id, project_id, Role.EDITOR)
             turns.require_idle(session, project_id)
             change(session, project)
 

@@ -1,24 +1,84 @@
 """Accounts and their signed-in browsers."""
 
-import hashlib
+import unicodedata
+from collections.abc import Sequence
 
-from sqlmodel import Session
+from sqlmodel import Session, col, delete, select
 
-from slopweb.store.tables import SignIn
+from slopweb.errors import SlopwebError
+from slopweb.store import members, turns
+from slopweb.store.access import NotAllowedError
+from slopweb.store.tables import Account, SignIn, now_ms
 
 OWNER = "owner"
 """The account of whoever runs the server. The first migration creates it."""
+MAX_NAME = 40
 
 
-def sign_in(session: Session, account_id: str, token: str) -> None:
-    session.add(SignIn(token_hash=_hash(token), account_id=account_id))
+def require_owner(account_id: str) -> None:
+    if account_id != OWNER:
+        raise NotAllowedError("Only the server's owner can do that.")
 
 
-def signed_in(session: Session, token: str) -> str | None:
-    """The id of the account that `token` belongs to."""
-    found = session.get(SignIn, _hash(token))
+def get(session: Session, account_id: str) -> Account:
+    account = session.get(Account, account_id) if account_id.isalnum() else None
+    if account is None or account.removed_at_ms:
+        raise SlopwebError("That person is not a member of this server.")
+    return account
+
+
+def everyone(session: Session) -> Sequence[Account]:
+    present = select(Account).where(col(Account.removed_at_ms).is_(None))
+    return session.exec(present.order_by(col(Account.created_at_ms))).all()
+
+
+def names(session: Session) -> dict[str, str]:
+    return dict(session.exec(select(Account.id, Account.name)).all())
+
+
+def login_of(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def named(session: Session, name: str) -> Account | None:
+    login = login_of(name)
+    wanted = select(Account).where(Account.login == login)
+    return session.exec(wanted).first() if login.isprintable() else None
+
+
+def rename(session: Session, account: Account, name: str) -> None:
+    name = " ".join(name.split())
+    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+        raise SlopwebError(f"A name needs 1 to {MAX_NAME} letters, digits or signs.")
+    if (holder := named(session, name)) and holder.id != account.id:
+        raise SlopwebError(f"Someone here is already called {holder.name}. Choose another name.")
+    account.name, account.login = name, login_of(name)
+
+
+def remove(session: Session, account_id: str) -> None:
+    """Their projects go to the server's owner, so that no work is lost."""
+    account = get(session, account_id)
+    if account_id == OWNER:
+        raise SlopwebError("The server's owner cannot be removed.")
+    account.removed_at_ms, account.login, account.password_hash = now_ms(), None, None
+    sign_out_everywhere(session, account_id)
+    turns.stop_those_of(session, account_id)
+    members.hand_over(session, account_id, OWNER)
+
+
+def sign_in(session: Session, account_id: str, token_hash: str) -> None:
+    session.add(SignIn(token_hash=token_hash, account_id=get(session, account_id).id))
+
+
+def signed_in(session: Session, token_hash: str) -> str | None:
+    found = session.get(SignIn, token_hash)
     return found.account_id if found else None
 
 
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def sign_out(session: Session, token_hash: str) -> None:
+    session.exec(delete(SignIn).where(col(SignIn.token_hash) == token_hash))
+
+
+def sign_out_everywhere(session: Session, account_id: str, but_for: str = "") -> None:
+    theirs = col(SignIn.account_id) == account_id
+    session.exec(delete(SignIn).where(theirs, col(SignIn.token_hash) != but_for))

@@ -14,7 +14,8 @@ from sqlalchemy import literal
 from sqlalchemy.orm import defer
 from sqlmodel import Session, col, func, select
 
-from slopweb.store import projects, turns
+from slopweb.store import access, spending, turns
+from slopweb.store.access import Reader, Role
 from slopweb.store.tables import Comm, Piece
 from slopweb.trajectory.events import Usage, Value
 
@@ -80,7 +81,7 @@ def begin(
             session.add(piece)
         return is_new
 
-    turns.held(session, lease)
+    spending.require_allowance(session, turns.held(session, lease).payer_id)
     add(*chain.rest)
     hashes = [None, *(digest for digest, _ in chain.messages)]
     for place in reversed(range(len(chain.messages))):
@@ -99,21 +100,23 @@ def begin(
     return comm.id
 
 
-def end(session: Session, lease: turns.Lease, comm_id: int, ending: Ending, response: Any) -> None:
-    turns.held(session, lease)
+def end(
+    session: Session, lease: turns.Lease, comm_id: int, ending: Ending, response: Any, tokens: int
+) -> None:
+    spending.add(session, turns.held(session, lease).payer_id, tokens)
     comm = session.get_one(Comm, comm_id)
     comm.ending, comm.response = ending.model_dump(mode="json"), response
 
 
-def page(session: Session, account_id: str, project_id: str, skip: int = 0) -> Page:
-    ours = Comm.project_id == projects.get(session, account_id, project_id).id
+def page(session: Session, reader: Reader, project_id: str, skip: int = 0) -> Page:
+    ours = Comm.project_id == access.project(session, reader, project_id, Role.EDITOR).id
     total = session.exec(select(func.count()).select_from(Comm).where(ours)).one()
     newest = select(Comm).where(ours).order_by(col(Comm.id).desc()).options(defer(Comm.response))
     return Page(session.exec(newest.offset(skip).limit(PAGE)).all(), skip, total)
 
 
-def find(session: Session, account_id: str, project_id: str, comm_id: int) -> Comm | None:
-    projects.get(session, account_id, project_id)
+def find(session: Session, reader: Reader, project_id: str, comm_id: int) -> Comm | None:
+    access.project(session, reader, project_id, Role.EDITOR)
     comm = session.get(Comm, comm_id) if comm_id < 2**31 else None
     return comm if comm and comm.project_id == project_id else None
 

@@ -7,13 +7,13 @@ from sqlmodel import Session, SQLModel, col, select
 from slopweb.store import tables as t
 from slopweb.store.tables import Project, new_id
 
-Row = TypeVar("Row", t.TurnRow, t.Version, t.EventRow)
+Row = TypeVar("Row", t.TurnRow, t.Version, t.EventRow, t.ProjectImage)
 
 _REFERENCES = ("project_id", "turn_id", "parent_id", "after_turn_id")
 
 
-def duplicate(session: Session, original: Project, title: str) -> Project:
-    """A copy with its own chat, versions and preview. Comms stay with the calls' own project."""
+def duplicate(session: Session, original: Project, owner_id: str, title: str) -> Project:
+    """A copy with its own chat, versions and preview, and no Comms, members, links or site."""
 
     def rows(table: type[Row], order: Any) -> list[Row]:
         ours = select(table).where(table.project_id == original.id)
@@ -25,7 +25,7 @@ def duplicate(session: Session, original: Project, title: str) -> Project:
         session.add(type(row)(**fields | renamed | changes))
 
     turns = rows(t.TurnRow, t.TurnRow.seq)
-    copy = Project(owner_id=original.owner_id, title=title)
+    copy = Project(owner_id=owner_id, title=title)
     ids = {original.id: copy.id} | {turn.id: new_id() for turn in turns}
     for name in ("last_seq", "preview_revision", "build_problems", "model_id", "instructions"):
         setattr(copy, name, getattr(original, name))
@@ -41,6 +41,8 @@ def duplicate(session: Session, original: Project, title: str) -> Project:
         add(version, id=new_id())
     for event in rows(t.EventRow, t.EventRow.seq):
         add(event)
+    for image in rows(t.ProjectImage, t.ProjectImage.hash):
+        add(image)
     entries = select(t.EntryRow).join(t.TurnRow).where(t.TurnRow.project_id == original.id)
     for entry in session.exec(entries.order_by(col(t.EntryRow.id))).all():
         add(entry, id=None)

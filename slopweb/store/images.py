@@ -1,10 +1,11 @@
 """Images that have been checked, and whose they are."""
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from slopweb.images import Picture
-from slopweb.store import files
-from slopweb.store.tables import Blob, ImageRow, Project
+from slopweb.store import access, files
+from slopweb.store.access import Reader, Role
+from slopweb.store.tables import Blob, ImageRow, Project, ProjectImage
 
 
 def keep(session: Session, owner_id: str, picture: Picture) -> str:
@@ -26,14 +27,32 @@ def keep(session: Session, owner_id: str, picture: Picture) -> str:
 
 
 def keep_for_project(session: Session, project_id: str, picture: Picture) -> str:
-    return keep(session, session.get_one(Project, project_id).owner_id, picture)
+    digest = keep(session, session.get_one(Project, project_id).owner_id, picture)
+    show_in(session, project_id, digest)
+    return digest
 
 
-def find(session: Session, account_id: str, digest: str) -> ImageRow | None:
-    return session.get(ImageRow, (account_id, digest)) if digest.isalnum() else None
+def show_in(session: Session, project_id: str, digest: str) -> None:
+    session.merge(ProjectImage(project_id=project_id, hash=digest))
 
 
-def view(session: Session, account_id: str, digest: str) -> tuple[bytes, str] | None:
+def shown_in(session: Session, project_id: str) -> set[str]:
+    return set(session.exec(select(ProjectImage.hash).where(ProjectImage.project_id == project_id)))
+
+
+def find(session: Session, reader: Reader, digest: str) -> ImageRow | None:
+    """The image, if the reader uploaded it or can read a chat that has it."""
+    if not digest.isalnum():
+        return None
+    rows = session.exec(select(ImageRow).where(ImageRow.hash == digest)).all()
+    chats = session.exec(select(ProjectImage.project_id).where(ProjectImage.hash == digest)).all()
+    standings = filter(None, (access.standing(session, reader, project) for project in chats))
+    is_theirs = any(row.owner_id == reader for row in rows)
+    may_see = is_theirs or any(standing.role >= Role.CHAT_GUEST for standing in standings)
+    return rows[0] if rows and may_see else None
+
+
+def view(session: Session, reader: Reader, digest: str) -> tuple[bytes, str] | None:
     """The small copy, and its media type."""
-    image = find(session, account_id, digest)
+    image = find(session, reader, digest)
     return (session.get_one(Blob, image.view).content, image.view_type) if image else None

@@ -44,7 +44,9 @@ def deliver(session: Session, lease: turns.Lease, mode: Mode) -> None:
         if row.shown["mode"] != mode:
             return
         shown, entry = take(session, lease.project_id, row.id)
-        added = MessageAdded(text=shown.prompt, images=shown.images, pointers=shown.pointers)
+        added = MessageAdded(
+            text=shown.prompt, images=shown.images, pointers=shown.pointers, author=shown.author
+        )
         said = Entry(type="interjection", text=entry.text, attachments=entry.attachments)
         turns.record(session, lease, [added], [said])
 
@@ -56,16 +58,19 @@ def hand_over(session: Session, lease: turns.Lease) -> None:
 
 
 def due(session: Session) -> list[tuple[str, str, int | None]]:
-    """The owner, project and first message wherever a turn has completed and left some waiting.
+    """The author, project and first message wherever a turn has completed and left some waiting.
 
     After a stop or a failure they wait for the user.
     """
     waiting = (
-        select(Project.owner_id, Project.id, Pending.id)
+        select(Project.owner_id, Pending)
         .join(Pending, col(Pending.project_id) == Project.id)
         .join(TurnRow, col(TurnRow.id) == Project.head_turn_id)
         .where(TurnRow.status == "completed", TurnRow.id == Pending.turn_id)
         .where(col(Project.deleted_at_ms).is_(None))
     )
-    firsts = {row[1]: row for row in session.exec(waiting.order_by(col(Pending.id).desc()))}
+    firsts = {
+        row.project_id: (row.shown.get("author") or owner_id, row.project_id, row.id)
+        for owner_id, row in session.exec(waiting.order_by(col(Pending.id).desc()))
+    }
     return list(firsts.values())

@@ -9,6 +9,9 @@ from slopweb.trajectory.events import ToolFinished
 
 KEPT_DAYS = 30
 
+_SHARING = (t.Member, t.Share, t.Site, t.Release)
+_WORK = (t.Comm, t.Piece, t.Pending, t.EventRow, t.ProjectImage, t.Version, t.Tree, t.TurnRow)
+
 
 def purge(session: Session) -> None:
     expired = col(Project.deleted_at_ms) < now_ms() - KEPT_DAYS * 86_400_000
@@ -17,7 +20,7 @@ def purge(session: Session) -> None:
         loose |= _blobs_of(session, project_id)
         turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)
         session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
-        for table in (t.Comm, t.Piece, t.Pending, t.EventRow, t.Version, t.Tree, t.TurnRow):
+        for table in (*_SHARING, *_WORK):
             session.exec(delete(table).where(col(table.project_id) == project_id))
         session.exec(delete(Project).where(col(Project.id) == project_id))
     if loose:
@@ -25,8 +28,12 @@ def purge(session: Session) -> None:
 
 
 def _blobs_of(session: Session, project_id: str) -> set[str]:
-    manifests = session.exec(select(t.Version.manifest).where(t.Version.project_id == project_id))
-    kept = {digest for manifest in manifests for digest in manifest.values()}
+    kept = {
+        digest
+        for table in (t.Version, t.Release)
+        for manifest in session.exec(select(table.manifest).where(table.project_id == project_id))
+        for digest in manifest.values()
+    }
     steps = (event.payload for event in log.events_after(session, project_id, 0))
     changes = (step.change for step in steps if isinstance(step, ToolFinished) and step.change)
     return kept | {change.after for change in changes if change.after}
@@ -34,7 +41,7 @@ def _blobs_of(session: Session, project_id: str) -> set[str]:
 
 def _drop_unused(session: Session, blobs: set[str]) -> None:
     used: set[str] = set()
-    for column in (t.Version.manifest, t.Tree.current, t.Tree.previewed):
+    for column in (t.Version.manifest, t.Release.manifest, t.Tree.current, t.Tree.previewed):
         for manifest in session.exec(select(column)):
             used.update(manifest.values())
     for shown in session.exec(select(t.Pending.shown)):

@@ -27,9 +27,22 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
+def new_preview_key() -> str:
+    """The unguessable first label of a preview's host name."""
+    return secrets.token_hex(16)
+
+
 class Account(SQLModel, table=True):
-    id: str = Field(primary_key=True)
+    """A removed account stays, so that its turns keep their name."""
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    name: str = ""
+    login: str | None = Field(default=None, unique=True, index=True)
+    """The name as it is compared. None for an account that cannot sign in with a password."""
+    password_hash: str | None = None
+    daily_tokens: int | None = Field(default=None, sa_type=BigInteger)
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+    removed_at_ms: int | None = Field(default=None, sa_type=BigInteger)
 
 
 class SignIn(SQLModel, table=True):
@@ -42,6 +55,30 @@ class SignIn(SQLModel, table=True):
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
 
 
+class Invite(SQLModel, table=True):
+    id: str = Field(default_factory=new_id, primary_key=True)
+    token_hash: str = Field(unique=True)
+    note: str
+    expires_at_ms: int = Field(sa_type=BigInteger)
+
+
+class Guess(SQLModel, table=True):
+    """A password that was wrong, or is still being checked."""
+
+    id: int | None = Field(default=None, primary_key=True)
+    login_hash: str = Field(index=True)
+    """A hash, as people type their passwords into the name's field."""
+    source: str = Field(index=True)
+    at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+
+
+class Spending(SQLModel, table=True):
+    account_id: str = Field(foreign_key="account.id", primary_key=True)
+    day: int = Field(primary_key=True)
+    """Since 1970, in UTC."""
+    tokens: int = Field(default=0, sa_type=BigInteger)
+
+
 class Project(SQLModel, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     owner_id: str = Field(foreign_key="account.id", index=True)
@@ -49,8 +86,8 @@ class Project(SQLModel, table=True):
     head_turn_id: str | None = None
     """The latest turn. The conversation is this turn and its ancestors."""
     last_seq: int = 0
-    preview_key: str = Field(default_factory=lambda: secrets.token_hex(16), unique=True)
-    """The unguessable first label of the preview's host name."""
+    preview_key: str = Field(default_factory=new_preview_key, unique=True)
+    """The owner's. Each member and each link has another, which goes when their access does."""
     preview_revision: int = 0
     build_problems: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     model_id: str | None = None
@@ -64,6 +101,48 @@ class Project(SQLModel, table=True):
 
     def touch(self) -> None:
         self.revision, self.updated_at_ms = self.revision + 1, now_ms()
+
+
+class Member(SQLModel, table=True):
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    account_id: str = Field(foreign_key="account.id", primary_key=True, index=True)
+    can_edit: bool
+    preview_key: str = Field(default_factory=new_preview_key, unique=True)
+
+
+class Share(SQLModel, table=True):
+    """A link for guests. Only the hash of its token is kept."""
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    project_id: str = Field(foreign_key="project.id", index=True)
+    token_hash: str = Field(unique=True)
+    token_end: str
+    """Its last few characters, to tell the links apart by."""
+    includes_chat: bool
+    allows_remix: bool
+    preview_key: str = Field(default_factory=new_preview_key, unique=True)
+    created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+    expires_at_ms: int | None = Field(default=None, sa_type=BigInteger)
+
+
+class Release(SQLModel, table=True):
+    """The production build of one version. Unlike a preview it is stored, so it never changes."""
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    number: int = Field(primary_key=True)
+    """The version's."""
+    manifest: Manifest = Field(sa_type=JSON)
+    """By the path of each file's URL."""
+    published_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+
+
+class Site(SQLModel, table=True):
+    """A project's public address. It is kept while nothing is published there."""
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    label: str = Field(unique=True)
+    live: int | None = None
+    """The number of the release that it serves."""
 
 
 class Tree(SQLModel, table=True):
@@ -96,6 +175,15 @@ class ImageRow(SQLModel, table=True):
     view_type: str
 
 
+class ProjectImage(SQLModel, table=True):
+    """An image in a project's chat, which all who read that chat may see."""
+
+    __tablename__ = "project_image"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    hash: str = Field(primary_key=True, index=True)
+
+
 class TurnRow(SQLModel, table=True):
     """Who may write a turn, and where it hangs. What happened in it is in the log."""
 
@@ -113,6 +201,8 @@ class TurnRow(SQLModel, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     project_id: str = Field(foreign_key="project.id", index=True)
     parent_id: str | None = Field(default=None, foreign_key="turn.id")
+    payer_id: str = "owner"
+    """Whose tokens it spends: whoever began it, or last retried it."""
     seq: int = 0
     """Of its first event."""
     first_version: int = 0

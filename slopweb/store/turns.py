@@ -48,6 +48,7 @@ def begin(session: Session, project_id: str, started: TurnStarted, *entries: Ent
     version = versions.latest(session, project_id).number
     turn = TurnRow(
         project_id=project_id,
+        payer_id=started.author or project.owner_id,
         parent_id=project.head_turn_id,
         seq=project.last_seq + 1,
         first_version=version,
@@ -61,11 +62,13 @@ def begin(session: Session, project_id: str, started: TurnStarted, *entries: Ent
     return lease
 
 
-def resume(session: Session, project_id: str, turn_id: str, *entries: Entry) -> Lease:
+def resume(
+    session: Session, project_id: str, turn_id: str, payer_id: str, *entries: Entry
+) -> Lease:
     is_latest = session.get_one(Project, project_id).head_turn_id == turn_id
     if not is_latest or (turn := session.get_one(TurnRow, turn_id)).status != "failed":
         raise SlopwebError("Only the latest turn can be retried, and only after it has failed.")
-    turn.status, turn.stop_requested = "running", False
+    turn.status, turn.stop_requested, turn.payer_id = "running", False, payer_id
     lease = _grant(turn)
     record(session, lease, [TurnResumed()], entries)
     return lease
@@ -126,6 +129,18 @@ def request_stop(session: Session, project_id: str) -> str | None:
     if turn := running(session, project_id):
         turn.stop_requested = True
     return turn.id if turn else None
+
+
+def stop_those_of(session: Session, account_id: str, project_id: str | None = None) -> None:
+    leased = select(TurnRow).where(col(TurnRow.lease_token).is_not(None))
+    for turn in session.exec(leased.where(TurnRow.payer_id == account_id)):
+        turn.stop_requested |= project_id in (None, turn.project_id)
+
+
+def had_others(session: Session, project: Project) -> bool:
+    """Whether anyone but its owner has worked on it."""
+    ours = select(TurnRow.id).where(TurnRow.project_id == project.id)
+    return session.exec(ours.where(TurnRow.payer_id != project.owner_id)).first() is not None
 
 
 def running(session: Session, project_id: str) -> TurnRow | None:

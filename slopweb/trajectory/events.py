@@ -103,6 +103,8 @@ class TurnStarted(Value):
     mode: Mode = "build"
     images: tuple[Image, ...] = ()
     pointers: tuple[Pointer, ...] = ()
+    author: str = ""
+    """The id of the account that sent it, where that is known."""
 
 
 class MessageAdded(Value):
@@ -113,6 +115,7 @@ class MessageAdded(Value):
     text: str
     images: tuple[Image, ...] = ()
     pointers: tuple[Pointer, ...] = ()
+    author: str = ""
 
 
 class TurnResumed(Value):

@@ -85,6 +85,7 @@ class MessagePart:
     content: str
     images: tuple[Image, ...] = ()
     pointers: tuple[Pointer, ...] = ()
+    author: str = ""
 
 
 Part = CallPart | TextPart | ToolPart | BuildPart | NoticePart | CompactionPart | MessagePart

@@ -60,10 +60,9 @@ class _Fold:
         match payload := event.payload:
             case e.TurnStarted():
                 self.update(status="running", started_at_ms=at, **_fields(payload))
-            case e.MessageAdded(text=text, images=images, pointers=pointers):
-                self.parts.append(
-                    MessagePart(id=event.id, content=text, images=images, pointers=pointers)
-                )
+            case e.MessageAdded():
+                fields = _fields(payload)
+                self.parts.append(MessagePart(id=event.id, content=fields.pop("text"), **fields))
             case e.TurnResumed():
                 self.resume(event)
             case e.CallStarted(call_index=index, model=model, purpose=purpose):

@@ -21,6 +21,7 @@ class Turn:
     prompt: str = ""
     images: tuple[Image, ...] = ()
     pointers: tuple[Pointer, ...] = ()
+    author: str = ""
     mode: Mode = "build"
     source: Source = "model"
     status: Status = "queued"

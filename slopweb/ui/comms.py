@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from slopweb.runs.feed import Snapshot
 from slopweb.runs.studio import Studio
+from slopweb.store.access import Reader, Role
 from slopweb.store.comms import Ending
 from slopweb.store.tables import Comm
 from slopweb.trajectory import wording
@@ -43,23 +44,23 @@ class CommsView:
 
 
 class CommsScreen:
-    def __init__(self, studio: Studio, account_id: str, texts: Texts) -> None:
+    def __init__(self, studio: Studio, reader: Reader, texts: Texts) -> None:
         self._studio = studio
-        self._account_id = account_id
+        self._reader = reader
         self._texts = texts
         self._view = CommsView()
         self._as_of: object = None
 
     async def draw(self, snapshot: Snapshot, skip: int | None) -> CommsView:
         """`skip` is None while Comms is closed."""
-        project = snapshot.project
-        running = any(turn.status == "running" for turn in snapshot.turns[-1:])
+        project, running = snapshot.project, snapshot.running
+        skip = skip if snapshot.standing.role >= Role.EDITOR else None
         # A request can begin without an event, so a running turn's are read once a second.
         now = (skip, project.last_seq, running and int(time.monotonic()))
         if skip is None:
             self._view = CommsView()
         elif now != self._as_of:
-            page = await self._studio.comms(self._account_id, project.id, skip)
+            page = await self._studio.comms(self._reader, project.id, skip)
             last = skip + len(page.comms)
             self._view = CommsView(
                 [

@@ -58,22 +58,30 @@ def prepare_reflex() -> Path:
 
 
 class SameOriginPlugin(Plugin):
-    """Reflex bakes its server's port into the pages. With this, one build serves on any port."""
+    """Makes the socket's address depend on the page's."""
 
-    _ABSOLUTE = "new URL(url_str);"
-    _RELATIVE = "new URL(url_str, globalThis.location?.href);"
+    _PATCHES = (
+        # Reflex bakes its server's port into the pages. With this, one build serves on any port.
+        ("new URL(url_str);", "new URL(url_str, globalThis.location?.href);"),
+        # A guest's socket lies under their link, which is what lets it in.
+        (
+            "path: endpoint.pathname,",
+            r'path: (location.pathname.match(/^\/share\/[^/]+/)?.[0] ?? "") + endpoint.pathname,',
+        ),
+    )
 
     def update_env_json(self, **context: Any) -> dict[str, Any] | None:
         return {"EVENT": "/_event", "PING": "/ping"} if is_prod_mode() else None
 
     def pre_compile(self, **context: Any) -> None:
-        context["add_modify_task"]("utils/state.js", self._accept_relative_urls)
+        context["add_modify_task"]("utils/state.js", self._patch)
 
-    def _accept_relative_urls(self, source: str) -> str:
-        patched = source.replace(self._ABSOLUTE, self._RELATIVE)
-        if self._RELATIVE not in patched:
-            raise RuntimeError("Reflex's state.js has changed. Update SameOriginPlugin.")
-        return patched
+    def _patch(self, source: str) -> str:
+        for old, new in self._PATCHES:
+            source = source.replace(old, new)
+            if new not in source:
+                raise RuntimeError("Reflex's state.js has changed. Update SameOriginPlugin.")
+        return source
 
 
 def _read(folder: Path, *patterns: str) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from slopweb.runs.feed import Snapshot
 from slopweb.runs.studio import Studio
+from slopweb.store.access import Reader, Role
 from slopweb.web.addresses import Address
 
 PAGE = 50
@@ -26,19 +27,20 @@ class HistoryView:
 
 
 class HistoryScreen:
-    def __init__(self, studio: Studio, account_id: str, address: Address) -> None:
+    def __init__(self, studio: Studio, reader: Reader, address: Address) -> None:
         self._studio = studio
-        self._account_id = account_id
+        self._reader = reader
         self._address = address
         self._view = HistoryView()
         self._as_of: object = None
 
     async def draw(self, snapshot: Snapshot, count: int) -> HistoryView:
         """`count` is 0 while the history is closed."""
-        project, latest = snapshot.project, snapshot.margins.latest_version.number
-        if count and (now := (count, project.revision)) != self._as_of:
+        project, latest = snapshot.project, snapshot.margins.latest_version
+        key, is_member = snapshot.standing.preview_key, snapshot.standing.role >= Role.VIEWER
+        if count and is_member and (now := (count, project.revision)) != self._as_of:
             self._as_of = now
-            found = await self._studio.workbench.history(self._account_id, project.id, count)
+            found = await self._studio.workbench.history(self._reader, project.id, count)
             views = [
                 VersionView(
                     number=version.number,
@@ -46,7 +48,7 @@ class HistoryScreen:
                     title=version.title,
                     at_ms=version.created_at_ms,
                     is_latest=version.number == latest,
-                    origin=self._address.preview_origin(f"{project.preview_key}-{version.id}"),
+                    origin=self._address.app_origin(f"{key}-{version.id}"),
                 )
                 for version in found
             ]

@@ -14,6 +14,7 @@ _PACKAGES = (
     "@codemirror/lang-html@6.4.12",
     "@codemirror/lang-javascript@6.2.5",
     "@codemirror/language@6.13.1",
+    "@codemirror/state@6.7.6",
     "@fontsource-variable/inter@5.3.2",
     "@lezer/highlight@1.2.5",
     "codemirror@6.0.2",
@@ -41,6 +42,10 @@ def draft(**parts: Any) -> EventSpec:
 
 def composer_mode(draft_key: str, mode: str) -> EventSpec:
     return signal("mode", {"draftKey": draft_key, "mode": mode})
+
+
+def open_dialog(name: str) -> EventSpec:
+    return signal("dialog", name)
 
 
 def toast(message: str) -> EventSpec:
@@ -89,7 +94,7 @@ class Loaded(Island):
     """Shows its children once the project in the address bar has arrived, texts and all."""
 
     tag = "Loaded"
-    project: rx.Var[str]
+    page_key: rx.Var[str]
 
 
 class Disclosure(Island):
@@ -194,6 +199,7 @@ class Preview(Island):
     revision: rx.Var[int]
     running: rx.Var[bool]
     look_only: rx.Var[bool]
+    for_guest: rx.Var[bool]
     on_fix: Annotated[rx.EventHandler, passthrough_event_spec(str)]
     on_picked: Annotated[rx.EventHandler, no_args_event_spec]
 
@@ -203,6 +209,7 @@ class Code(Island):
     project: rx.Var[str]
     version: rx.Var[str]
     """It changes whenever the files may have."""
+    read_only: rx.Var[bool]
 
 
 class DetailsTabs(Island):
@@ -223,12 +230,14 @@ class TabPanels(Island):
 
 class Resendable(Island):
     tag = "Resendable"
+    read_only: rx.Var[bool]
     name: rx.Var[str]
     on_resend: Annotated[rx.EventHandler, passthrough_event_spec(str)]
 
 
 class Instructions(Island):
     tag = "Instructions"
+    read_only: rx.Var[bool]
     project: rx.Var[str]
     saved: rx.Var[str]
     max_length: rx.Var[int]
@@ -241,6 +250,33 @@ class Rename(Island):
     max_length: rx.Var[int]
     on_save: Annotated[rx.EventHandler, passthrough_event_spec(str)]
     on_cancel: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class Dialog(Island):
+    """`open_dialog` opens it over the stage. Its children exist only while it is open."""
+
+    tag = "Dialog"
+    name: rx.Var[str]
+    heading: rx.Var[str]
+
+
+class LinkField(Island):
+    """A link to hand on, with its Copy button."""
+
+    tag = "LinkField"
+    url: rx.Var[str]
+    label: rx.Var[str]
+    test_id: rx.Var[str]
+    is_new: rx.Var[bool]
+    """Whether it takes the focus."""
+
+
+class Confirm(Island):
+    """A quiet button that asks before it acts."""
+
+    tag = "Confirm"
+    question: rx.Var[str]
+    on_confirm: Annotated[rx.EventHandler, no_args_event_spec]
 
 
 class Toast(Island):

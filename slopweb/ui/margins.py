@@ -20,22 +20,25 @@ class PendingView:
 def pending_views(margins: Margins, running_id: str | None, texts: Texts) -> list[PendingView]:
     def view(row: Pending) -> PendingView:
         sent = TurnStarted(**row.shown)
-        said = bubble_view(f"pending-{row.id}", sent.prompt, sent.images, sent.pointers, texts)
+        said = _signed(bubble_view(f"pending-{row.id}", sent.prompt, sent, texts), margins)
         return PendingView(row.id or 0, said, is_due=row.turn_id == running_id)
 
     return list(map(view, margins.pending))
 
 
-def in_margins(turn: TurnView, margins: Margins, *, idle: bool) -> TurnView:
+def in_margins(turn: TurnView, margins: Margins, *, can_edit: bool, idle: bool) -> TurnView:
     """Only the latest version can be undone. Earlier ones are restored from the history."""
-    latest = margins.latest_version
+    undoable = margins.latest_version if can_edit and idle else 0
     family = ["", *margins.forks.get(turn.id, [turn.id]), ""]
     place = family.index(turn.id)
     return replace(
         turn,
-        undoes=latest.number if idle and latest.turn_id == turn.id else 0,
+        prompt=_signed(turn.prompt, margins),
+        added=[_signed(said, margins) for said in turn.added],
+        can_edit=can_edit,
+        undoes=undoable if margins.latest_versions_turn == turn.id else 0,
         notes=[
-            NoteView(version.number, version.title, idle and version.number == latest.number)
+            NoteView(version.number, version.title, version.number == undoable)
             for version in margins.own_versions
             if version.after_turn_id == turn.id
         ],
@@ -43,3 +46,7 @@ def in_margins(turn: TurnView, margins: Margins, *, idle: bool) -> TurnView:
         earlier_branch=family[place - 1],
         later_branch=family[place + 1],
     )
+
+
+def _signed(said: BubbleView, margins: Margins) -> BubbleView:
+    return replace(said, author=margins.names.get(said.author, ""))

@@ -10,7 +10,7 @@ from slopweb.errors import SlopwebError
 from slopweb.providers.catalog import Catalog
 from slopweb.providers.endpoint import Endpoint
 from slopweb.runs.studio import Studio
-from slopweb.store.tables import Project
+from slopweb.store.access import Role, Standing
 
 REFRESH = 3
 """Seconds until a model that was added in another tab shows."""
@@ -57,7 +57,10 @@ class Picker:
         self._options: list[ModelOption] = []
         self._as_of: object = None
 
-    async def options(self, project: Project) -> list[ModelOption]:
+    async def options(self, standing: Standing) -> list[ModelOption]:
+        project = standing.project
+        if standing.role < Role.EDITOR:
+            return []
         if (now := (project.model_id, time.monotonic() // REFRESH)) != self._as_of:
             self._as_of, self._options = now, []
             # With none to pick, sending says what is wrong with the settings.

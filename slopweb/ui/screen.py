@@ -1,10 +1,11 @@
 """Keeps one tab's workspace in step with its project, sending as little as it can."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from slopweb.runs.feed import Snapshot
+from slopweb.store.access import Role
 from slopweb.trajectory import wording
 from slopweb.trajectory.events import Problem
 from slopweb.trajectory.parts import Part
@@ -16,6 +17,7 @@ from slopweb.ui.texts import Texts
 from slopweb.ui.views import RowView, TurnView
 from slopweb.web.addresses import Address
 from slopweb.web.api import changes_url
+from slopweb.web.passes import SHARE_PATH
 
 ROWS_SETTLE_BY = 20
 
@@ -27,71 +29,100 @@ V = TypeVar("V")
 class Frame:
     """The values of the workspace's vars. Each long list is split into settled and live."""
 
-    project_id: str
+    page_key: str
+    role: int
     title: str
+    may_remix: bool
+    preview_origin: str
+    preview_revision: int
+
     earlier: int
     settled_turns: list[TurnView]
     live_turns: list[TurnView]
     pending: list[PendingView]
     running: bool
-    instructions: str
-    files_version: str
-    preview_origin: str
-    preview_revision: int
-    build_problems: list[str]
-    model_id: str
-    models: list[ModelOption]
-    details_id: str
-    details_title: str
-    details_running: bool
-    details_tokens: str
-    details_changes_url: str
-    details_change_count: int
-    settled_rows: list[RowView]
-    live_rows: list[RowView]
+
+    details_id: str = ""
+    details_title: str = ""
+    details_running: bool = False
+    details_tokens: str = ""
+    details_changes_url: str = ""
+    details_change_count: int = 0
+    settled_rows: list[RowView] = field(default_factory=list)
+    live_rows: list[RowView] = field(default_factory=list)
+
+    # For members alone.
+    project_id: str = ""
+    instructions: str = ""
+    files_version: str = ""
+    build_problems: list[str] = field(default_factory=list)
+    model_id: str = ""
+    models: list[ModelOption] = field(default_factory=list)
 
 
 class Screen:
-    def __init__(self, address: Address) -> None:
-        self.texts = Texts()
+    """`page_key` ends the page's address: a project's id, or the token of a guest's link."""
+
+    def __init__(self, address: Address, page_key: str, *, is_guest: bool) -> None:
+        self.texts = texts = Texts()
         self._address = address
-        self._turns = _Memo[Turn, TurnView](lambda turn: views.turn_view(turn, self.texts))
-        self._rows = _Memo[Part, RowView](lambda part: views.row_view(part, self.texts))
+        self._page_key = page_key
+        self._root = root = f"{SHARE_PATH}{page_key}" if is_guest else ""
+        self._turns = _Memo[Turn, TurnView](lambda turn: views.turn_view(turn, texts, root))
+        self._rows = _Memo[Part, RowView](lambda part: views.row_view(part, texts, root))
 
     def draw(self, snapshot: Snapshot, details_id: str, models: list[ModelOption]) -> Frame:
-        project = snapshot.project
-        self.texts.set(project.id, "loaded")
-        running = any(turn.status == "running" for turn in snapshot.turns[-1:])
-        turns = [
-            in_margins(turn, snapshot.margins, idle=not running)
-            for turn in self._turns.views(snapshot.turns)
-        ]
-        opened = next((turn for turn in snapshot.turns if turn.id == details_id), None)
-        rows = self._rows.views([p for p in opened.parts if p.type != "text"] if opened else [])
-        settled = max(0, len(rows) - 3) // ROWS_SETTLE_BY * ROWS_SETTLE_BY
-        return Frame(
+        frame = self._with_details(self._chat(snapshot), snapshot, details_id)
+        if snapshot.standing.role < Role.VIEWER:
+            return frame
+        project, changes = snapshot.project, sum(len(t.changes) for t in snapshot.turns[-1:])
+        return replace(
+            frame,
             project_id=project.id,
-            title=project.title,
-            earlier=snapshot.earlier,
-            settled_turns=turns[:-1],
-            live_turns=turns[-1:],
-            pending=pending_views(
-                snapshot.margins, project.head_turn_id if running else None, self.texts
-            ),
-            running=running,
             instructions=project.instructions,
-            files_version=f"{project.revision}.{len(snapshot.turns[-1].changes)}",
-            preview_origin=self._address.preview_origin(project.preview_key),
-            preview_revision=project.preview_revision,
+            files_version=f"{project.revision}.{changes}",
             build_problems=[str(Problem(**problem)) for problem in project.build_problems],
             model_id=picker.choice(models, project.model_id),
             models=models,
-            details_id=opened.id if opened else "",
-            details_title=views.title(opened) if opened else "",
-            details_running=opened is not None and opened.status == "running",
-            details_tokens=wording.tokens(opened.usage) if opened else "",
-            details_changes_url=changes_url(project.id, opened.id) if opened else "",
-            details_change_count=len(opened.changes) if opened else 0,
+        )
+
+    def _chat(self, snapshot: Snapshot) -> Frame:
+        standing, margins, running = snapshot.standing, snapshot.margins, snapshot.running
+        self.texts.set(self._page_key, "loaded")
+        turns = [
+            in_margins(turn, margins, can_edit=standing.role >= Role.EDITOR, idle=not running)
+            for turn in self._turns.views(snapshot.turns)
+        ]
+        return Frame(
+            page_key=self._page_key,
+            role=int(standing.role),
+            title=snapshot.title,
+            may_remix=standing.may_remix,
+            preview_origin=self._address.app_origin(standing.preview_key),
+            preview_revision=snapshot.project.preview_revision,
+            earlier=snapshot.earlier,
+            settled_turns=turns[:-1],
+            live_turns=turns[-1:],
+            pending=pending_views(margins, turns[-1].id if running else None, self.texts),
+            running=running,
+        )
+
+    def _with_details(self, frame: Frame, snapshot: Snapshot, details_id: str) -> Frame:
+        opened = next((turn for turn in snapshot.turns if turn.id == details_id), None)
+        rows = self._rows.views([p for p in opened.parts if p.type != "text"] if opened else [])
+        if opened is None:
+            return frame
+        if snapshot.standing.role == Role.OWNER:
+            rows = [replace(row, can_share=True) if row.form == "thought" else row for row in rows]
+        settled = max(0, len(rows) - 3) // ROWS_SETTLE_BY * ROWS_SETTLE_BY
+        return replace(
+            frame,
+            details_id=opened.id,
+            details_title=views.title(opened),
+            details_running=opened.status == "running",
+            details_tokens=wording.tokens(opened.usage),
+            details_changes_url=self._root + changes_url(snapshot.project.id, opened.id),
+            details_change_count=len(opened.changes),
             settled_rows=rows[:settled],
             live_rows=rows[settled:],
         )

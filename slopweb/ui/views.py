@@ -5,12 +5,11 @@ apart from it, under a name, as `Texts` sends it.
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import assert_never
 
 from slopweb.trajectory import wording
-from slopweb.trajectory.events import Image, Pointer
+from slopweb.trajectory.events import TurnStarted
 from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
@@ -42,6 +41,8 @@ class BubbleView:
     has_text: bool
     images: list[ImageView]
     pointers: list[str]
+    author: str
+    """An account's id, until `margins.in_margins` has made a name of it, or nothing."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class TurnView:
     advice: str
 
     # These depend on the rest of the project. `margins.in_margins` fills them in.
+    can_edit: bool = False
     undoes: int = 0
     """The version that its Undo takes back, or 0 if it has none."""
     notes: list[NoteView] = field(default_factory=list)
@@ -100,17 +102,20 @@ class RowView:
     footer: str = ""
     image_url: str = ""
     path: str = ""
+    can_share: bool = False
 
 
 def bubble_view(
-    name: str, text: str, images: Sequence[Image], pointers: Sequence[Pointer], texts: Texts
+    name: str, text: str, sent: Turn | MessagePart | TurnStarted, texts: Texts, root: str = ""
 ) -> BubbleView:
+    """`root` is the start of this reader's URLs: a guest's all lie under their link."""
     texts.set(name, text)
-    thumbnails = [ImageView(image.path, image_url(image.hash)) for image in images]
-    return BubbleView(name, bool(text), thumbnails, [p.text or p.tag for p in pointers])
+    thumbnails = [ImageView(image.path, root + image_url(image.hash)) for image in sent.images]
+    pointers = [pointer.text or pointer.tag for pointer in sent.pointers]
+    return BubbleView(name, bool(text), thumbnails, pointers, sent.author)
 
 
-def turn_view(turn: Turn, texts: Texts) -> TurnView:
+def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
     running = turn.status == "running"
     thoughts = turn.thoughts if turn.show_chat_thought else []
     joined = "\n\n".join(thought.content for thought in thoughts if thought.content)
@@ -129,9 +134,9 @@ def turn_view(turn: Turn, texts: Texts) -> TurnView:
         status=turn.status,
         is_demo=turn.source == "demo",
         is_plan=turn.mode == "plan",
-        prompt=bubble_view(f"{turn.id}/prompt", turn.prompt, turn.images, turn.pointers, texts),
+        prompt=bubble_view(f"{turn.id}/prompt", turn.prompt, turn, texts, root),
         added=[
-            bubble_view(part.id, part.content, part.images, part.pointers, texts)
+            bubble_view(part.id, part.content, part, texts, root)
             for part in turn.parts
             if part.type == "message"
         ],
@@ -181,7 +186,7 @@ def _summary(turn: Turn) -> str:
     return " · ".join(filter(None, pieces))
 
 
-def row_view(part: Part, texts: Texts) -> RowView:
+def row_view(part: Part, texts: Texts, root: str = "") -> RowView:
     line = wording.headline(part)
     row = RowView(part.id, part.type, part.type, line.label, line.subject, line.gist)
     match part:
@@ -197,7 +202,7 @@ def row_view(part: Part, texts: Texts) -> RowView:
             row = replace(row, icon=part.name, form=form, added=added, removed=removed)
             row = replace(row, path=part.change.path) if part.change else row
             if part.image:
-                row = replace(row, image_url=image_url(part.image.hash))
+                row = replace(row, image_url=root + image_url(part.image.hash))
         case BuildPart():
             body, row = "\n".join(map(str, part.problems)), replace(row, form="plain")
         case NoticePart() | MessagePart():

@@ -1,1 +1,1 @@
-"""Plain HTTP: which host a request is for, who may pass, and the previews."""
+"""Plain HTTP: which host a request is for, who may pass, previews and published apps."""

@@ -1,4 +1,4 @@
-"""What is too large for the socket: images, files, diffs and JSON. The gate has let the user in."""
+"""What is too large for the socket: images, files, diffs and JSON. The gate says who is asking."""
 
 import asyncio
 import base64
@@ -19,8 +19,9 @@ from slopweb.runs import changes
 from slopweb.runs.attachments import upload
 from slopweb.runs.studio import Studio
 from slopweb.runs.workbench import StaleError
-from slopweb.store import comms, files, images, projects
-from slopweb.store.projects import NoSuchProjectError
+from slopweb.store import access, comms, files, images
+from slopweb.store.access import NoSuchProjectError, NotAllowedError, Role
+from slopweb.web.bodies import read_body
 
 API_PATH = "/api/"
 
@@ -66,8 +67,9 @@ class _Routes:
         self._db = studio.db
 
     async def add_image(self, request: Request) -> Response:
-        name, content = request.query_params.get("name", ""), await _body(request, MAX_UPLOAD_BYTES)
-        return JSONResponse(vars(await upload(self._db, request.user, name[:200], content)))
+        account_id, name = _account(request), request.query_params.get("name", "")[:200]
+        content = await read_body(request, MAX_UPLOAD_BYTES)
+        return JSONResponse(vars(await upload(self._db, account_id, name, content)))
 
     async def show_image(self, request: Request) -> Response:
         view = await self._db.read(images.view, request.user, request.path_params["digest"])
@@ -83,46 +85,47 @@ class _Routes:
         return Response(text, media_type="application/json")
 
     async def show_changes(self, request: Request) -> Response:
-        project_id, redactor = await self._project_id(request), self._studio.models.redactor
+        project_id = await self._project_id(request, Role.CHAT_GUEST)
+        await self._studio.models.learn_keys()
+        redactor = self._studio.models.redactor
         found = await self._db.read(
             changes.of_turn, project_id, request.path_params["turn"], redactor
         )
         return JSONResponse({"changes": [change.model_dump() for change in found]})
 
     async def list_files(self, request: Request) -> Response:
-        project_id = await self._project_id(request)
+        project_id = await self._project_id(request, Role.VIEWER)
         return JSONResponse({"files": await self._db.read(files.listing, project_id)})
 
     async def show_file(self, request: Request) -> Response:
         path = request.query_params.get("path", "")
-        content = await self._db.read(files.read, await self._project_id(request), path)
+        project_id = await self._project_id(request, Role.VIEWER)
+        content = await self._db.read(files.read, project_id, path)
         if content is None:
             return JSONResponse({"error": "This file has been deleted."}, 404)
         return JSONResponse({"hash": files.blob_hash(content), **_shown(path, content)})
 
     async def save_file(self, request: Request) -> Response:
+        project_id = await self._project_id(request, Role.EDITOR)
         # Six bytes is the most that JSON takes for one.
-        body = await _body(request, 6 * MAX_FILE_BYTES + 1000)
+        body = await read_body(request, 6 * MAX_FILE_BYTES + 1000)
         if len(body) > 6 * MAX_FILE_BYTES + 1000:
             raise SlopwebError(f"A file can have at most {MAX_FILE_BYTES:,} bytes.")
         edit, path = _Edit.model_validate_json(body), request.query_params.get("path", "")
         digest = await self._studio.workbench.save_file(
-            request.user, request.path_params["project"], path, edit.text, edit.base
+            request.user, project_id, path, edit.text, edit.base
         )
         return JSONResponse({"hash": digest})
 
-    async def _project_id(self, request: Request) -> str:
-        return (await self._db.read(projects.get, request.user, request.path_params["project"])).id
+    async def _project_id(self, request: Request, least: Role) -> str:
+        wanted = request.path_params["project"]
+        return (await self._db.read(access.project, request.user, wanted, least)).id
 
 
-async def _body(request: Request, limit: int) -> bytes:
-    """It is longer than `limit` if there was more, which is not read."""
-    content = bytearray()
-    async for chunk in request.stream():
-        content += chunk
-        if len(content) > limit:
-            break
-    return bytes(content)
+def _account(request: Request) -> str:
+    if not isinstance(request.user, str):
+        raise NotAllowedError("That needs an account.")
+    return request.user
 
 
 def _shown(path: str, content: bytes) -> dict[str, str]:
@@ -138,4 +141,4 @@ def _refuse(_: Request, error: Exception) -> Response:
     body: dict[str, Any] = {"error": str(error)}
     if isinstance(error, StaleError):
         return JSONResponse({**body, "current": error.current}, 409)
-    return JSONResponse(body, 404 if isinstance(error, NoSuchProjectError) else 400)
+    return JSONResponse(body, {NoSuchProjectError: 404, NotAllowedError: 403}.get(type(error), 400))

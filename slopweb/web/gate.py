@@ -1,74 +1,120 @@
 """Every request and socket passes here before Reflex sees it."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import replace
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
+from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from slopweb.runs.studio import Studio
 from slopweb.web import notices
-from slopweb.web.addresses import LOOPBACK_HOSTS, UI_HOST, Address
-from slopweb.web.api import API_PATH
-from slopweb.web.previews import Previews
-from slopweb.web.sign_in import CHECK_PATH, LINK_PATH, SignIn
+from slopweb.web.addresses import LOOPBACK_HOSTS, Address, Host
+from slopweb.web.api import API_PATH, api
+from slopweb.web.doors import Doors
+from slopweb.web.passes import SHARE_PATH, Pass
+from slopweb.web.previews import Previews, is_preview_label
+from slopweb.web.sign_in import SignIn
+from slopweb.web.sites import Sites
+from slopweb.web.sockets import Sockets
+
+_SOCKET_PATH = "/_event"
+_STATIC = re.compile(r"/assets/[\w\[\]$().-]+|/logo\.svg")
+"""The pages' scripts, styles and fonts, which guests need too. They hold no data."""
+_BY_LINK = re.compile(rf"{SHARE_PATH}([^/]*)(.*)", re.DOTALL)
 
 
-@dataclass(frozen=True)
 class Gate:
-    app: ASGIApp
-    api: ASGIApp
-    sign_in: SignIn
-    previews: Previews
-    dev_port: int | None = None
-    """Under `reflex run`, the pages come from a development server on this port."""
+    """Under `reflex run`, the pages come from a development server on `dev_port`."""
+
+    def __init__(
+        self, pages: ASGIApp, studio: Studio, sign_in: SignIn, dev_port: int | None = None
+    ) -> None:
+        self._pages = pages
+        self._studio = studio
+        self._sign_in = sign_in
+        self._dev_port = dev_port
+        self.api = api(studio)
+        self.doors = Doors(studio, sign_in)
+        self._sockets = Sockets(pages, studio.db)
+        self._previews = Previews(studio.db, studio.bundler)
+        self._sites = Sites(studio.db)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
-        address = Address.parse(request.headers.get("host", ""))
-        response = await self._answer(request, address)
-        if response is None:
-            app = self.api if scope["path"].startswith(API_PATH) else self.app
-            await app(scope, receive, _hardened(send, address, scope["path"]))
-        elif scope["type"] == "websocket":
-            await WebSocketClose()(scope, receive, send)
-        else:
-            await response(scope, receive, send)
+        host = Host.parse(request.headers.get("host", ""))
+        address = Address.of(host, self._studio.settings)
+        if self._dev_port:
+            address = replace(address, ui=replace(address.ui, port=f":{self._dev_port}"))
 
-    async def _answer(self, request: HTTPConnection, address: Address) -> Response | None:
-        """The gate's own response, or None for a signed-in browser on the workspace's pages."""
-        pages = Address(UI_HOST, f":{self.dev_port}") if self.dev_port else address
-        path = request.scope["path"]
+        response = await self._for_other_hosts(request, host, address)
+        response = response or await self._let_in(request, address, receive, send)
+        if response:
+            refuse = WebSocketClose() if scope["type"] == "websocket" else response
+            await refuse(scope, receive, send)
 
-        if key := address.preview_key:
-            if not _comes_from(request, address.preview_origin(key)):
+    async def _for_other_hosts(
+        self, request: HTTPConnection, host: Host, address: Address
+    ) -> Response | None:
+        if label := address.label_of(host):
+            if not is_preview_label(label):
+                return await self._sites.respond(request, label)
+            if not _comes_from(request, address.app_origin(label)):
                 return notices.foreign_origin()
-            return await self.previews.respond(request, key, pages.ui_origin)
-        if address.name in LOOPBACK_HOSTS:
-            return notices.forward(address)
-        if address.name != UI_HOST:
-            return notices.unknown_host(address)
+            return await self._previews.respond(request, label, address.ui_origin)
+        if host.name == address.ui.name:
+            return None
+        if {"x-forwarded-for", "x-forwarded-host", "forwarded"} & set(request.headers):
+            return notices.misled_proxy()
+        local = Address.local(host.port)
+        if host.name in LOOPBACK_HOSTS:
+            return notices.forward(local)
+        return notices.unknown_host(Address.public(self._studio.settings) or local)
+
+    async def _let_in(
+        self, request: HTTPConnection, address: Address, receive: Receive, send: Send
+    ) -> Response | None:
+        """Serve a request to the workspace's host, or return why not."""
+        scope, path = request.scope, request.scope["path"]
         if path == notices.REACH_PATH:
             return Response(status_code=204)
-        if not _comes_from(request, pages.ui_origin):
+        if not _comes_from(request, address.ui_origin):
             return notices.foreign_origin()
-        if path == LINK_PATH:
-            return await self.sign_in.follow_link(request)
+        if any(door.matches(scope)[0] == Match.FULL for door in self.doors.app.routes):
+            await self.doors.app({**scope, "origin": address.ui_origin}, receive, send)
+            return None
+        if scope["type"] == "http" and _STATIC.fullmatch(path):
+            await self._pages(scope, receive, _hardened(send, address, path))
+            return None
 
-        signed_in = await self.sign_in.account(request.headers.get("cookie", ""))
-        request.scope["user"] = signed_in
-        if path == CHECK_PATH:
-            return (
-                RedirectResponse(f"{pages.ui_origin}/", 303) if signed_in else notices.cookie_lost()
-            )
-        return None if signed_in else notices.signed_out()
+        # Whatever is asked under a share link is asked as its guest, even with a cookie.
+        by_link = _BY_LINK.fullmatch(path)
+        shown = Pass.of_link(by_link[1]) if by_link else self._sign_in.pass_of(request)
+        reader = await self._studio.db.read(shown.holder)
+        if by_link:
+            is_page = by_link[2] in ("", "/")
+            path = path if is_page else by_link[2]
+            if not (reader and (is_page or path.startswith((API_PATH, _SOCKET_PATH)))):
+                return notices.no_share()
+        elif reader is None:
+            return await self.doors.ask_to_sign_in(request)
+
+        scope = {**scope, "user": reader, "path": path}
+        if scope["type"] == "websocket":
+            await self._sockets.serve(shown, scope, receive, send)
+        else:
+            app = self.api if path.startswith(API_PATH) else self._pages
+            await app(scope, receive, _hardened(send, address, path))
+        return None
 
 
 def _comes_from(request: HTTPConnection, origin: str) -> bool:
     """Whether `origin` itself made the request, or the user went there.
 
-    Previews are the same site as the workspace, so browsers attach the cookie to their requests
+    Apps are the same site as the workspace, so browsers attach the cookie to their requests
     too. `SameSite` is no defence here: this is.
     """
     headers = request.headers
@@ -82,21 +128,23 @@ def _comes_from(request: HTTPConnection, origin: str) -> bool:
 def _hardened(send: Send, address: Address, path: str) -> Send:
     named_by_content = path.startswith(("/assets/", f"{API_PATH}images/"))
     headers = {
-        "Cache-Control": "private, max-age=31536000" if named_by_content else "no-cache",
         # Reflex needs inline script and eval. What matters is that a page loads nothing remote.
         "Content-Security-Policy": (
             "default-src 'self' 'unsafe-inline' 'unsafe-eval' data:; base-uri 'none'; "
-            f"frame-src {address.preview_origin('*')}; frame-ancestors 'none'"
+            f"frame-src {address.app_origin('*')}; frame-ancestors 'none'"
         ),
         "Cross-Origin-Opener-Policy": "same-origin",
         "Origin-Agent-Cluster": "?1",
         "Referrer-Policy": "no-referrer",
         "X-Content-Type-Options": "nosniff",
+        "X-Robots-Tag": "noindex",
     }
 
     async def send_hardened(message: Message) -> None:
         if message["type"] == "http.response.start":
-            MutableHeaders(scope=message).update(headers)
+            lasts = named_by_content and message["status"] in (200, 304)
+            caching = "private, max-age=31536000" if lasts else "private, no-cache"
+            MutableHeaders(scope=message).update({**headers, "Cache-Control": caching})
         await send(message)
 
     return send_hardened

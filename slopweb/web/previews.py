@@ -1,20 +1,28 @@
 """Serves each project's last good build, and each of its versions, on an origin of its own."""
 
+import re
 from pathlib import Path
 
 from sqlmodel import Session
 from starlette.requests import HTTPConnection
-from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler
-from slopweb.store import files, projects, versions
+from slopweb.store import access, files, versions
+from slopweb.store.access import Role
 from slopweb.store.database import Database
 from slopweb.store.tables import Manifest, Tree
-from slopweb.web import notices
+from slopweb.web import notices, static
 
 _KEPT_BUNDLES = 32
+_LABEL = re.compile(r"[0-9a-f]{32}(-\w+)?")
+_SOURCE_MAP = "/_slopweb/app.js.map"
+
+
+def is_preview_label(label: str) -> bool:
+    return bool(_LABEL.fullmatch(label))
 
 
 class Previews:
@@ -25,39 +33,38 @@ class Previews:
 
     async def respond(self, request: HTTPConnection, key: str, ui_origin: str) -> Response:
         response = await self._find(request, key)
-        response.headers.setdefault("Cache-Control", "no-cache")
+        response.headers.setdefault("Cache-Control", "private, no-cache")
         response.headers.update(
             {
                 "Content-Security-Policy": f"frame-ancestors {ui_origin}",
                 "Cross-Origin-Resource-Policy": "same-origin",
-                # A process of its own, so that a busy app cannot stall the workspace.
-                "Origin-Agent-Cluster": "?1",
                 "Referrer-Policy": "no-referrer",
-                "X-Content-Type-Options": "nosniff",
+                "X-Robots-Tag": "noindex",
+                **static.HEADERS,
             }
         )
         return response
 
     async def _find(self, request: HTTPConnection, key: str) -> Response:
-        manifest = await self._db.read(_manifest, key)
+        manifest, role = await self._db.read(_shown_at, key)
         if manifest is None:
-            return notices.no_preview()
-        if request.scope.get("method") not in ("GET", "HEAD"):
-            return PlainTextResponse("An app has no server.", 405, {"Allow": "GET, HEAD"})
-        if "service-worker" in request.headers:
-            return PlainTextResponse("A service worker would keep showing an old build.", 403)
+            return notices.no_app()
+        if refusal := static.refusal(request):
+            return refusal
+        is_member, path = role >= Role.VIEWER, request.scope["path"]
         try:
             bundle = await self._bundle(manifest)
         except SlopwebError as error:
-            return notices.broken_preview(str(error))
+            return notices.broken_preview(str(error) if is_member else "Try again later.")
 
-        navigating = "text/html" in request.headers.get("accept", "")
-        resource = bundle.find(request.scope["path"], navigating=navigating)
+        resource = bundle.find(path, navigating=static.navigates(request))
         if resource is None:
-            return PlainTextResponse("The app has no such file.", 404)
+            return static.no_such_file()
+        if path == _SOURCE_MAP and not is_member:
+            return JSONResponse({"version": 3, "sources": [], "mappings": ""})
         if isinstance(resource.content, Path):
-            forever = {"Cache-Control": "public, max-age=31536000, immutable"}
-            return FileResponse(resource.content, headers=forever, media_type=resource.media_type)
+            headers = {"Cache-Control": static.FOR_GOOD}
+            return FileResponse(resource.content, headers=headers, media_type=resource.media_type)
         return Response(resource.content, media_type=resource.media_type)
 
     async def _bundle(self, manifest: Manifest) -> Bundle:
@@ -74,10 +81,12 @@ class Previews:
         return built
 
 
-def _manifest(session: Session, key: str) -> Manifest | None:
-    """A version's key is its project's, a hyphen and its id. So it has its own storage, too."""
-    project_key, _, version_id = key.partition("-")
-    project = projects.by_preview_key(session, project_key)
-    if project and version_id:
-        return versions.manifest_of(session, project.id, version_id)
-    return session.get_one(Tree, project.id).previewed if project else None
+def _shown_at(session: Session, key: str) -> tuple[Manifest | None, Role]:
+    """A version's key is its reader's, a hyphen and its id. So it has its own storage, too."""
+    readers_key, _, version_id = key.partition("-")
+    standing = access.by_preview_key(session, readers_key)
+    if standing is None or (version_id and standing.role < Role.VIEWER):
+        return None, Role.APP_GUEST
+    if version_id:
+        return versions.manifest_of(session, standing.project.id, version_id), standing.role
+    return session.get_one(Tree, standing.project.id).previewed, standing.role

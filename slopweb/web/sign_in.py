@@ -1,4 +1,4 @@
-"""The owner's link, and the cookie that it is traded for."""
+"""The owner's link, and the cookie that keeps a browser signed in."""
 
 import functools
 import hashlib
@@ -7,15 +7,15 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from filelock import FileLock
-from starlette.requests import HTTPConnection, cookie_parser
-from starlette.responses import RedirectResponse, Response
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
 
 from slopweb.store import accounts
 from slopweb.store.database import Database
-from slopweb.web import notices
+from slopweb.store.tokens import hashed, new_token
+from slopweb.web.passes import Pass
 
-LINK_PATH = "/sign-in"
-CHECK_PATH = "/sign-in/check"
+SIGN_IN_PATH = "/sign-in"
 
 _COOKIE_SECONDS = 400 * 24 * 3600
 """The longest that browsers allow."""
@@ -41,25 +41,21 @@ class SignIn:
         return f"__Host-slopweb-{hashlib.sha256(self._secret.encode()).hexdigest()[:8]}"
 
     def link(self, origin: str) -> str:
-        return f"{origin}{LINK_PATH}?{urlencode({'key': self._secret})}"
+        return f"{origin}{SIGN_IN_PATH}?{urlencode({'key': self._secret})}"
 
-    async def account(self, cookie_header: str) -> str | None:
-        token = cookie_parser(cookie_header).get(self.cookie_name)
-        return await self._db.read(accounts.signed_in, self._bound(token)) if token else None
+    def is_key(self, key: str) -> bool:
+        return secrets.compare_digest(key.encode(), self._secret.encode())
 
-    async def follow_link(self, request: HTTPConnection) -> Response:
-        key = request.query_params.get("key", "")
-        if not secrets.compare_digest(key.encode(), self._secret.encode()):
-            return notices.signed_out()
-        response = RedirectResponse(CHECK_PATH, 303)
-        if not await self.account(request.headers.get("cookie", "")):
-            token = secrets.token_urlsafe(32)
-            await self._db.write(accounts.sign_in, accounts.OWNER, self._bound(token))
-            response.set_cookie(
-                self.cookie_name, token, _COOKIE_SECONDS, secure=True, httponly=True
-            )
-        return response
+    def pass_of(self, request: HTTPConnection) -> Pass:
+        return self._pass(request.cookies.get(self.cookie_name, ""))
 
-    def _bound(self, token: str) -> str:
-        """A token is good only with the link that it came from: a new link signs everyone out."""
-        return f"{self._secret}:{token}"
+    async def admit(self, account_id: str, request: HTTPConnection, response: Response) -> None:
+        """Sign the browser in, in place of whoever it was signed in as."""
+        token = new_token()
+        await self._db.write(accounts.sign_in, account_id, self._pass(token).token_hash)
+        await self._db.write(accounts.sign_out, self.pass_of(request).token_hash)
+        response.set_cookie(self.cookie_name, token, _COOKIE_SECONDS, secure=True, httponly=True)
+
+    def _pass(self, token: str) -> Pass:
+        """A cookie is good only with the key that it was made under: a new key signs all out."""
+        return Pass("member", hashed(f"{self._secret}:{token}"))

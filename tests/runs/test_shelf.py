@@ -5,8 +5,8 @@ from sqlmodel import select
 
 from slopweb.runs.attachments import upload
 from slopweb.store import purging
+from slopweb.store.access import NoSuchProjectError
 from slopweb.store.accounts import OWNER
-from slopweb.store.projects import NoSuchProjectError
 from slopweb.store.tables import Blob, Comm
 from tests.support.provider import Pause, picture, say, thought, write_app
 from tests.support.turns import Project
@@ -30,7 +30,8 @@ async def test_a_copy_has_the_whole_project_and_then_goes_its_own_way(studio, pr
     assert "About Caf" in json.dumps(provider.requests[-1])
     assert "Café".encode() in (await project.files())["src/App.tsx"]
     assert [len(await p.versions()) for p in (project, copy)] == [2, 3]
-    assert [p.title for p in await studio.projects(OWNER, 9, "CAFÉ copy")] == ["Copy of Café"]
+    found = await studio.projects(OWNER, 9, "CAFÉ copy")
+    assert [standing.project.title for standing in found] == ["Copy of Café"]
     assert await studio.projects(OWNER, 9, "%") == []
 
 

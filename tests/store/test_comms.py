@@ -5,8 +5,8 @@ from sqlmodel import select
 
 from slopweb.runs.attachments import upload
 from slopweb.store import comms
+from slopweb.store.access import NoSuchProjectError
 from slopweb.store.accounts import OWNER
-from slopweb.store.projects import NoSuchProjectError
 from slopweb.store.tables import Comm, Piece
 from slopweb.trajectory.redaction import CUT_NOTICE, MASK, MAX_THOUGHT
 from tests.support.provider import Pause, call, picture, say, thought

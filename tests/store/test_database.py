@@ -12,7 +12,8 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import projects, versions
+from slopweb.store import access, images, projects, versions
+from slopweb.store.access import Role
 from slopweb.store.accounts import OWNER
 from slopweb.store.database import Database, migration_config
 from slopweb.store.tables import TurnRow, metadata
@@ -75,7 +76,7 @@ async def test_a_migration_can_rebuild_a_table_but_not_orphan_its_rows(db):
 
     with pytest.raises(SlopwebError, match="unchanged"):
         delete_projects()
-    assert (await db.read(projects.get, OWNER, project.id)).title == "Kept"
+    assert (await db.read(access.project, OWNER, project.id, Role.OWNER)).title == "Kept"
     with pytest.raises(IntegrityError):
         await db.write(projects.create, "nobody", "Refused", {})
 
@@ -101,6 +102,8 @@ async def test_a_home_of_the_first_schema_opens_with_its_turns_tied_to_their_ver
                 "INSERT INTO event VALUES ('p', ?, ?, ?, 0, 'Turn started', ?)",
                 (seq, seq, turn, payload),
             )
+        shown = json.dumps({"kind": "tool_finished", "image": {"path": "a.png", "hash": "h"}})
+        run("INSERT INTO event VALUES ('p', 4, 4, 'c', 0, 'Tool finished', ?)", (shown,))
         for number, turn in enumerate([None, "a", "c"]):
             run("INSERT INTO version VALUES (?, 'p', ?, ?, '{}', 0)", (number, number, turn))
     db.migrate()
@@ -109,3 +112,4 @@ async def test_a_home_of_the_first_schema_opens_with_its_turns_tied_to_their_ver
     assert [(t.first_version, t.last_version) for t in turns] == [(0, 1), (1, 1), (1, 2)]
     titles = [version.title for version in await db.read(versions.newest, "p")]
     assert titles == ["Prompt c", "Prompt a", "A new app"]
+    assert await db.read(images.shown_in, "p") == {"h"}

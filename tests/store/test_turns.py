@@ -2,7 +2,8 @@ import pytest
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
-from slopweb.store import files, log, projects, turns, versions
+from slopweb.store import access, files, log, projects, turns, versions
+from slopweb.store.access import Role
 from slopweb.store.accounts import OWNER
 from slopweb.store.database import Database
 from slopweb.store.tables import Project, TurnRow
@@ -88,8 +89,8 @@ async def test_each_changing_turn_leaves_one_version(db):
 
 
 async def test_someone_elses_project_is_not_there(db):
-    with pytest.raises(projects.NoSuchProjectError):
-        await db.read(projects.get, "stranger", "p")
+    with pytest.raises(access.NoSuchProjectError):
+        await db.read(access.project, "stranger", "p", Role.VIEWER)
     assert await db.read(projects.recent, "stranger", 10) == []
 
 

@@ -27,37 +27,38 @@ async def opened(settings, project=None, **changes):
 
 
 class Project:
-    def __init__(self, studio, project_id=None):
+    def __init__(self, studio, project_id=None, account_id=OWNER):
         self.studio = studio
+        self.account_id = account_id
         self.id = project_id
 
     async def begin(self, prompt="Build it", **fields):
         message = Message(text=prompt, **fields)
-        self.id = (await self.studio.send(OWNER, message, self.id)).project_id
+        self.id = (await self.studio.send(self.account_id, message, self.id)).project_id
 
     async def add(self, prompt, **fields):
-        await self.studio.send_or_queue(OWNER, Message(text=prompt, **fields), self.id)
+        await self.studio.send_or_queue(self.account_id, Message(text=prompt, **fields), self.id)
 
     async def snapshot(self):
-        return await self.studio.snapshot(OWNER, self.id)
+        return await self.studio.snapshot(self.account_id, self.id)
 
     async def send(self, prompt="Build it", **options):
         await self.begin(prompt, **options)
         return await self.ended()
 
     async def retry(self, turn):
-        await self.studio.retry(OWNER, self.id, turn.id)
+        await self.studio.retry(self.account_id, self.id, turn.id)
         return await self.ended()
 
     async def stop(self):
-        await self.studio.stop(OWNER, self.id)
+        await self.studio.stop(self.account_id, self.id)
         return await self.ended()
 
     async def ended(self):
         return await self.until(lambda turn: turn.status != "running")
 
     async def until(self, condition):
-        with self.studio.feed.watch(OWNER, self.id) as watcher:
+        with self.studio.feed.watch(self.account_id, self.id) as watcher:
             async with asyncio.timeout(120):
                 while not condition(turn := (await watcher.look()).turns[-1]):
                     await watcher.wait()

@@ -14,7 +14,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        yield launch(playwright, "--host-resolver-rules=MAP *.test 127.0.0.1")
 
 
 @pytest.fixture(scope="package")

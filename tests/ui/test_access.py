@@ -29,7 +29,7 @@ def axe():
 def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
     page = ui.page
     page.set_viewport_size({"width": width, "height": 740})
-    page.emulate_media(reduced_motion="reduce")
+    page.emulate_media(reduced_motion="reduce", color_scheme=scheme)
 
     def check(name, awaited):
         expect(awaited.first).to_be_visible()
@@ -86,6 +86,16 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
     ui.expect_status("stopped")
     pause.release()
 
+    open_by_keyboard("publish-button")
+    open_by_keyboard("publish-confirm")
+    check("publish", page.get_by_test_id("release-row"))
+    link = ui.share(chat=True, remix=True)
+    check("share", page.get_by_test_id("share-revoke"))
+    page.goto(link)
+    check("a guest's page", ui.cards)
+    open_by_keyboard("remix-button")
+    check("a form", page.get_by_role("button", name="Make my copy"))
+
     page.goto(server.origin)
     page.get_by_label("Duplicate").first.press("Enter")
     page.get_by_label("Delete Copy of").first.press("Enter")
@@ -97,5 +107,4 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
     check("missing", page.get_by_role("link", name="See all projects"))
     page.context.clear_cookies()
     page.goto(server.origin)
-    page.emulate_media(color_scheme=scheme)
     check("signed out", page.get_by_role("heading"))

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 from tests.support.provider import say
 
 
-def launch(playwright):
+def launch(playwright, *arguments):
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    return playwright.chromium.launch(executable_path=next(found, None))
+    return playwright.chromium.launch(executable_path=next(found, None), args=arguments)
 
 
 class Workspace:
@@ -43,6 +43,14 @@ class Workspace:
         provider.reply(*calls)
         provider.reply(say("Done."))
         self.send(prompt, until)
+
+    def share(self, chat=False, remix=False):
+        by_id = self.page.get_by_test_id
+        by_id("share-button").click()
+        by_id("share-include-chat").set_checked(chat)
+        by_id("share-allow-remix").set_checked(remix)
+        by_id("share-create").click()
+        return by_id("share-link").input_value()
 
     def show(self, pane):
         self.page.get_by_test_id(f"{pane}-button").click()

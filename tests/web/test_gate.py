@@ -1,13 +1,13 @@
 import json
 import re
-import socket
+from urllib.parse import urlencode
 
 import pytest
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from tests.support.provider import Provider, call, picture, say, write_app
 from tests.support.server import Server, environment, slopweb
+from tests.support.tabs import Tab, open_socket
 
 
 @pytest.fixture(scope="module")
@@ -28,26 +28,13 @@ def cookie(server):
     return server.cookie()
 
 
-def open_socket(server, **headers):
-    url = f"ws://slopweb.localhost:{server.port}/_event/?EIO=4&transport=websocket&token=t"
-    connection = socket.create_connection(("127.0.0.1", server.port))
-    return connect(url, sock=connection, additional_headers=headers)
-
-
 @pytest.fixture(scope="module")
 def preview(server, cookie):
     """The preview's origin, as the workspace learns it over the socket."""
-    path = f"/projects/{server.project}"
-    event = {
-        "name": "reflex___state____state.hydrate_and_load",
-        "router_data": {"pathname": path, "asPath": path},
-    }
-    with open_socket(server, cookie=cookie, origin=server.origin) as websocket:
-        websocket.recv(30)
-        websocket.send(f"40/_event,{json.dumps({'event': event})}")
-        while not (found := re.search(r"http://\w{32}\.[\w.:]+", websocket.recv(30))):
-            pass
-    return found[0]
+    with Tab(server, f"/projects/{server.project}", cookie=cookie) as tab:
+        return re.search(
+            r"http://\w{32}\.[\w.:]+", tab.hear('"page_key_rx_state_":"' + server.project)
+        )[0]
 
 
 def test_the_link_sets_a_lasting_cookie_that_scripts_and_previews_cannot_touch(server):
@@ -149,3 +136,33 @@ def test_images_files_and_comms_are_for_the_signed_in_workspace_alone(server, co
         comm.replace("/1/", f"/{10**30}/"),
     ):
         assert server.request(missing, **ours).status_code == 404
+
+
+def test_a_proxy_that_hides_the_host_is_told_of(server):
+    response = server.request(f"http://127.0.0.1:{server.port}", x_forwarded_for="192.0.2.1")
+    assert (response.status_code, "SLOPWEB_PUBLIC_URL" in response.text) == (421, True)
+
+
+def test_a_reset_password_signs_in_and_too_many_wrong_ones_do_not(tmp_path):
+    env = environment(tmp_path / "home")
+
+    def reset(*name, password="a+new password"):
+        return slopweb("reset-password", *name, env=env, input=f"{password}\r\n")
+
+    def sign_in(password, then="", **headers):
+        form = urlencode({"name": "owner", "password": password, "then": then}).encode()
+        return server.request(f"{server.origin}/sign-in", "POST", form, **headers)
+
+    with Server(env) as server:
+        cookie = server.cookie()
+        assert "accounts are: owner" in reset("Nobody").stderr
+        assert reset().returncode == 0
+        assert server.request(server.origin, cookie=cookie).status_code == 401
+        assert sign_in("a+new password", origin="http://k.slopweb.localhost").status_code == 403
+        assert sign_in("a+new password", "/settings").headers["location"].endswith("/settings")
+        for elsewhere in ("//evil.example", "@evil.example", "/\\evil.example", ".evil.example"):
+            assert sign_in("a+new password", elsewhere).headers["location"] == "/sign-in/check"
+
+        assert [sign_in("wrong").status_code for _ in range(6)] == [401] * 5 + [429]
+        assert int(sign_in("a+new password").headers["retry-after"]) > 800
+        assert sign_in("a+new password", x_forwarded_for="192.0.2.1").status_code == 303

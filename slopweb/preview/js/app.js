@@ -1,11 +1,10 @@
 // Builds one app's own code with esbuild. Every import goes through `Sources` or `Packages`.
-import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import * as esbuild from "esbuild";
 import { refuseGlobs } from "./globs.js";
 import { SHARED_OPTIONS, packageName } from "./packages.js";
-import { BRIDGE, SCRIPT, STYLES, bridge, readPage } from "./page.js";
-import { Sources, inPackages, isLocal, isRemote } from "./sources.js";
+import { PAGE } from "./page.js";
+import { inPackages, isLocal, isRemote } from "./sources.js";
 import { loadStylesheet } from "./styles.js";
 
 const LOADERS = {
@@ -16,84 +15,47 @@ const LOADERS = {
   ".mjs": "js",
   ".json": "json",
 };
-const ENV = { MODE: "development", DEV: true, PROD: false, SSR: false, BASE_URL: "/" };
 const ASSET_URL = /\bnew URL\(\s*["']([^"'\n]+)["'],\s*import\.meta\.url\s*\)/g;
-const ENTRY = "/index.html";
-const JSX = "slopweb/jsx-dev-runtime";
-const jsxRuntime = readFileSync(new URL("jsx.js", import.meta.url), "utf8");
 
-export async function buildApp(files, packages) {
-  const sources = new Sources(files, packages);
-  const page = readPage(sources);
-
-  let build = new Build(sources, page.entries, await packages.prebundle([]));
-  let outputs = await build.run();
-  if (build.subpaths.size) {
-    build = new Build(sources, page.entries, await packages.prebundle([...build.subpaths]));
-    outputs = await build.run();
-  }
-
-  const output = (extension) => outputs.find(({ path }) => path.endsWith(extension))?.text ?? "";
-  return {
-    errors: [],
-    generated: {
-      [ENTRY]: page.html,
-      [SCRIPT]: output(".js"),
-      [`${SCRIPT}.map`]: output(".js.map"),
-      [STYLES]: output(".css"),
-      [BRIDGE]: bridge,
-    },
-    appFiles: build.appFiles,
-    packageFiles: build.packageFiles,
-  };
-}
-
-class Build {
-  /** Package entry points that the app imports and the prebundle lacks. */
-  subpaths = new Set();
+/** A subclass says where packages' scripts come from, and at which address a file is served. */
+export class Build {
   appFiles = {};
+  packageFiles = {};
 
-  constructor(sources, entries, prebundle) {
+  constructor(sources, entries) {
     this.sources = sources;
     this.entries = entries;
-    this.shims = prebundle.shims;
-    this.packageFiles = { ...prebundle.files };
   }
 
-  async run() {
+  /** Resolves to a function that gives the output with a certain extension. */
+  async run(mode, { plugins = [], ...options }) {
     const setup = (build) => {
-      build.onResolve({ filter: /.*/ }, (request) => this.resolve(request));
+      build.onResolve({ filter: /.*/ }, (request) => this.resolve(request, build));
       build.onLoad({ filter: /.*/ }, (module) => this.load(module));
     };
+    const PROD = mode === "production";
+    const env = { MODE: mode, DEV: !PROD, PROD, SSR: false, BASE_URL: "/" };
     const { outputFiles } = await esbuild.build({
       ...SHARED_OPTIONS,
-      define: { ...SHARED_OPTIONS.define, "import.meta.env": JSON.stringify(ENV) },
-      entryPoints: [ENTRY],
+      define: {
+        "process.env.NODE_ENV": JSON.stringify(mode),
+        "import.meta.env.DEV": `${env.DEV}`,
+        "import.meta.env.PROD": `${env.PROD}`,
+        "import.meta.env": JSON.stringify(env),
+      },
+      entryPoints: [PAGE],
       outfile: "app.js",
       write: false,
-      sourcemap: "linked",
       jsx: "automatic",
-      jsxDev: true,
-      jsxImportSource: posix.dirname(JSX),
-      tsconfigRaw: {},
       logOverride: { "import-is-undefined": "error" },
-      plugins: [{ name: "slopweb", setup }],
+      plugins: [...plugins, { name: "slopweb", setup }],
+      ...options,
     });
-    return outputFiles;
+    return (extension) => outputFiles.find(({ path }) => path.endsWith(extension))?.text ?? "";
   }
 
-  resolve({ path: request, importer, namespace, kind }) {
+  resolve({ path: request, importer, kind }, build) {
     if (kind === "entry-point") return { path: request, namespace: "page" };
-    if (namespace === "package" && request.endsWith(".css")) {
-      return { path: request, namespace: "package-style" };
-    }
-    if (namespace === "package-style") return { path: request, external: true };
-    // With no side effects, the exports of a shim that the app does not use are dropped.
-    if (namespace === "package") {
-      const sideEffects = !this.shims.get(importer).includes("export");
-      return { path: request, external: true, sideEffects };
-    }
-    if (request === JSX) return { path: request, namespace: "jsx" };
     if (isRemote(request)) return { path: request, external: true };
 
     const [, specifier, query] = request.match(/^([^?#]*)\??([^#]*)/);
@@ -109,22 +71,15 @@ class Build {
     }
     if (path) return { path, namespace: query === "raw" ? "raw" : query === "url" ? "url" : "app" };
     if (local) return refusal(`There is no file "${specifier}" in the app.`);
-    return this.resolveInPackages(specifier);
-  }
 
-  resolveInPackages(specifier) {
-    const { packages } = this.sources;
     const name = packageName(specifier);
-    if (this.shims.has(specifier)) return { path: specifier, namespace: "package" };
-    if (!packages.names.includes(name)) {
+    if (!this.sources.packages.names.includes(name)) {
       return refusal(`The package "${name}" is not installed. Add it with add_dependency.`);
     }
-    if (packages.isScript(specifier)) {
-      this.subpaths.add(specifier);
-      return { path: specifier, external: true };
-    }
-    const path = this.sources.findInPackages(specifier);
-    return path ? { path, namespace: "app" } : refusal(`${name} has no "${specifier}".`);
+    const script = this.resolveScript(specifier, kind, build);
+    if (script) return script;
+    const file = this.sources.findInPackages(specifier);
+    return file ? { path: file, namespace: "app" } : refusal(`${name} has no "${specifier}".`);
   }
 
   async load({ path, namespace }) {
@@ -132,9 +87,6 @@ class Build {
     if (namespace === "page") {
       return { contents: this.entries.map((entry) => `import ${JSON.stringify(entry)};`).join("") };
     }
-    if (namespace === "jsx") return { contents: jsxRuntime };
-    if (namespace === "package") return { contents: this.shims.get(path) };
-    if (namespace === "package-style") return { contents: `@import "${path}";`, loader: "css" };
     if (namespace === "raw") return { contents: this.sources.read(path), loader: "text" };
 
     const extension = namespace === "url" ? "" : posix.extname(path);
@@ -150,14 +102,15 @@ class Build {
 
   /** Serve the file at `path`, and return its address. */
   urlOf(path) {
-    if (inPackages(path)) {
-      const url = `/_slopweb/${posix.basename(this.sources.packages.folder)}${path}`;
-      this.packageFiles[url] = this.sources.onDisk(path);
-      return url;
-    }
-    const url = path.replace(/^\/public\//, "/");
-    this.appFiles[url] = path.slice(1);
+    const url = path.startsWith("/public/") ? path.slice("/public".length) : this.placeOf(path);
+    if (inPackages(path)) this.packageFiles[url] = this.sources.onDisk(path);
+    else this.appFiles[url] = path.slice(1);
     return url.split("/").map(encodeURIComponent).join("/");
+  }
+
+  /** The bundler's reply. */
+  reply(generated) {
+    return { errors: [], generated, appFiles: this.appFiles, packageFiles: this.packageFiles };
   }
 }
 

@@ -1,14 +1,17 @@
 // The bundler process. Each line in is an app and its packages' folder; each line out is its build.
 import { createInterface } from "node:readline";
-import { buildApp } from "./app.js";
 import { Packages } from "./packages.js";
+import { buildPreview } from "./preview.js";
+import { buildForProduction } from "./production.js";
 import { describe } from "./problems.js";
+import { Sources } from "./sources.js";
 
 const installed = new Map();
 
-async function build({ files, packages: folder }) {
+async function build({ files, packages: folder, digests }) {
   if (!installed.has(folder)) installed.set(folder, new Packages(folder));
-  return buildApp(new Map(Object.entries(files)), installed.get(folder));
+  const sources = new Sources(new Map(Object.entries(files)), installed.get(folder));
+  return digests ? buildForProduction(sources, digests) : buildPreview(sources);
 }
 
 for await (const line of createInterface({ input: process.stdin })) {

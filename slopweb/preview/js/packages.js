@@ -4,18 +4,21 @@ import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import * as esbuild from "esbuild";
 
+const INLINED = [".png", ".jpg", ".gif", ".svg", ".webp", ".woff", ".woff2", ".ttf", ".eot"];
+
 export const SHARED_OPTIONS = {
   bundle: true,
   format: "esm",
   target: "es2022",
   logLevel: "silent",
-  define: { "process.env.NODE_ENV": '"development"' },
+  tsconfigRaw: {},
+  // For the files that packages' own stylesheets name.
+  loader: Object.fromEntries(INLINED.map((extension) => [extension, "dataurl"])),
 };
 
 const ALWAYS = ["react/jsx-runtime", "react/jsx-dev-runtime", "react-dom/client"];
 // What CommonJS exports is only known by running it. These name every export plainly.
 const PLAIN_COMMON_JS = ["react", "react-dom"];
-const INLINED = [".png", ".jpg", ".gif", ".svg", ".webp", ".woff", ".woff2", ".ttf", ".eot"];
 const VERSION = Bun.hash(esbuild.version + readFileSync(import.meta.path, "utf8"));
 
 export const packageName = (specifier) => specifier.match(/^(@[^/]*\/)?[^/]*/)[0];
@@ -90,10 +93,9 @@ export class Packages {
         outdir: scratch,
         splitting: true,
         metafile: true,
-        loader: Object.fromEntries(INLINED.map((extension) => [extension, "dataurl"])),
+        define: { "process.env.NODE_ENV": '"development"' },
         minifyWhitespace: true,
-        tsconfigRaw: {},
-        plugins: [this.#confinement()],
+        plugins: [this.confinement()],
       });
       const outputs = new Map(
         Object.entries(metafile.outputs).map(([path, output]) => [path.split("/").at(-1), output]),
@@ -124,7 +126,7 @@ export class Packages {
     return [...new Set(code.join().match(/(?<=\bexports\.)\w+(?=\s*=)/g))];
   }
 
-  #confinement() {
+  confinement() {
     const inside = ({ path }) => path.startsWith(this.modules + sep);
     const refusal = { errors: [{ text: "A package imports a file from outside the packages." }] };
     return {

@@ -1,24 +1,13 @@
 // The app's index.html, pointed at its build.
-import * as esbuild from "esbuild";
 import { Problem } from "./problems.js";
 import { isRemote } from "./sources.js";
 
-export const SCRIPT = "/_slopweb/app.js";
-export const STYLES = "/_slopweb/app.css";
-export const BRIDGE = "/_slopweb/bridge.js";
+export const PAGE = "/index.html";
 
-const { outputFiles } = await esbuild.build({
-  entryPoints: [`${import.meta.dir}/bridge/index.js`],
-  bundle: true,
-  minify: true,
-  write: false,
-});
-export const bridge = outputFiles[0].text;
-
-/** The page to serve, and the scripts and stylesheets in it that the build starts from. */
+/** The scripts and stylesheets that a build starts from, and the page with `tags` in their place. */
 export function readPage(sources) {
-  if (!sources.has("/index.html")) throw new Problem("The app needs this file.", "index.html", 1);
-  const original = sources.read("/index.html");
+  if (!sources.has(PAGE)) throw new Problem("The app needs this file.", "index.html", 1);
+  const original = sources.read(PAGE);
   const entries = [];
   const take = (attribute, required) => ({
     element(element) {
@@ -38,11 +27,7 @@ export function readPage(sources) {
     .on("link[rel=stylesheet][href]", take("href", false))
     .transform(original);
 
-  const tags =
-    `<script src="${BRIDGE}"></script><link rel="stylesheet" href="${STYLES}">` +
-    `<script type="module" src="${SCRIPT}"></script>`;
-  return {
-    entries,
-    html: /<\/head>/i.test(html) ? html.replace(/<\/head>/i, `${tags}$&`) : html + tags,
-  };
+  const withTags = (tags) =>
+    /<\/head>/i.test(html) ? html.replace(/<\/head>/i, `${tags}$&`) : html + tags;
+  return { entries, withTags };
 }

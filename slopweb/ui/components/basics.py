@@ -13,30 +13,30 @@ def icon(name: str, **props: Any) -> rx.Component:
 def button(*children: Any, kind: str = "", test_id: str = "", **props: Any) -> rx.Component:
     """`kind` is primary, quiet or icon, or empty for an outlined button."""
     attributes: dict[str, Any] = {"data-testid": test_id} if test_id else {}
-    return rx.el.button(
-        *children, type="button", class_name=f"button {kind}", custom_attrs=attributes, **props
-    )
+    props.setdefault("type", "button")
+    return rx.el.button(*children, class_name=f"button {kind}", custom_attrs=attributes, **props)
 
 
-def logo(*children: Any) -> rx.Component:
+def logo(*children: Any, **props: Any) -> rx.Component:
     return rx.el.a(
         rx.el.img(src="/logo.svg", alt=""),
         *children,
         href="/",
         class_name="logo",
         aria_label="slopweb: all projects",
+        **props,
     )
 
 
-def corner() -> rx.Component:
+def corner(*more: Any) -> rx.Component:
     """The end of every page's top bar."""
     settings = rx.el.a(
         icon("settings"), href="/settings", class_name="button icon", aria_label="Settings"
     )
-    return rx.el.div(settings, _theme_switch(), class_name="corner")
+    return rx.el.div(*more, settings, theme_switch(), class_name="corner")
 
 
-def _theme_switch() -> rx.Component:
+def theme_switch() -> rx.Component:
     return button(
         icon("moon", class_name="when-light"),
         icon("sun", class_name="when-dark"),
@@ -44,6 +44,14 @@ def _theme_switch() -> rx.Component:
         aria_label="Switch between light and dark",
         on_click=rx.toggle_color_mode,
     )
+
+
+def submit(*children: Any, kind: str = "", test_id: str = "", **props: Any) -> rx.Component:
+    return button(*children, kind=kind, test_id=test_id, type="submit", **props)
+
+
+def field(label: str, **props: Any) -> rx.Component:
+    return rx.el.label(label, rx.el.input(**props), class_name="labelled")
 
 
 def problem(*lines: Any, **props: Any) -> rx.Component:
@@ -54,3 +62,19 @@ def problem(*lines: Any, **props: Any) -> rx.Component:
 
 def spinner() -> rx.Component:
     return icon("loader_circle", class_name="spinner")
+
+
+def only_here(what: str) -> rx.Component:
+    return rx.el.p(
+        icon("laptop"),
+        rx.el.span(
+            f"Only this computer can open {what} for now. To let others in, put slopweb behind "
+            "an HTTPS proxy and set ",
+            rx.el.code("SLOPWEB_PUBLIC_URL"),
+            ". The steps are in ",
+            rx.el.code("docs/sharing.md"),
+            ".",
+        ),
+        class_name="only-here",
+        custom_attrs={"data-testid": "only-here"},
+    )

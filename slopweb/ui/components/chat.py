@@ -3,16 +3,43 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from slopweb.store.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components import prompts
 from slopweb.ui.components.basics import button, icon, problem, spinner
 from slopweb.ui.components.composer import composer
+from slopweb.ui.components.roles import may
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
 from slopweb.ui.views import TurnView
 
+_NO_TURNS = "This app came without a chat. It begins with the first change that is asked for."
+
 
 def chat() -> rx.Component:
+    box = composer(
+        Actions,
+        draft_key=State.project_id,
+        placeholder="Ask for a change…",
+        running=State.running,
+        on_stop=Actions.stop,
+    )
+    return _chat(rx.cond(may(Role.EDITOR), box, _onlooker("You can view this project")))
+
+
+def guests_chat() -> rx.Component:
+    return _chat(_onlooker("Shared with you, to read"))
+
+
+def _onlooker(text: str) -> rx.Component:
+    return rx.el.p(
+        rx.cond(State.running, spinner(), icon("eye")),
+        rx.cond(State.running, "Following live", text),
+        class_name="onlooker",
+    )
+
+
+def _chat(foot: rx.Component) -> rx.Component:
     # One keyed list, so that a turn keeps its elements when it moves from live to settled.
     turns = State.settled_turns + State.live_turns
     return rx.el.section(
@@ -21,18 +48,13 @@ def chat() -> rx.Component:
                 State.earlier > 0,
                 button("Show earlier turns", kind="quiet", on_click=State.show_earlier),
             ),
+            rx.cond(turns.length() == 0, rx.el.p(_NO_TURNS, class_name="no-turns")),
             rx.foreach(turns, _keyed_turn),
             rx.foreach(State.pending, prompts.pending),
             from_end=True,
             class_name="turns",
         ),
-        composer(
-            Actions,
-            draft_key=State.project_id,
-            placeholder="Ask for a change…",
-            running=State.running,
-            on_stop=Actions.stop,
-        ),
+        foot,
         class_name="chat",
         aria_label="Chat",
     )
@@ -46,6 +68,7 @@ def _keyed_turn(turn: ObjectVar[TurnView]) -> rx.Component:
 @rx.memo
 def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[bool]) -> rx.Component:
     view = turn.to(ObjectVar, TurnView)
+    can_go_on = latest & view.can_edit
     return rx.el.article(
         rx.cond(view.is_demo, rx.el.p("Scripted demo: no model is used", class_name="turn-label")),
         prompts.prompt(view),
@@ -60,8 +83,8 @@ def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[boo
             rx.cond(
                 view.has_answer, islands.Text.create(name=f"{view.id}/answer", form="markdown")
             ),
-            rx.cond(view.error, _failure(view, latest)),
-            rx.cond(latest & view.is_plan & (view.status == "completed"), _build_this()),
+            rx.cond(view.error, _failure(view, can_go_on)),
+            rx.cond(can_go_on & view.is_plan & (view.status == "completed"), _build_this()),
             rx.cond(~view.has_card, _status_line(view, selected)),
             shape=view.has_card,
             class_name="reply",
@@ -148,9 +171,9 @@ def _details_button(turn: ObjectVar[TurnView], selected: rx.Var[bool], kind: str
     )
 
 
-def _failure(turn: ObjectVar[TurnView], latest: rx.Var[bool]) -> rx.Component:
+def _failure(turn: ObjectVar[TurnView], can_go_on: rx.Var[bool]) -> rx.Component:
     return problem(
         rx.el.p(turn.error),
-        rx.cond(latest & turn.advice.bool(), rx.el.p(turn.advice, class_name="advice")),
-        rx.cond(latest, button(icon("rotate_cw"), "Retry", on_click=Actions.retry(turn.id))),
+        rx.cond(can_go_on & turn.advice.bool(), rx.el.p(turn.advice, class_name="advice")),
+        rx.cond(can_go_on, button(icon("rotate_cw"), "Retry", on_click=Actions.retry(turn.id))),
     )

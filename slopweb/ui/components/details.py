@@ -5,6 +5,7 @@ from reflex.vars import ObjectVar
 
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon, spinner
+from slopweb.ui.state.sharing import SharingState
 from slopweb.ui.state.workspace import WorkspaceState as State
 from slopweb.ui.views import RowView
 
@@ -75,6 +76,13 @@ def _timeline() -> rx.Component:
 @rx.memo
 def details_row(row: rx.Var[RowView]) -> rx.Component:
     view = row.to(ObjectVar, RowView)
+    share = button(
+        icon("share_2"),
+        "Share",
+        kind="quiet",
+        test_id="share-thought",
+        on_click=SharingState.open(view.id),
+    )
     return islands.Row.create(
         islands.DisclosureButton.create(
             rx.el.span(
@@ -94,7 +102,11 @@ def details_row(row: rx.Var[RowView]) -> rx.Component:
         islands.DisclosurePanel.create(
             rx.cond(view.image_url, rx.el.img(src=view.image_url, alt=view.gist)),
             islands.Text.create(name=view.id, form=view.form, path=view.path),
-            rx.el.footer(rx.el.span(view.footer), islands.CopyButton.create(name=view.id)),
+            rx.el.footer(
+                rx.el.span(view.footer),
+                rx.cond(view.can_share, share),
+                islands.CopyButton.create(name=view.id),
+            ),
             class_name=rx.cond(view.form == "thought", "thought", "row-body"),
         ),
         name=view.id,

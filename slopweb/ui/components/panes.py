@@ -6,9 +6,11 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from slopweb.runs.workbench import MAX_INSTRUCTIONS
+from slopweb.store.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon
 from slopweb.ui.components.preview import build_problems
+from slopweb.ui.components.roles import may
 from slopweb.ui.history import VersionView
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
@@ -18,7 +20,10 @@ _ICONS = {"turn": "message_square", "edit": "pencil", "restore": "undo_2", "bran
 
 def code() -> rx.Component:
     files = islands.Code.create(
-        build_problems(), project=State.project_id, version=State.files_version
+        build_problems(),
+        project=State.project_id,
+        version=State.files_version,
+        read_only=~may(Role.EDITOR),
     )
     return _pane("Code", files, has_bar=False)
 
@@ -42,6 +47,7 @@ def instructions() -> rx.Component:
         project=State.project_id,
         saved=State.instructions,
         max_length=MAX_INSTRUCTIONS,
+        read_only=~may(Role.EDITOR),
         on_save=Actions.save_instructions,
     )
     return _pane("Instructions", form)
@@ -49,6 +55,9 @@ def instructions() -> rx.Component:
 
 def _version(version: ObjectVar[VersionView]) -> rx.Component:
     name = f"version {version.number}"
+    restore = button(
+        "Restore", aria_label=f"Restore {name}", on_click=Actions.restore(version.number)
+    )
     return rx.el.li(
         rx.el.span(
             rx.match(version.kind, *((k, icon(v)) for k, v in _ICONS.items()), icon("sparkle")),
@@ -68,11 +77,7 @@ def _version(version: ObjectVar[VersionView]) -> rx.Component:
                     aria_label=f"View {name}",
                     on_click=State.view(version.number),
                 ),
-                button(
-                    "Restore",
-                    aria_label=f"Restore {name}",
-                    on_click=Actions.restore(version.number),
-                ),
+                rx.cond(may(Role.EDITOR), restore),
             ),
         ),
         key=version.number,

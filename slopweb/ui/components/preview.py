@@ -2,8 +2,10 @@
 
 import reflex as rx
 
+from slopweb.store.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon, problem
+from slopweb.ui.components.roles import may
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
 
@@ -16,7 +18,8 @@ def preview() -> rx.Component:
         origin=rx.cond(is_old, State.viewed[0].origin, State.preview_origin),
         revision=rx.cond(is_old, 1, State.preview_revision),
         running=State.running,
-        look_only=is_old,
+        look_only=is_old | ~may(Role.EDITOR),
+        for_guest=~may(Role.VIEWER),
         on_fix=Actions.fix,
         on_picked=State.show_pane("chat"),
     )
@@ -24,10 +27,11 @@ def preview() -> rx.Component:
 
 def _old_version() -> rx.Component:
     version = State.viewed[0]
+    restore = Actions.restore(version.number)
     return rx.el.div(
         rx.el.p(rx.el.strong(f"Version {version.number}"), " ", version.title, role="status"),
         button("Back to latest", on_click=State.view(-1)),
-        button("Restore this version", kind="primary", on_click=Actions.restore(version.number)),
+        rx.cond(may(Role.EDITOR), button("Restore this version", kind="primary", on_click=restore)),
         class_name="old-version",
         custom_attrs={"data-testid": "old-version"},
     )
@@ -46,7 +50,7 @@ def build_problems() -> rx.Component:
         problem(
             rx.el.p("The latest changes do not build. The preview has the last version that did."),
             rx.el.pre(State.build_problems.join("\n"), tab_index=0),
-            rx.cond(~State.running, fix),
+            rx.cond(may(Role.EDITOR) & ~State.running, fix),
             custom_attrs={"data-testid": "build-error"},
         ),
     )

@@ -4,6 +4,7 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from slopweb.runs.shelf import MAX_TITLE
+from slopweb.store.access import Role
 from slopweb.store.purging import KEPT_DAYS
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon
@@ -48,16 +49,28 @@ def _project(project: ObjectVar[ProjectView]) -> rx.Component:
         label = f"{verb} {project.title}"
         return button(icon(name), kind="icon", aria_label=label, title=verb, on_click=on_click)
 
+    is_mine, can_edit = project.role == int(Role.OWNER), project.role >= int(Role.EDITOR)
+    leave = islands.Confirm.create(
+        icon("log_out"),
+        question=f"Leave “{project.title}”? Only its owner can add you again.",
+        on_confirm=State.leave(project.id),
+        class_name="button icon",
+        aria_label=f"Leave {project.title}",
+        title="Leave",
+    )
     row = rx.fragment(
         rx.el.a(
             icon("app_window"),
             rx.el.span(project.title, class_name="name"),
+            rx.cond(
+                ~is_mine, rx.el.span(rx.cond(can_edit, "Editor", "Viewer"), class_name="badge")
+            ),
             islands.Ago.create(at=project.updated_at_ms),
             href=f"/projects/{project.id}",
         ),
-        tool("pencil", "Rename", State.begin_renaming(project.id)),
-        tool("copy", "Duplicate", State.duplicate(project.id).throttle(1000)),
-        tool("trash_2", "Delete", State.delete(project.id).throttle(700)),
+        rx.cond(can_edit, tool("pencil", "Rename", State.begin_renaming(project.id))),
+        rx.cond(can_edit, tool("copy", "Duplicate", State.duplicate(project.id).throttle(1000))),
+        rx.cond(is_mine, tool("trash_2", "Delete", State.delete(project.id).throttle(700)), leave),
     )
     return rx.el.li(
         rx.cond(State.renaming == project.id, _rename(project), row),

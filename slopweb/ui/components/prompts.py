@@ -3,8 +3,10 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from slopweb.store.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon
+from slopweb.ui.components.roles import may
 from slopweb.ui.margins import PendingView
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
@@ -16,9 +18,10 @@ def prompt(turn: ObjectVar[TurnView]) -> rx.Component:
         bubble(turn.prompt),
         rx.fragment(
             rx.cond(turn.is_plan, rx.el.span("Plan", class_name="badge")),
-            rx.cond(turn.branch, _branches(turn)),
+            rx.cond(turn.can_edit & turn.branch.bool(), _branches(turn)),
         ),
         name=turn.prompt.name,
+        read_only=~turn.can_edit,
         on_resend=lambda text: Actions.resend(turn.id, text),
     )
 
@@ -26,6 +29,10 @@ def prompt(turn: ObjectVar[TurnView]) -> rx.Component:
 def bubble(sent: rx.Var[BubbleView]) -> rx.Component:
     said = sent.to(ObjectVar, BubbleView)
     return rx.el.div(
+        rx.cond(
+            said.author,
+            rx.el.p(said.author, class_name="author", custom_attrs={"data-testid": "author"}),
+        ),
         rx.cond(
             said.images.length() + said.pointers.length() > 0,
             rx.el.div(
@@ -42,12 +49,15 @@ def bubble(sent: rx.Var[BubbleView]) -> rx.Component:
 
 
 def pending(message: ObjectVar[PendingView]) -> rx.Component:
+    actions = rx.fragment(
+        rx.cond(~State.running, button("Send now", on_click=Actions.send_pending(message.id))),
+        button("Take back", kind="quiet", on_click=Actions.withdraw(message.id)),
+    )
     return rx.el.div(
         bubble(message.said),
         rx.el.footer(
             rx.el.span(rx.cond(message.is_due, "Pending until the next step", "Not sent yet")),
-            rx.cond(~State.running, button("Send now", on_click=Actions.send_pending(message.id))),
-            button("Take back", kind="quiet", on_click=Actions.withdraw(message.id)),
+            rx.cond(may(Role.EDITOR), actions),
         ),
         key=message.id,
         class_name="pending",

@@ -48,18 +48,20 @@ def _examples() -> rx.Component:
 
 
 def _set_up() -> rx.Component:
-    return rx.el.div(
-        rx.el.section(
-            rx.el.h2("Set up a model"),
-            rx.el.p(
-                "Paste a key from OpenAI, Anthropic or another provider, or use a model on this "
-                "computer. A variable such as OPENAI_API_KEY works too."
-            ),
-            rx.cond(State.setup_error, problem(rx.el.p(State.setup_error))),
-            rx.el.a(
-                icon("key_round"), "Choose a model", href="/settings", class_name="button primary"
-            ),
+    choose = rx.el.section(
+        rx.el.h2("Set up a model"),
+        rx.el.p(
+            "Paste a key from OpenAI, Anthropic or another provider, or use a model on this "
+            "computer. A variable such as OPENAI_API_KEY works too."
         ),
+        rx.cond(State.setup_error, problem(rx.el.p(State.setup_error))),
+        rx.el.a(icon("key_round"), "Choose a model", href="/settings", class_name="button primary"),
+    )
+    wait = rx.el.section(
+        rx.el.h2("No model is set up"), rx.el.p("Ask the server's owner to add one.")
+    )
+    return rx.el.div(
+        rx.cond(State.runs_the_server, choose, wait),
         rx.el.section(
             rx.el.h2("Or watch a demo"),
             rx.el.p(

@@ -1,4 +1,4 @@
-"""/settings: the models that build, and the one that makes images."""
+"""/settings: the models that build and paint, one's own account, and the team."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from reflex.vars import ObjectVar
 from slopweb.providers.presets import CUSTOM, PRESETS, Preset
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, corner, icon, logo, problem
+from slopweb.ui.components.people import people
 from slopweb.ui.state.settings import NEW_IMAGE_MODEL, NEW_MODEL, ModelView
 from slopweb.ui.state.settings import SettingsState as State
 
@@ -34,6 +35,7 @@ def settings_page() -> rx.Component:
             rx.el.header(islands.Back.create(), rx.el.h1("Settings")),
             rx.cond(State.error, problem(rx.el.p(State.error))),
             rx.cond(State.loaded, rx.fragment(_models(), _images())),
+            people(),
         ),
         class_name="settings",
     )

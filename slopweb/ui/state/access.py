@@ -1,12 +1,14 @@
-"""The way from a handler to the studio, and to the account that is asking."""
+"""The way from a handler to the studio, and to whoever is asking."""
 
 import functools
 
 import reflex as rx
 
-from slopweb.errors import SlopwebError
 from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
+from slopweb.store.access import Guest, NotAllowedError, Reader
+from slopweb.web.addresses import Address, Host
+from slopweb.web.passes import Pass
 from slopweb.web.sign_in import SignIn
 
 
@@ -20,8 +22,27 @@ def sign_in() -> SignIn:
     return SignIn(studio().db, studio().settings.home)
 
 
+def pass_of(state: rx.State) -> Pass:
+    """What the socket was opened with. The gate has put it in the place of the cookies."""
+    return Pass.parse(state.router.headers.cookie)
+
+
+async def reader(state: rx.State) -> Reader:
+    if holder := await studio().db.read(pass_of(state).holder):
+        return holder
+    raise NotAllowedError("You are signed out. Reload the page to sign in.")
+
+
 async def account(state: rx.State) -> str:
-    """The id of the account whose cookie the socket was opened with."""
-    if account_id := await sign_in().account(state.router.headers.cookie):
-        return account_id
-    raise SlopwebError("You are signed out. Open the link that `slopweb serve` printed.")
+    if isinstance(holder := await reader(state), Guest):
+        raise NotAllowedError("A shared link only lets you look.")
+    return holder
+
+
+def address(state: rx.State) -> Address:
+    return Address.of(Host.parse(state.router.headers.host), studio().settings)
+
+
+def public_address(state: rx.State) -> Address:
+    """The one for links that others are to open."""
+    return Address.public(studio().settings) or address(state)

@@ -9,6 +9,8 @@ from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.messages import Message
+from slopweb.store.access import Role
+from slopweb.store.accounts import OWNER
 from slopweb.store.tables import Project
 from slopweb.ui import picker
 from slopweb.ui.islands import composer_mode, sent, toast
@@ -23,6 +25,7 @@ class ProjectView:
     id: str
     title: str
     updated_at_ms: int
+    role: int
 
 
 class HomeState(rx.State):
@@ -30,6 +33,7 @@ class HomeState(rx.State):
     models: rx.Field[list[ModelOption]] = rx.field(default_factory=list)
     model_id: rx.Field[str] = rx.field("")
     setup_error: rx.Field[str] = rx.field("")
+    runs_the_server: rx.Field[bool] = rx.field(False)
     projects: rx.Field[list[ProjectView]] = rx.field(default_factory=list)
     has_more: rx.Field[bool] = rx.field(False)
     query: rx.Field[str] = rx.field("")
@@ -38,28 +42,31 @@ class HomeState(rx.State):
     just_deleted: rx.Field[str] = rx.field("")
 
     @rx.event
-    async def load(self) -> None:
-        self.query = self.renaming = self.just_deleted = ""
-        await self._list(PAGE)
-        self.loaded, self.models, self.setup_error = True, [], ""
-        try:
-            self.models = picker.options(await studio().models.catalog())
-        except SlopwebError as error:
-            self.setup_error = str(error)
-        self.model_id = picker.choice(self.models, None)
+    async def load(self) -> EventSpec | None:
+        async def offer_models(me: str) -> None:
+            self.loaded, self.runs_the_server = True, me == OWNER
+            try:
+                self.models = picker.options(await studio().models.catalog())
+            except SlopwebError as error:
+                self.setup_error = str(error) if me == OWNER else ""
+            self.model_id = picker.choice(self.models, None)
+
+        self.query = self.renaming = self.just_deleted = self.setup_error = ""
+        self.models = []
+        return await self._try(offer_models, count=PAGE)
 
     @rx.event
     def pick_model(self, model_id: str) -> None:
         self.model_id = picker.choice(self.models, model_id)
 
     @rx.event
-    async def show_more(self) -> None:
-        await self._list(len(self.projects) + PAGE)
+    async def show_more(self) -> EventSpec | None:
+        return await self._try(count=len(self.projects) + PAGE)
 
     @rx.event
-    async def search(self, query: str) -> None:
+    async def search(self, query: str) -> EventSpec | None:
         self.query = str(query).strip()[:200]
-        await self._list(PAGE)
+        return await self._try(count=PAGE)
 
     @rx.event
     def begin_renaming(self, project_id: str) -> None:
@@ -82,6 +89,10 @@ class HomeState(rx.State):
         return refusal
 
     @rx.event
+    async def leave(self, project_id: str) -> EventSpec | None:
+        return await self._try(lambda me: studio().sharing.give_role(me, str(project_id), me, None))
+
+    @rx.event
     async def bring_back(self, project_id: str) -> EventSpec | None:
         self.just_deleted = ""
         return await self._try(lambda me: studio().shelf.bring_back(me, str(project_id)))
@@ -102,25 +113,31 @@ class HomeState(rx.State):
 
     @rx.event
     async def start_demo(self) -> EventSpec:
-        lease = await studio().start_demo(await account(self))
+        try:
+            lease = await studio().start_demo(await account(self))
+        except SlopwebError as error:
+            return toast(str(error))
         return rx.redirect(f"/projects/{lease.project_id}")
 
-    async def _try(self, action: Callable[[str], Awaitable[object]]) -> EventSpec | None:
-        """Do something as the signed-in account. Return the notice of why not, if it failed."""
+    async def _try(
+        self, action: Callable[[str], Awaitable[object]] | None = None, count: int = 0
+    ) -> EventSpec | None:
+        """Do something as the signed-in account, and list anew. Return the notice of a failure."""
         try:
-            await action(await account(self))
-            await self._list(max(PAGE, len(self.projects)))
+            account_id = await account(self)
+            if action:
+                await action(account_id)
+            await self._list(account_id, count or max(PAGE, len(self.projects)))
         except SlopwebError as error:
             return toast(str(error))
         return None
 
-    async def _list(self, count: int) -> None:
-        account_id = await account(self)
+    async def _list(self, account_id: str, count: int) -> None:
         found = await studio().projects(account_id, count + 1, self.query)
         self.has_more = len(found) > count
-        self.projects = list(map(_view, found[:count]))
-        self.deleted = list(map(_view, await studio().shelf.deleted(account_id)))
+        self.projects = [_view(standing.project, standing.role) for standing in found[:count]]
+        self.deleted = [_view(one, Role.OWNER) for one in await studio().shelf.deleted(account_id)]
 
 
-def _view(project: Project) -> ProjectView:
-    return ProjectView(project.id, project.title, project.updated_at_ms)
+def _view(project: Project, role: Role) -> ProjectView:
+    return ProjectView(project.id, project.title, project.updated_at_ms, int(role))

@@ -1,4 +1,4 @@
-"""The settings page's state. It knows which addresses have a key, and never a key."""
+"""The models on the settings page. It knows which addresses have a key, and never a key."""
 
 from dataclasses import dataclass, fields
 from typing import Any
@@ -11,7 +11,9 @@ from slopweb.providers.catalog import ENVIRONMENT, Catalog
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.presets import PRESETS
 from slopweb.runs.models import ModelForm
-from slopweb.ui.islands import signal
+from slopweb.store.access import NotAllowedError
+from slopweb.store.accounts import require_owner
+from slopweb.ui.islands import signal, toast
 from slopweb.ui.state.access import account, studio
 
 NEW_MODEL, NEW_IMAGE_MODEL = "new", "new-image"
@@ -47,10 +49,14 @@ class SettingsState(rx.State):
         self.editing = str(model_id)
 
     @rx.event
-    async def make_default(self, model_id: str) -> None:
-        await account(self)
-        await studio().models.make_default(str(model_id))
+    async def make_default(self, model_id: str) -> EventSpec | None:
+        try:
+            require_owner(await account(self))
+            await studio().models.make_default(str(model_id))
+        except SlopwebError as error:
+            return toast(str(error))
         await self._refresh()
+        return None
 
     @rx.event(background=True)
     async def act(self, action: str, typed: dict[str, str]) -> EventSpec:
@@ -58,7 +64,7 @@ class SettingsState(rx.State):
         models, outcome = studio().models, dict[str, Any](action=action)
         form = ModelForm(**{f.name: str(typed.get(f.name, "")) for f in fields(ModelForm)})
         try:
-            await account(self)
+            require_owner(await account(self))
             if action == "list":
                 found = outcome["models"] = list((await models.names(form)).items())
                 outcome |= {} if found else {"message": "The server lists none.", "failed": True}
@@ -76,11 +82,13 @@ class SettingsState(rx.State):
     async def _refresh(self) -> None:
         self.loaded, self.error, self.models, self.image_models = True, "", [], []
         try:
-            await account(self)
+            require_owner(await account(self))
             catalog = await studio().models.catalog()
             self.keyed = catalog.addresses_with_keys()
             self.models = _model_views(catalog)
             self.image_models = _image_views(catalog)
+        except NotAllowedError:
+            self.loaded = False
         except SlopwebError as error:
             self.error = str(error)
 

@@ -8,6 +8,7 @@ from typing import Any
 import reflex as rx
 
 from slopweb.errors import SlopwebError
+from slopweb.store.access import Guest
 from slopweb.store.comms import PAGE as COMMS_PAGE
 from slopweb.ui.comms import CommsScreen, CommView
 from slopweb.ui.history import PAGE as HISTORY_PAGE
@@ -16,9 +17,8 @@ from slopweb.ui.islands import signal
 from slopweb.ui.margins import PendingView
 from slopweb.ui.picker import ModelOption, Picker
 from slopweb.ui.screen import Screen
-from slopweb.ui.state.access import account, studio
+from slopweb.ui.state.access import address, reader, studio
 from slopweb.ui.views import RowView, TurnView
-from slopweb.web.addresses import Address
 
 PAGE = 10
 PANES = ("chat", "preview", "code", "history", "instructions", "comms")
@@ -28,6 +28,9 @@ logger = logging.getLogger(__name__)
 
 class WorkspaceState(rx.State):
     # One var for each field of `Frame`.
+    page_key: rx.Field[str] = rx.field("")
+    role: rx.Field[int] = rx.field(0)
+    may_remix: rx.Field[bool] = rx.field(False)
     project_id: rx.Field[str] = rx.field("")
     title: rx.Field[str] = rx.field("")
     earlier: rx.Field[int] = rx.field(0)
@@ -65,6 +68,7 @@ class WorkspaceState(rx.State):
     pane: rx.Field[str] = rx.field("chat")
     """One of `PANES`. A wide screen shows the chat beside any other, or else beside the preview."""
 
+    _watched: str = ""
     _history: int = PAGE
     _details_wanted: str = ""
     _comms_skipped: int = 0
@@ -78,25 +82,26 @@ class WorkspaceState(rx.State):
     async def follow(self) -> AsyncIterator[Any]:
         """Runs on each load and reconnect. Reflex cancels it when the tab leaves the page."""
         async with self:
-            project_id = self._addressed()
-            address = Address.parse(self.router.headers.host)
-            if project_id != self.project_id:
+            page_key = project_id = self._addressed()
+            if page_key != self.page_key:
                 self._forget()
         shown: dict[str, Any] = {}
         try:
-            account_id = await account(self)
-            screen, versions = Screen(address), HistoryScreen(studio(), account_id, address)
-            comms = CommsScreen(studio(), account_id, screen.texts)
-            picker = Picker(studio())
-            with studio().feed.watch(account_id, project_id) as watcher:
+            if isinstance(who := await reader(self), Guest):
+                project_id = who.project_id
+            screen = Screen(address(self), page_key, is_guest=isinstance(who, Guest))
+            versions = HistoryScreen(studio(), who, address(self))
+            comms, picker = CommsScreen(studio(), who, screen.texts), Picker(studio())
+            with studio().feed.watch(who, project_id) as watcher:
                 while True:
                     async with self:
+                        self._watched = project_id
                         details_id = self._details_wanted
                         self._history = history = max(self._history, watcher.history_to(details_id))
                         comms_page = self._comms_skipped if self.pane == "comms" else None
                         version_count = self._versions_wanted if self.pane == "history" else 0
                     snapshot = await watcher.look(history)
-                    models = await picker.options(snapshot.project)
+                    models = await picker.options(snapshot.standing)
                     frame = vars(screen.draw(snapshot, details_id, models))
                     frame = frame | vars(await comms.draw(snapshot, comms_page))
                     frame |= vars(await versions.draw(snapshot, version_count))
@@ -113,7 +118,7 @@ class WorkspaceState(rx.State):
                 self._forget()
                 self.missing = True
         except Exception:
-            logger.exception("A tab lost track of project %r, and starts over.", project_id)
+            logger.exception("A tab lost track of its project, and starts over.")
             await asyncio.sleep(2)
             yield WorkspaceState.follow
 
@@ -164,11 +169,11 @@ class WorkspaceState(rx.State):
         self._redraw()
 
     def _addressed(self) -> str:
-        """The project in the address bar. After a restart, an event can come before `follow`."""
+        """What ends the address bar. After a restart, an event can come before `follow`."""
         return self.router.url.path.rstrip("/").rpartition("/")[2]
 
     def _forget(self) -> None:
         self.reset()  # type: ignore[no-untyped-call]
 
     def _redraw(self) -> None:
-        studio().feed.nudge(self.project_id)
+        studio().feed.nudge(self._watched)

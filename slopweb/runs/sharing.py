@@ -1,0 +1,109 @@
+"""Letting others into a project: guests by a link, members by name. And a guest's own copy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from sqlmodel import Session
+
+from slopweb.errors import SlopwebError
+from slopweb.runs.feed import Feed
+from slopweb.runs.titles import title_of
+from slopweb.store import access, accounts, files, images, members, projects, shares
+from slopweb.store.access import Guest, NotAllowedError, Role
+from slopweb.store.database import Database
+from slopweb.store.tables import Account, Project, Share
+
+
+@dataclass(frozen=True)
+class Audience:
+    links: Sequence[Share]
+    members: Sequence[tuple[Account, Role]]
+    others: Sequence[Account]
+    """The server's members who are not in the project."""
+
+
+class Sharing:
+    def __init__(self, db: Database, feed: Feed) -> None:
+        self._db = db
+        self._feed = feed
+
+    async def audience(self, account_id: str, project_id: str) -> Audience:
+        def read(session: Session) -> Audience:
+            links = shares.of(session, account_id, project_id)
+            standings = [
+                (account, access.standing(session, account.id, project_id))
+                for account in accounts.everyone(session)
+            ]
+            inside = [(account, standing.role) for account, standing in standings if standing]
+            outside = [account for account, standing in standings if not standing]
+            return Audience(links, sorted(inside, key=lambda one: one[1] < Role.OWNER), outside)
+
+        return await self._db.read(read)
+
+    async def create_link(
+        self,
+        account_id: str,
+        project_id: str,
+        *,
+        includes_chat: bool = False,
+        allows_remix: bool = False,
+        lasts_ms: int | None = None,
+    ) -> str:
+        return await self._db.write(
+            shares.create,
+            account_id,
+            project_id,
+            includes_chat=includes_chat,
+            allows_remix=allows_remix,
+            lasts_ms=lasts_ms,
+        )
+
+    async def revoke(self, account_id: str, project_id: str, share_id: str) -> None:
+        await self._db.write(shares.revoke, account_id, project_id, share_id)
+        self._feed.logged(project_id)
+
+    async def give_role(
+        self, account_id: str, project_id: str, member_id: str, role: Role | None
+    ) -> None:
+        """None takes it away. That much, members can do to themselves."""
+
+        def give(session: Session) -> None:
+            is_leaving = role is None and member_id == account_id
+            least = Role.VIEWER if is_leaving else Role.OWNER
+            project = access.project(session, account_id, project_id, least)
+            if accounts.get(session, member_id).id == project.owner_id:
+                raise SlopwebError("The project's owner stays its owner.")
+            if role is None:
+                members.dismiss(session, project, member_id)
+            else:
+                members.admit(session, project, member_id, can_edit=role >= Role.EDITOR)
+
+        await self._db.write(give)
+        self._feed.logged(project_id)
+
+    async def remix(self, account_id: str, guest: Guest) -> Project:
+        """A copy of the app that the link shows. The chat stays behind, with its raw items."""
+
+        def remix(session: Session) -> Project:
+            if not access.require(session, guest, guest.project_id, Role.APP_GUEST).may_remix:
+                raise NotAllowedError("This link does not allow remixing.")
+            app = files.previewed(session, guest.project_id)
+            app = _without_unused(app, images.shown_in(session, guest.project_id))
+            title = f"Remix of {title_of(app)}"
+            copy = projects.create(session, accounts.get(session, account_id).id, title, app)
+            copy.preview_revision = 1
+            return copy
+
+        return await self._db.write(remix)
+
+
+def _without_unused(app: Mapping[str, bytes], chat_images: set[str]) -> dict[str, bytes]:
+    """An attached screenshot is saved in the app, but belongs to the chat unless it is used."""
+    from_chat = {path for path, data in app.items() if files.blob_hash(data) in chat_images}
+    code = b"\n".join(data for path, data in app.items() if path not in from_chat)
+    return {
+        path: data
+        for path, data in app.items()
+        if path not in from_chat or PurePosixPath(path).name.encode() in code
+    }

@@ -1,0 +1,189 @@
+"""The people on this server: their passwords, their invitations and their allowances."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pwdlib import PasswordHash
+from sqlmodel import Session
+
+from slopweb.errors import SlopwebError
+from slopweb.store import accounts, guesses, invites, spending
+from slopweb.store.accounts import OWNER, require_owner
+from slopweb.store.database import Database
+from slopweb.store.tables import Account, Invite
+from slopweb.store.tokens import new_token
+
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 256
+
+T = TypeVar("T")
+
+_ARGON2 = PasswordHash.recommended()
+# A hash takes 64 MB, so a flood of guesses has to queue.
+_HASHING = ThreadPoolExecutor(2, "passwords")
+
+
+class WrongPasswordError(SlopwebError):
+    pass
+
+
+class NoSuchInviteError(SlopwebError):
+    def __init__(self) -> None:
+        super().__init__("This invitation has been used, or has expired. Ask for a new one.")
+
+
+@dataclass(frozen=True)
+class Person:
+    account: Account
+    tokens_today: int
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Only the server's owner is told of the others and the invitations."""
+
+    me: Person
+    others: Sequence[Person] = ()
+    invites: Sequence[Invite] = ()
+
+
+class Team:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def roster(self, account_id: str) -> Roster:
+        def read(session: Session) -> Roster:
+            def person(account: Account) -> Person:
+                return Person(account, spending.today(session, account.id))
+
+            me = person(accounts.get(session, account_id))
+            if account_id != OWNER:
+                return Roster(me)
+            others = [person(one) for one in accounts.everyone(session) if one.id != OWNER]
+            return Roster(me, others, invites.unused(session))
+
+        return await self._db.read(read)
+
+    async def has_passwords(self) -> bool:
+        return (await self._db.read(accounts.get, OWNER)).password_hash is not None
+
+    async def authenticate(self, name: str, password: str, source: str) -> str:
+        """Return the account's id. An unknown name takes as long as a wrong password."""
+        login = accounts.login_of(name)
+        await self._db.write(guesses.make, login, source)
+        account = await self._db.read(accounts.named, name)
+        stored = account.password_hash if account else None
+        if not await _hashing(_matches, password, stored) or account is None:
+            raise WrongPasswordError("That name and password do not match.")
+        await self._db.write(guesses.forgive, login, source)
+        return account.id
+
+    async def change_account(
+        self, account_id: str, name: str, *, password: str, current: str, browser: str
+    ) -> None:
+        """An empty `password` keeps the old one. A new one signs out all but this `browser`."""
+        account = await self._db.read(accounts.get, account_id)
+        digest = await _new_hash(password) if password or not account.password_hash else None
+        if digest and account.password_hash:
+            try:
+                await self.authenticate(account.name, current, source=account_id)
+            except WrongPasswordError:
+                raise SlopwebError("That is not your current password.") from None
+
+        def change(session: Session) -> None:
+            account = accounts.get(session, account_id)
+            accounts.rename(session, account, name)
+            if digest:
+                account.password_hash = digest
+                accounts.sign_out_everywhere(session, account_id, but_for=browser)
+
+        await self._db.write(change)
+
+    async def find(self, name: str | None) -> Account:
+        """By name, or else the server's owner."""
+        everyone = await self._db.read(accounts.everyone)
+        login = accounts.login_of(OWNER if name is None else name)
+        named = (one for one in everyone if name is not None and one.login == login)
+        if found := next(named, everyone[0] if login == OWNER else None):
+            return found
+        known = ", ".join(one.name or OWNER for one in everyone)
+        raise SlopwebError(f"Nobody here is called {name!r}. The accounts are: {known}.")
+
+    async def reset_password(self, account_id: str, password: str) -> str:
+        """For whoever can run commands on the server. Return the name to sign in with."""
+        digest = await _new_hash(password)
+
+        def reset(session: Session) -> str:
+            account = accounts.get(session, account_id)
+            accounts.rename(session, account, account.name or OWNER)
+            account.password_hash = digest
+            accounts.sign_out_everywhere(session, account_id)
+            guesses.forgive(session, accounts.login_of(account.name))
+            return account.name
+
+        return await self._db.write(reset)
+
+    async def invite(self, account_id: str, note: str) -> str:
+        require_owner(account_id)
+        if not await self.has_passwords():
+            raise SlopwebError("Choose your own name and password first.")
+        return await self._db.write(invites.create, " ".join(note.split())[: accounts.MAX_NAME])
+
+    async def withdraw_invite(self, account_id: str, invite_id: str) -> None:
+        require_owner(account_id)
+        await self._db.write(invites.withdraw, invite_id)
+
+    async def require_invite(self, token: str) -> None:
+        if await self._db.read(invites.find, token) is None:
+            raise NoSuchInviteError
+
+    async def join(self, token: str, name: str, password: str) -> str:
+        """Return the new account's id. A refused name or password does not use the link up."""
+        await self.require_invite(token)
+        digest = await _new_hash(password)
+
+        def join(session: Session) -> str:
+            if (invite := invites.find(session, token)) is None:
+                raise NoSuchInviteError
+            account = Account(password_hash=digest)
+            accounts.rename(session, account, name)
+            session.add(account)
+            session.delete(invite)
+            return account.id
+
+        return await self._db.write(join)
+
+    async def remove(self, account_id: str, member_id: str) -> None:
+        require_owner(account_id)
+        await self._db.write(accounts.remove, member_id)
+
+    async def cap(self, account_id: str, member_id: str, daily_tokens: int | None) -> None:
+        def cap(session: Session) -> None:
+            accounts.get(session, member_id).daily_tokens = daily_tokens
+
+        require_owner(account_id)
+        await self._db.write(cap)
+
+
+async def _new_hash(password: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise SlopwebError(
+            f"A password needs {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters."
+        )
+    return await _hashing(_ARGON2.hash, password.encode(errors="replace"))
+
+
+def _matches(password: str, stored: str | None) -> bool:
+    return _ARGON2.verify(password.encode(errors="replace"), stored or _decoy())
+
+
+@functools.cache
+def _decoy() -> str:
+    return _ARGON2.hash(new_token())
+
+
+async def _hashing(work: Callable[..., T], *arguments: object) -> T:
+    return await asyncio.wrap_future(_HASHING.submit(work, *arguments))

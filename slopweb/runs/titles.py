@@ -1,0 +1,24 @@
+"""What an app calls itself. Unlike a project's title, which comes from a prompt, that is public."""
+
+import html
+import re
+from collections.abc import Mapping
+
+from sqlmodel import Session
+
+from slopweb.store import files
+from slopweb.store.tables import Tree
+
+_PAGE = "index.html"
+_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
+_LONGEST = 80
+
+
+def title_of(app: Mapping[str, bytes]) -> str:
+    found = _TITLE.search(app.get(_PAGE, b"").decode(errors="replace"))
+    return " ".join(html.unescape(found[1] if found else "").split())[:_LONGEST] or "An app"
+
+
+def previewed_title(session: Session, project_id: str) -> str:
+    shown = session.get_one(Tree, project_id).previewed
+    return title_of(files.contents(session, {_PAGE: shown[_PAGE]} if _PAGE in shown else {}))

@@ -1,0 +1,32 @@
+"""Links that each make one account."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, select
+
+from slopweb.store.tables import Invite, now_ms
+from slopweb.store.tokens import hashed, new_token
+
+VALID_DAYS = 7
+
+
+def create(session: Session, note: str) -> str:
+    """Return the link's token, which cannot be had again."""
+    token, until = new_token(), now_ms() + VALID_DAYS * 86_400_000
+    session.add(Invite(token_hash=hashed(token), note=note, expires_at_ms=until))
+    return token
+
+
+def unused(session: Session) -> Sequence[Invite]:
+    valid = select(Invite).where(Invite.expires_at_ms > now_ms())
+    return session.exec(valid.order_by(col(Invite.expires_at_ms).desc())).all()
+
+
+def find(session: Session, token: str) -> Invite | None:
+    return next((invite for invite in unused(session) if invite.token_hash == hashed(token)), None)
+
+
+def withdraw(session: Session, invite_id: str) -> None:
+    for invite in unused(session):
+        if invite.id == invite_id:
+            session.delete(invite)

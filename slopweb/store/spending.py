@@ -1,0 +1,31 @@
+"""The tokens that each account uses a day, and its cap."""
+
+import math
+
+from sqlmodel import Session
+
+from slopweb.errors import SlopwebError
+from slopweb.store.tables import Account, Spending, now_ms
+from slopweb.trajectory.wording import count
+
+_DAY_MS = 86_400_000
+
+
+def today(session: Session, account_id: str) -> int:
+    row = session.get(Spending, (account_id, now_ms() // _DAY_MS))
+    return row.tokens if row else 0
+
+
+def add(session: Session, account_id: str, tokens: int) -> None:
+    total = today(session, account_id) + tokens
+    session.merge(Spending(account_id=account_id, day=now_ms() // _DAY_MS, tokens=total))
+
+
+def require_allowance(session: Session, account_id: str) -> None:
+    account = session.get_one(Account, account_id)
+    if account.daily_tokens is not None and today(session, account_id) >= account.daily_tokens:
+        wait = count(math.ceil((_DAY_MS - now_ms() % _DAY_MS) / 3_600_000), "hour")
+        raise SlopwebError(
+            f"{account.name} has reached the limit of {account.daily_tokens:,} tokens a day."
+            f"\n\nIt starts over at midnight UTC, within {wait}. The server's owner can raise it."
+        )

@@ -1,0 +1,16 @@
+"""What guests do not get of the log. A provider's error can name its address or its account."""
+
+from slopweb.trajectory.events import CallAbandoned, Event, ToolFinished, TurnEnded
+
+
+def for_guests(event: Event) -> Event:
+    match event.payload:
+        case TurnEnded(error=str()):
+            instead = {"error": "This turn failed. The project's members can see why."}
+        case CallAbandoned():
+            instead = {"reason": "The call to the model did not go through."}
+        case ToolFinished(name="generate_image", ok=False):
+            instead = {"result": "Error: No image was made."}
+        case _:
+            return event
+    return event.model_copy(update={"payload": event.payload.model_copy(update=instead)})

@@ -1,0 +1,100 @@
+"""The publish dialog."""
+
+import reflex as rx
+from reflex.vars import ObjectVar
+
+from slopweb.ui import islands
+from slopweb.ui.components.basics import button, icon, only_here, problem, spinner
+from slopweb.ui.state.publishing import PublishingState as State
+from slopweb.ui.state.publishing import ReleaseView
+
+
+def publish() -> rx.Component:
+    return rx.fragment(
+        button(
+            icon("globe"),
+            rx.el.span("Publish"),
+            kind="primary compact",
+            test_id="publish-button",
+            on_click=State.open,
+        ),
+        islands.Dialog.create(
+            rx.cond(State.refusal, problem(rx.el.p(State.refusal))),
+            _site(),
+            rx.cond(State.releases.length() > 0, _releases()),
+            name="publish",
+            heading="Publish",
+        ),
+    )
+
+
+def _publishing(number: object) -> object:
+    return State.publish(number)  # type: ignore[misc]
+
+
+def _site() -> rx.Component:
+    is_live, is_current = State.live >= 0, State.live == State.latest
+    visit = rx.el.a(
+        icon("external_link"),
+        href=State.url,
+        target="_blank",
+        rel="noopener",
+        class_name="button icon",
+        aria_label="Open the published app",
+    )
+    go = button(
+        rx.cond(State.building, spinner()),
+        rx.cond(is_live, "Update", "Publish"),
+        kind="primary",
+        test_id="publish-confirm",
+        disabled=State.building | is_current,
+        on_click=_publishing(State.latest),
+    )
+    status = rx.cond(
+        is_current, "The latest version is live.", f"Version {State.latest}: {State.latest_title}"
+    )
+    return rx.el.section(
+        rx.el.p(
+            "Anyone can use a published app, at an address of its own. It stays as it is while "
+            "you go on building, until you update it."
+        ),
+        rx.cond(
+            is_live,
+            islands.LinkField.create(
+                visit, url=State.url, label="The app's address", test_id="publish-url"
+            ),
+        ),
+        rx.cond(State.is_local, only_here("a published app")),
+        rx.el.footer(
+            rx.el.p(rx.cond(State.building, "Building…", status), role="status"),
+            rx.cond(is_live, button("Unpublish", test_id="unpublish", on_click=State.unpublish)),
+            go,
+        ),
+    )
+
+
+def _releases() -> rx.Component:
+    return rx.el.section(
+        rx.el.h3("Published so far"),
+        rx.el.ul(rx.foreach(State.releases, _release), class_name="list"),
+    )
+
+
+def _release(release: ObjectVar[ReleaseView]) -> rx.Component:
+    verb = rx.cond(release.number < State.live, "Roll back", "Publish again")
+    again = button(
+        verb,
+        kind="quiet",
+        aria_label=f"{verb}: version {release.number}",
+        disabled=State.building,
+        on_click=_publishing(release.number),
+    )
+    return rx.el.li(
+        rx.el.div(
+            rx.el.h4(release.title, title=release.title),
+            rx.el.p(f"Version {release.number} · ", islands.Ago.create(at=release.at_ms)),
+        ),
+        rx.cond(release.number == State.live, rx.el.span("Live", class_name="badge good"), again),
+        key=release.number,
+        custom_attrs={"data-testid": "release-row"},
+    )

@@ -1,0 +1,60 @@
+"""The publish dialog's state."""
+
+from dataclasses import dataclass
+
+import reflex as rx
+from reflex.event import EventSpec
+
+from slopweb.errors import SlopwebError
+from slopweb.ui.islands import open_dialog
+from slopweb.ui.state.access import account, public_address, studio
+from slopweb.ui.state.dialogs import DialogState
+
+
+@dataclass(frozen=True)
+class ReleaseView:
+    number: int
+    title: str
+    at_ms: int
+
+
+class PublishingState(DialogState):
+    url: rx.Field[str] = rx.field("")
+    live: rx.Field[int] = rx.field(-1)
+    """The number of the version that is published, if any is."""
+    latest: rx.Field[int] = rx.field(0)
+    latest_title: rx.Field[str] = rx.field("")
+    releases: rx.Field[list[ReleaseView]] = rx.field(default_factory=list)
+    building: rx.Field[bool] = rx.field(False)
+
+    @rx.event
+    async def open(self) -> EventSpec:
+        await self._try(self._load)
+        return open_dialog("publish")
+
+    @rx.event(background=True)
+    async def publish(self, number: int) -> None:
+        async with self:
+            self.building, self.refusal, project_id = True, "", self._addressed()
+        refusal = ""
+        try:
+            await studio().publishing.publish(await account(self), project_id, int(number))
+        except SlopwebError as error:
+            refusal = str(error)
+        finally:
+            async with self:
+                await self._try(self._load)
+                self.building, self.refusal = False, refusal
+
+    @rx.event
+    async def unpublish(self) -> None:
+        await self._try(studio().publishing.unpublish, self._load)
+
+    async def _load(self, account_id: str, project_id: str) -> None:
+        found = await studio().publishing.of(account_id, project_id)
+        site, address = found.site, public_address(self)
+        self.is_local = address.is_local
+        self.url = address.app_origin(site.label) if site else ""
+        self.live = site.live if site and site.live is not None else -1
+        self.latest, self.latest_title = found.latest.number, found.latest.title
+        self.releases = [ReleaseView(*release) for release in found.releases]

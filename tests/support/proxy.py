@@ -1,0 +1,42 @@
+"""Caddy on loopback, with the project's own Caddyfile and a certificate of its own making."""
+
+import socket
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.server import Server
+
+CADDYFILE = Path(__file__).parents[2] / "deploy" / "Caddyfile"
+OPTIONS = "default_bind 127.0.0.1\nauto_https disable_redirects\nskip_install_trust"
+
+
+@contextmanager
+def behind_tls(env, folder):
+    """The browser must take every name under .test for 127.0.0.1."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as for_tls,
+        socket.create_server(("127.0.0.1", 0)) as for_slopweb,
+    ):
+        port, upstream = for_tls.getsockname()[1], for_slopweb.getsockname()[1]
+    env = env | {
+        "SLOPWEB_PUBLIC_URL": f"https://build.example.test:{port}",
+        "SLOPWEB_PREVIEW_DOMAIN": f"apps.example.test:{port}",
+    }
+    caddys = {
+        "SLOPWEB_UPSTREAM": f"127.0.0.1:{upstream}",
+        "CADDY_OPTIONS": OPTIONS,
+        "XDG_DATA_HOME": str(folder),
+        "XDG_CONFIG_HOME": str(folder),
+    }
+    with (folder / "caddy.log").open("w") as log:
+        caddy = subprocess.Popen(
+            ["caddy", "run", "--config", CADDYFILE], env=env | caddys, stderr=log
+        )
+    try:
+        with Server(env, upstream) as server:
+            assert caddy.poll() is None, (folder / "caddy.log").read_text()
+            yield server
+    finally:
+        caddy.terminate()
+        caddy.wait()

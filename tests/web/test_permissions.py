@@ -1,0 +1,373 @@
+"""Every event handler and every route, called by everyone, with one project's ids.
+
+A row says whose call changes something, and what it shows. Nobody else's call may change a byte,
+and nobody may be sent any of `World.secrets` that is not for them.
+"""
+
+import json
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+from tests.support.provider import Provider, picture
+from tests.support.server import environment
+from tests.web.world import (
+    ACCOUNTS,
+    APP,
+    CHAT,
+    EDITORS,
+    EVERYONE,
+    GUESTS,
+    HOST,
+    MEMBERS,
+    NOBODY,
+    PASSWORD,
+    PROJECT_OWNER,
+    World,
+)
+
+
+@dataclass(frozen=True)
+class Call:
+    """In its arguments, "{name}" stands for that one of `World.ids`."""
+
+    arguments: dict = field(default_factory=dict)
+    changes: set = field(default_factory=set)
+    shows: str = ""
+    """A secret that must reach `to`, which proves that the others could have had it."""
+    to: set = field(default_factory=set)
+    after: tuple = ()
+    staged: str = ""
+    ends_with: str = ""
+    """What a background handler sends last."""
+    redraws: bool = False
+
+
+def view(shows="", to=NOBODY, after=(), **arguments):
+    return Call(arguments, shows=shows, to=to, after=after, redraws=True)
+
+
+def show(shows, to, **arguments):
+    return Call(arguments, shows=shows, to=to)
+
+
+def change(by, **arguments):
+    return Call(arguments, changes=by)
+
+
+MESSAGE = {"text": "Do it"}
+RUNNING = (
+    "UPDATE turn SET lease_token = 'staged', heartbeat_at_ms = 9e15 WHERE id = '{failed turn}'"
+)
+HISTORY = ("WorkspaceState.show_pane", {"pane": "history"})
+COMMS = ("WorkspaceState.show_pane", {"pane": "comms"})
+RENAMING = ("HomeState.begin_renaming", {"project_id": "{project}"})
+FORM = {"id": "{model}", "preset": "custom", "protocol": "responses", "model": "m"}
+
+HANDLERS = {
+    "WorkspaceState.follow": view("prompt", CHAT),
+    "WorkspaceState.arrive": view("app's title", {"app guest"}),
+    "WorkspaceState.show_earlier": view("error", MEMBERS),
+    "WorkspaceState.open_details": view("thought", CHAT, turn_id="{turn}"),
+    "WorkspaceState.close_details": view("pending", MEMBERS),
+    "WorkspaceState.show_pane": view("provider", EDITORS, pane="comms"),
+    "WorkspaceState.page_comms": view(after=COMMS, older=True),
+    "WorkspaceState.show_older_versions": view("version", MEMBERS, after=HISTORY),
+    "WorkspaceState.view": view(after=HISTORY, number=0),
+    "Actions.send": change(EDITORS, message=MESSAGE),
+    "Actions.fix": change(EDITORS, report="Fix it"),
+    "Actions.fix_build": change(EDITORS),
+    "Actions.build_the_plan": change(EDITORS),
+    "Actions.resend": change(EDITORS, turn_id="{failed turn}", text="Other words"),
+    "Actions.switch_branch": change(EDITORS, turn_id="{other branch}"),
+    "Actions.send_pending": change(EDITORS, pending_id="{pending}"),
+    "Actions.withdraw": change(EDITORS, pending_id="{pending}"),
+    "Actions.stop": Call(changes=EDITORS, staged=RUNNING),
+    "Actions.retry": change(EDITORS, turn_id="{failed turn}"),
+    "Actions.pick_model": change(EDITORS, model_id="{model}"),
+    "Actions.undo": change(EDITORS, number=4),
+    "Actions.restore": change(EDITORS, number=0),
+    "Actions.save_instructions": change(EDITORS, text="New"),
+    "SharingState.open": show("links", PROJECT_OWNER, row_id=""),
+    "SharingState.create": change(PROJECT_OWNER, form={"expiry": "Never"}),
+    "SharingState.revoke": change(PROJECT_OWNER, share_id="{share}"),
+    "SharingState.add_member": change(
+        PROJECT_OWNER, form={"member": "{outsider}", "role": "Editor"}
+    ),
+    "SharingState.change_role": change(PROJECT_OWNER, member_id="{viewer}", role="Editor"),
+    "PublishingState.open": show("site", PROJECT_OWNER),
+    "PublishingState.publish": Call(
+        {"number": 3}, PROJECT_OWNER, ends_with='"building_rx_state_":f'
+    ),
+    "PublishingState.unpublish": change(PROJECT_OWNER),
+    "HomeState.load": show("models", ACCOUNTS),
+    "HomeState.pick_model": Call({"model_id": "{model}"}),
+    "HomeState.show_more": Call(),
+    "HomeState.search": Call({"query": "secret"}),
+    "HomeState.begin_renaming": Call({"project_id": "{project}"}),
+    "HomeState.rename": Call({"title": "New"}, EDITORS, after=RENAMING),
+    "HomeState.duplicate": change(EDITORS, project_id="{project}"),
+    "HomeState.delete": change(PROJECT_OWNER, project_id="{project}"),
+    "HomeState.leave": change(MEMBERS - PROJECT_OWNER, project_id="{project}"),
+    "HomeState.bring_back": change(PROJECT_OWNER, project_id="{deleted}"),
+    "HomeState.dismiss": Call(),
+    "HomeState.send": change(ACCOUNTS, sent_message=MESSAGE),
+    "HomeState.start_demo": change(ACCOUNTS),
+    "SettingsState.load": show("provider", HOST),
+    "SettingsState.edit": Call({"model_id": "{model}"}),
+    "SettingsState.make_default": change(HOST, model_id="{model}"),
+    "SettingsState.act": Call({"action": "remove", "typed": FORM}, HOST, ends_with="slopweb:form"),
+    "PeopleState.load": show("invites", HOST),
+    "PeopleState.save_account": change(ACCOUNTS, form={"name": "A new name"}),
+    "PeopleState.sign_out": change(ACCOUNTS),
+    "PeopleState.invite": change(HOST, form={}),
+    "PeopleState.withdraw_invite": change(HOST, invite_id="{invite}"),
+    "PeopleState.cap": change(HOST, form={"member": "{editor}", "cap": "5"}),
+    "PeopleState.remove": change(HOST, member_id="{editor}"),
+    # Reflex's own.
+    "setvar": view(var_name="role", value=5),
+    "State.hydrate": show("instructions", MEMBERS),
+    "State.hydrate_and_load": view("owner's name", MEMBERS),
+    "State.set_is_hydrated": Call({"value": True}),
+    "OnLoadInternalState.set_is_hydrated": Call({"value": True}),
+    "OnLoadInternalState.on_load_internal": view(),
+    "UpdateVarsInternalState.update_vars_internal": view(vars={"{workspace}.role_rx_state_": 5}),
+    "FrontendEventExceptionState.handle_frontend_exception": Call(
+        {"info": "at /share/{chat guest's token}", "component_stack": ""}
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    answers: set
+    """Who gets a success or a redirect."""
+    changes: set = field(default_factory=set)
+    body: bytes | None = None
+    shows: str = ""
+    under_link: bool = True
+    """Whether guests try it under their link, besides plainly."""
+
+
+def door(path, answers, changes=NOBODY, body=None):
+    return Request(path, answers, changes, body, under_link=False)
+
+
+API = "/api/projects/{project}"
+EDIT = b'{"text": "New", "base": null}'
+REMIX = "/share/{app guest's token}/remix"
+
+ROUTES = {
+    "GET /": door("/", ACCOUNTS),
+    "GET /projects/[project]": Request("/projects/{project}", ACCOUNTS),
+    "GET /share/[link]": door("/share/{app guest's token}", EVERYONE),
+    "GET /settings": Request("/settings", ACCOUNTS),
+    "GET /404": Request("/404", NOBODY),
+    "GET /ping": Request("/ping", ACCOUNTS),
+    "GET /_health": Request("/_health", ACCOUNTS),
+    "GET /_event": Request("/_event/?EIO=4&transport=polling", NOBODY),
+    "POST /api/images": Request("/api/images", ACCOUNTS, ACCOUNTS, picture(colour="red")),
+    "GET /api/images/{digest}": Request("/api/images/{image}", CHAT),
+    "GET /api/projects/{project}/comms/{comm:int}/{side}.json": Request(
+        f"{API}/comms/3/request.json", EDITORS, shows="raw items"
+    ),
+    "GET /api/projects/{project}/turns/{turn}/changes": Request(
+        f"{API}/turns/{{turn}}/changes", CHAT, shows="diff"
+    ),
+    "GET /api/projects/{project}/files": Request(f"{API}/files", MEMBERS),
+    "GET /api/projects/{project}/file": Request(f"{API}/file?path=own.md", MEMBERS, shows="file"),
+    "PUT /api/projects/{project}/file": Request(f"{API}/file?path=a.md", EDITORS, EDITORS, EDIT),
+    "GET /sign-in": door("/sign-in?key={chat guest's token}", NOBODY),
+    "POST /sign-in": door(
+        "/sign-in", EVERYONE, EVERYONE, f"name=viewer+name&password={PASSWORD}".encode()
+    ),
+    "GET /sign-in/check": door("/sign-in/check", ACCOUNTS),
+    "GET /join/{token}": door("/join/{invite's token}", EVERYONE),
+    "POST /join/{token}": door(
+        "/join/{chat guest's token}", NOBODY, body=f"name=New&password={PASSWORD}".encode()
+    ),
+    "GET /share/{token}/remix": door(REMIX, ACCOUNTS),
+    "POST /share/{token}/remix": door(REMIX, ACCOUNTS, ACCOUNTS),
+}
+
+
+@pytest.fixture(scope="module")
+def surface(tmp_path_factory):
+    listing = subprocess.check_output(
+        [sys.executable, "-m", "tests.web.surface"],
+        env=environment(tmp_path_factory.mktemp("surface")),
+        cwd=Path(__file__).parents[2],
+    )
+    return json.loads(listing.splitlines()[-1])
+
+
+@pytest.fixture(scope="module")
+def shared_world(tmp_path_factory, surface):
+    home = tmp_path_factory.mktemp("world") / "home"
+    with closing(Provider()) as provider, closing(World(home, provider)) as world:
+        world.ids |= {f"{who}'s token": token for who, token in world.tokens.items()}
+        world.ids["workspace"] = surface["handlers"]["WorkspaceState.follow"].rpartition(".")[0]
+        yield world
+    assert not [token for token in world.tokens.values() if token in world.server.log.read_text()]
+
+
+@pytest.fixture
+def world(shared_world):
+    yield shared_world
+    shared_world.reset()
+
+
+def filled(value, ids):
+    if isinstance(value, dict):
+        return {filled(name, ids): filled(item, ids) for name, item in value.items()}
+    return value.format_map(ids) if isinstance(value, str) else value
+
+
+def test_every_handler_and_route_has_a_row(surface):
+    handlers = {"setvar" if name.endswith(".setvar") else name for name in surface["handlers"]}
+    assert handlers == set(HANDLERS)
+    assert set(surface["routes"]) == set(ROUTES)
+
+
+@pytest.mark.parametrize("name", HANDLERS)
+def test_a_handler_does_and_shows_only_what_its_caller_may(world, surface, name):
+    row, names, heard = HANDLERS[name], surface["handlers"], {}
+    handlers = [full for short, full in names.items() if name in (short, short.partition(".")[2])]
+
+    def call(tab):
+        if row.after:
+            tab.call(names[row.after[0]], **filled(row.after[1], world.ids))
+        for handler in handlers:
+            tab.call(handler, **filled(row.arguments, world.ids))
+        # A tab's events run in order, so the echo of one more marks the end of these.
+        tab.call(names["SettingsState.edit"], model_id=(mark := uuid.uuid4().hex))
+        tab.hear(mark)
+        tab.hear(row.ends_with)
+
+    def opened(who):
+        tab = world.tab(who)
+        tab.hear('"missing_rx_state_":true', '"preview_origin_rx_state_":"http')
+        tab.loaded, tab.heard = tab.heard, ""
+        return tab
+
+    with pytest.raises(InvalidStatus, match="403"):
+        world.tab("stranger")
+
+    world.db.execute(filled(row.staged, world.ids))
+    before = world.stored()
+    with ExitStack() as stack:
+        refused = EVERYONE - row.changes - {"stranger"}
+        tabs = {who: stack.enter_context(opened(who)) for who in sorted(refused)}
+        for who, tab in tabs.items():
+            call(tab)
+            assert world.stored() == before, who
+        if row.redraws:
+            world.db.execute("UPDATE project SET preview_revision = 4321")
+        for who, tab in tabs.items():
+            if row.redraws and who in APP | GUESTS:
+                tab.hear('"preview_revision_rx_state_":4321')
+            tab.heard = tab.loaded + tab.heard
+            heard[who] = tab.hear(world.secrets[row.shows][0] if who in row.to else "")
+
+    for who in sorted(row.changes):
+        world.reset()
+        world.db.execute(filled(row.staged, world.ids))
+        before = world.stored()
+        with opened(who) as tab:
+            try:
+                call(tab)
+            except ConnectionClosed:
+                assert name == "PeopleState.sign_out"
+            assert world.stored() != before, who
+            heard[who] = tab.loaded + tab.heard
+        world.db.execute("UPDATE turn SET stop_requested = 1 WHERE lease_token IS NOT NULL")
+
+    assert {who: world.leaks(who, text) for who, text in heard.items()} == {
+        who: [] for who in heard
+    }
+
+
+@pytest.mark.parametrize("name", ROUTES)
+def test_a_route_does_and_shows_only_what_its_caller_may(world, name):
+    row, method, server = ROUTES[name], name.split()[0], world.server
+    path = filled(row.path, world.ids)
+    for who in sorted(EVERYONE):
+        before, replies = world.stored(), []
+        for root in {"", world.root(who) if row.under_link else ""}:
+            url, headers = server.origin + root + path, world.headers(who)
+            replies.append(server.request(url, method, row.body, origin=server.origin, **headers))
+        answers = [reply.text for reply in replies if reply.status_code < 400]
+        assert bool(answers) == (who in row.answers), (who, replies)
+        assert (world.stored() != before) == (who in row.changes), who
+        # Whoever is given a link, as these rows do, is its guest.
+        as_who = "app guest" if path.startswith("/share/") else who
+        assert [world.leaks(as_who, reply.text) for reply in replies] == [[] for _ in replies], who
+        assert all(world.secrets[row.shows][0] in answer for answer in answers if row.shows)
+        if who in row.changes:
+            world.reset()
+
+
+@pytest.mark.parametrize("who", sorted(APP))
+def test_only_members_get_old_versions_and_source_maps_from_their_preview(world, who):
+    def get(label, path="/"):
+        return world.server.request(f"http://{label}.slopweb.localhost:{world.server.port}{path}")
+
+    key = world.ids[f"{who}'s key"]
+    assert "Public name" in get(key).text
+    assert (get(f"{key}-{world.ids['version']}").status_code == 200) == (who in MEMBERS)
+    assert bool(get(key, "/_slopweb/app.js.map").json()["sources"]) == (who in MEMBERS)
+    for unused in ("/notes.md", "/src/assets/sketch.png"):
+        assert get(key, unused).status_code == 404
+
+
+def test_whoever_uses_a_tab_next_gets_nothing_of_its_state(world):
+    with world.tab("owner", token="same") as tab:
+        tab.hear("secret-instructions")
+    for who in ("outsider", "app guest"):
+        with world.tab(who, token="same") as tab:
+            tab.hear('"missing_rx_state_":true', '"title_rx_state_":"Public name')
+            assert world.leaks(who, tab.heard) == []
+
+
+def test_a_cookie_gives_no_more_under_a_link_than_the_link(world):
+    url = (
+        f"{world.server.origin}{world.root('app guest')}/api/projects/{world.ids['project']}/files"
+    )
+    assert world.server.request(url, **world.headers("owner")).status_code == 403
+
+
+ENDINGS = {
+    "revoked": ("chat guest", "DELETE FROM share"),
+    "expired": ("app guest", "UPDATE share SET expires_at_ms = {now}"),
+    "deleted": ("app guest", "UPDATE project SET deleted_at_ms = {now}"),
+}
+
+
+@pytest.mark.parametrize(("who", "ending"), ENDINGS.values(), ids=ENDINGS)
+def test_a_link_that_has_ended_loses_its_socket_and_preview_and_looks_made_up(world, who, ending):
+    server, key = world.server, world.ids[f"{who}'s key"]
+    preview = f"http://{key}.slopweb.localhost:{server.port}"
+    with world.tab(who) as tab:
+        tab.hear(preview)
+        world.db.execute(ending.format(now=int(time.time() * 1000)))
+        with pytest.raises(ConnectionClosed):
+            tab.hear("what never comes")
+    with pytest.raises(InvalidStatus, match="403"):
+        world.tab(who)
+    assert server.request(preview).status_code == 404
+
+    def seen(path):
+        reply = server.request(server.origin + path)
+        return reply.status_code, reply.text, {**reply.headers, "date": ""}
+
+    for made_up in ("/share/" + "0" * 48, "/share/", "/share/%00é", world.root(who) + "/remix"):
+        assert seen(world.root(who)) == seen(made_up)
+    assert seen(world.root(who))[0] == 404

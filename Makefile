@@ -39,7 +39,7 @@ lock:
 	$(BIN)/python -m slopweb.preview.lock
 	$(BIN)/reflex export --frontend-only --no-zip --no-ssr
 
-# After changing slopweb/store/tables.py: make migration ID=0004 NAME="Add shares"
+# After changing slopweb/store/tables.py: make migration ID=0005 NAME="Add folders"
 migration: .venv/.dev
 	@scratch="-x url=sqlite:///$$(mktemp)"; \
 	$(BIN)/alembic $$scratch upgrade head && \
@@ -66,16 +66,16 @@ $(BIN)/pip: | prerequisites
 	@$(PIP) -e ".[dev]"
 	@touch $@ .venv/.run
 
-# The Chromium on PATH, else the system's package if we may install it, else Playwright's own.
-browser: .venv/.dev
-	@command -v chromium >/dev/null || \
-	command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || { \
-		echo "Installing Chromium…"; \
-		{ [ "$$(id -u)" = 0 ] && apt-get -qq update && apt-get -qq install -y chromium >/dev/null; } || \
-		$(BIN)/playwright install chromium || \
-		{ echo "Could not install Chromium. Install it with your package manager."; exit 1; }; }
+# Installs a program's Debian package if it is missing and we may. Failing is left to the caller.
+provide = command -v $(1) >/dev/null || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && \
+	echo "Installing $(1)…" && apt-get -qq update && apt-get -qq install -y $(1) >/dev/null; }
 
-# One test runs behind Caddy. Where that cannot be installed, it says so and is skipped.
+# Debian's headless Chromium, else any on PATH, else Playwright's own.
+browser: .venv/.dev
+	@$(call provide,chromium-headless-shell) || command -v chromium >/dev/null || \
+	command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
+	$(BIN)/playwright install chromium || \
+	{ echo "Could not install Chromium. Install it with your package manager."; exit 1; }
+
 proxy:
-	@command -v caddy >/dev/null || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null || { \
-		echo "Installing Caddy…"; apt-get -qq update && apt-get -qq install -y caddy >/dev/null; }
+	@$(call provide,caddy) || echo "Caddy is not installed, so the test behind TLS will be skipped."

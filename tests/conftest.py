@@ -1,10 +1,12 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from slopweb.runs.studio import Studio
 from slopweb.settings import Settings
+from slopweb.store.database import Database
 from tests.support.provider import Provider
 from tests.support.server import KEY
 from tests.support.turns import Project
@@ -16,6 +18,8 @@ hypothesis_settings.load_profile("seeded")
 for name in list(os.environ):
     if name.endswith("_API_KEY") or (name.startswith("SLOPWEB_") and name != "SLOPWEB_CACHE"):
         del os.environ[name]
+# Dozens of processes import the same source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")
@@ -36,8 +40,18 @@ def protocol():
     return "responses"
 
 
+@pytest.fixture(scope="session")
+def empty_home(tmp_path_factory):
+    """Copying it is much quicker than running the migrations for each test."""
+    db = Database(tmp_path_factory.mktemp("empty") / "slopweb.db")
+    db.migrate()
+    db.close()
+    return db.path.parent
+
+
 @pytest.fixture
-def settings(tmp_path, provider, protocol):
+def settings(tmp_path, provider, protocol, empty_home):
+    shutil.copytree(empty_home, tmp_path / "home")
     endpoint = {"base_url": provider.url, "model": "test-model", "api_key": KEY}
     return Settings(home=tmp_path / "home", protocol=protocol, **endpoint)
 

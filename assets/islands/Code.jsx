@@ -93,7 +93,9 @@ function File({ url, path, hash, draftKey, readOnly, onDraft, children }) {
     <div className="file" onKeyDown={onKeyDown}>
       <header>
         <code>{path}</code>
-        <span role="status">{draft ? "Not saved" : readOnly ? "Read only" : text === null ? "" : "Saved"}</span>
+        <span role="status">
+          {draft ? "Not saved" : readOnly ? "Read only" : text === null ? "" : "Saved"}
+        </span>
         {draft && (
           <button type="button" className="button quiet" onClick={discard}>
             Discard

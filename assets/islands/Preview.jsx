@@ -7,7 +7,16 @@ import { PreviewBar } from "./PreviewBar.jsx";
 import { emit } from "./signals.js";
 
 /** `children` are a banner, and what goes over the app. An old version is only to look at. */
-export function Preview({ origin, revision, running, lookOnly, forGuest, onFix, onPicked, children }) {
+export function Preview({
+  origin,
+  revision,
+  running,
+  lookOnly,
+  forGuest,
+  onFix,
+  onPicked,
+  children,
+}) {
   const { frames, shown, load, update, reveal } = useFrames(origin, revision);
   const [width, setWidth] = useState("Desktop");
   const [showsConsole, setShowsConsole] = useState(false);

@@ -25,10 +25,11 @@ async def bundler():
 
 @pytest.fixture
 def build(bundler):
-    async def build(changes, using=bundler):
+    async def build(changes, using=bundler, production=False):
         files = {**starter.files(), **changes}
         encoded = {p: c.encode() if isinstance(c, str) else c for p, c in files.items()}
-        return await using.build({path: c for path, c in encoded.items() if c is not None})
+        app = {path: content for path, content in encoded.items() if content is not None}
+        return await using.build(app, production=production)
 
     return build
 
@@ -167,14 +168,17 @@ async def test_a_packages_subpath_is_bundled_when_an_app_asks_for_it(build):
         ("src/index.css", '@config "../vite.config.ts";'),
     ],
 )
-async def test_an_app_cannot_read_or_run_anything_on_the_host(build, tmp_path, path, template):
+@pytest.mark.parametrize("production", [False, True])
+async def test_an_app_cannot_read_or_run_anything_on_the_host(
+    build, tmp_path, path, template, production
+):
     mark = tmp_path / "ran"
     code = f"require('fs').writeFileSync({json.dumps(str(mark))}, '');"
     (tmp_path / "host.json").write_text('"private"')
     (tmp_path / "host.css").write_text(".private {")
     (tmp_path / "host.js").write_text(code)
     source = template.replace("{host}", str(tmp_path / "host")).replace("{up}", "../" * 12)
-    errors = await build({path: source, "vite.config.ts": code})
+    errors = await build({path: source, "vite.config.ts": code}, production=production)
     assert [error.file for error in errors] == [path]
     assert "private" not in errors[0].message.replace(str(tmp_path), "")
     assert not mark.exists()

@@ -6,9 +6,12 @@ from playwright.sync_api import expect
 
 from tests.support.provider import say
 
+# The shell is the same engine without a window's own pages, which each context would pay for.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+
 
 def launch(playwright, *arguments):
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    found = filter(None, map(shutil.which, BROWSERS))
     return playwright.chromium.launch(executable_path=next(found, None), args=arguments)
 
 

@@ -56,7 +56,8 @@ class PreviewBuild extends Build {
 
   resolve(request, build) {
     const { path, importer, namespace } = request;
-    if (namespace === "package" && path.endsWith(".css")) return { path, namespace: "package-style" };
+    if (namespace === "package" && path.endsWith(".css"))
+      return { path, namespace: "package-style" };
     if (namespace === "package-style") return { path, external: true };
     // With no side effects, the exports of a shim that the app does not use are dropped.
     if (namespace === "package") {

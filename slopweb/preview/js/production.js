@@ -20,7 +20,9 @@ export async function buildForProduction(sources, digests) {
     minify: true,
     plugins: [sources.packages.confinement()],
   });
-  const [script, styles] = [".js", ".css"].map((type) => hashed(`app${type}`, digestOf(output(type))));
+  const [script, styles] = [".js", ".css"].map((type) =>
+    hashed(`app${type}`, digestOf(output(type))),
+  );
   return build.reply({
     [PAGE]: page.withTags(
       `<link rel="stylesheet" href="${styles}"><script type="module" src="${script}"></script>`,

@@ -84,6 +84,7 @@ class Call:
                 self._arguments = ""
                 await self._journal.record(e.OutputStarted(tool=name))
             case ArgumentsDelta(text):
+                await self._comms.hear(heard)
                 if len(self._arguments) >= _PATH_SEARCHED:
                     return
                 self._arguments += text

@@ -11,9 +11,11 @@ from slopweb.agent.context import CHARACTERS_A_TOKEN
 from slopweb.agent.journal import Journal
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
-from slopweb.providers.items import Delta
+from slopweb.providers.items import ArgumentsDelta, Delta
 from slopweb.providers.model import Adapted, Answered, Sent, Traffic
 from slopweb.store import comms
+
+TOKENS_A_PAINTING = 4000
 
 
 class CommsRecorder:
@@ -27,6 +29,8 @@ class CommsRecorder:
         }
         self._open_id: int | None = None
         self._body: Any = None
+        self._arguments = 0
+        """How many characters of tool calls the reply has had."""
         self._status: int | None = None
         self._started = 0.0
 
@@ -51,6 +55,9 @@ class CommsRecorder:
                     comms.begin, journal.lease, chain, self._about, self._shown
                 )
                 self._body, self._status, self._started = body, None, time.monotonic()
+                self._arguments = 0
+            case ArgumentsDelta(text):
+                self._arguments += len(text)
             case Answered(status):
                 self._status = status
             case Adapted(error):
@@ -69,7 +76,8 @@ class CommsRecorder:
         if not tokens and self._status == HTTPStatus.OK:
             # A stopped call reports no usage, and must be no way round a daily cap.
             size = await asyncio.to_thread(_size, [self._body, ending.thinking, ending.text])
-            tokens = round(size / CHARACTERS_A_TOKEN)
+            estimate = round((size + self._arguments) / CHARACTERS_A_TOKEN)
+            tokens = TOKENS_A_PAINTING if self._about["purpose"] == "image" else estimate
         await journal.db.write(
             comms.end, journal.lease, comm_id, journal.redactor.event(ending), shown, tokens
         )

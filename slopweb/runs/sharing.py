@@ -1,18 +1,16 @@
-"""Letting others into a project: guests by a link, members by name. And a guest's own copy."""
+"""Letting others into a project: guests by a link, members by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
-from slopweb.runs.titles import title_of
-from slopweb.store import access, accounts, files, images, members, projects, shares
-from slopweb.store.access import Guest, NotAllowedError, Role
+from slopweb.store import access, accounts, members, shares
+from slopweb.store.access import Role
 from slopweb.store.database import Database
-from slopweb.store.tables import Account, Project, Share
+from slopweb.store.tables import Account, Share
 
 
 @dataclass(frozen=True)
@@ -81,29 +79,3 @@ class Sharing:
 
         await self._db.write(give)
         self._feed.logged(project_id)
-
-    async def remix(self, account_id: str, guest: Guest) -> Project:
-        """A copy of the app that the link shows. The chat stays behind, with its raw items."""
-
-        def remix(session: Session) -> Project:
-            if not access.require(session, guest, guest.project_id, Role.APP_GUEST).may_remix:
-                raise NotAllowedError("This link does not allow remixing.")
-            app = files.previewed(session, guest.project_id)
-            app = _without_unused(app, images.shown_in(session, guest.project_id))
-            title = f"Remix of {title_of(app)}"
-            copy = projects.create(session, accounts.get(session, account_id).id, title, app)
-            copy.preview_revision = 1
-            return copy
-
-        return await self._db.write(remix)
-
-
-def _without_unused(app: Mapping[str, bytes], chat_images: set[str]) -> dict[str, bytes]:
-    """An attached screenshot is saved in the app, but belongs to the chat unless it is used."""
-    from_chat = {path for path, data in app.items() if files.blob_hash(data) in chat_images}
-    code = b"\n".join(data for path, data in app.items() if path not in from_chat)
-    return {
-        path: data
-        for path, data in app.items()
-        if path not in from_chat or PurePosixPath(path).name.encode() in code
-    }

@@ -1,13 +1,16 @@
 """Finding, naming, copying and deleting projects."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
-from slopweb.store import access, copying, projects, turns
-from slopweb.store.access import Role
+from slopweb.runs.titles import title_of
+from slopweb.store import access, copying, files, images, projects, turns
+from slopweb.store.access import Guest, NotAllowedError, Role
 from slopweb.store.database import Database
 from slopweb.store.tables import Project, now_ms
 
@@ -38,6 +41,20 @@ class Shelf:
 
         return await self._db.write(duplicate)
 
+    async def remix(self, account_id: str, guest: Guest) -> Project:
+        """A copy of the app that the link shows. The chat stays behind, with its raw items."""
+
+        def remix(session: Session) -> Project:
+            if not access.require(session, guest, guest.project_id, Role.APP_GUEST).may_remix:
+                raise NotAllowedError("This link does not allow remixing.")
+            app = files.previewed(session, guest.project_id)
+            app = _without_unused(app, images.shown_in(session, guest.project_id))
+            copy = projects.create(session, account_id, f"Remix of {title_of(app)}", app, "Remixed")
+            copy.preview_revision = 1
+            return copy
+
+        return await self._db.write(remix)
+
     async def delete(self, account_id: str, project_id: str) -> None:
         """It can be brought back for `purging.KEPT_DAYS`. A running turn is stopped."""
 
@@ -50,3 +67,19 @@ class Shelf:
 
     async def bring_back(self, account_id: str, project_id: str) -> None:
         await self._db.write(projects.bring_back, account_id, project_id)
+
+
+def _without_unused(app: Mapping[str, bytes], chat_images: set[str]) -> dict[str, bytes]:
+    """An attached screenshot is saved in the app, but belongs to the chat unless it is imported."""
+    doubtful = {
+        path
+        for path, content in app.items()
+        if not path.startswith("public/") and files.blob_hash(content) in chat_images
+    }
+    code = b"\n".join(content for path, content in app.items() if path not in doubtful)
+
+    def is_imported(path: str) -> bool:
+        folder, name = (re.escape(part) for part in ("", *PurePosixPath(path).parts)[-2:])
+        return bool(re.search(rf"[/'\"(](?:{folder}|\.)/{name}[?#'\")]".encode(), code))
+
+    return {path: data for path, data in app.items() if path not in doubtful or is_imported(path)}

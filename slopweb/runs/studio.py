@@ -108,7 +108,7 @@ class Studio:
 
         def begin(session: Session) -> Lease:
             if project_id is None:
-                spending.require_allowance(session, account_id)
+                spending.require_room_for_turn(session, account_id)
                 words = self.models.redactor.text(message.text.strip() or message.uploads[0].name)
                 title = gist(" ".join(words.split()), 60) or "An image"
                 project = projects.create(session, account_id, title, starter.files())
@@ -172,7 +172,7 @@ class Studio:
         """The scripted model only ever answers its own prompt, in a project of its own."""
 
         def begin(session: Session) -> Lease:
-            spending.require_allowance(session, account_id)
+            spending.require_room_for_turn(session, account_id)
             project = projects.create(session, account_id, scripted.TITLE, starter.files())
             started = TurnStarted(prompt=scripted.PROMPT, source="demo")
             return turns.begin(
@@ -251,5 +251,5 @@ class Studio:
 
 def _to_prompt(session: Session, account_id: str, project_id: str) -> Project:
     project = access.project(session, account_id, project_id, Role.EDITOR)
-    spending.require_allowance(session, account_id)
+    spending.require_room_for_turn(session, account_id, project_id)
     return project

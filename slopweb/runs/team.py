@@ -1,33 +1,16 @@
 """The people on this server: their passwords, their invitations and their allowances."""
 
-import asyncio
-import functools
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
-from pwdlib import PasswordHash
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
+from slopweb.runs import passwords
 from slopweb.store import accounts, guesses, invites, spending
 from slopweb.store.accounts import OWNER, require_owner
 from slopweb.store.database import Database
 from slopweb.store.tables import Account, Invite
-from slopweb.store.tokens import new_token
-
-SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 256
-
-T = TypeVar("T")
-
-_ARGON2 = PasswordHash.recommended()
-# A hash takes 64 MB, so a flood of guesses has to queue.
-_HASHING = ThreadPoolExecutor(2, "passwords")
-
-
-class WrongPasswordError(SlopwebError):
-    pass
 
 
 class NoSuchInviteError(SlopwebError):
@@ -43,7 +26,7 @@ class Person:
 
 @dataclass(frozen=True)
 class Roster:
-    """Only the server's owner is told of the others and the invitations."""
+    """Others' allowances, and the invitations, are for the server's owner alone."""
 
     me: Person
     others: Sequence[Person] = ()
@@ -70,28 +53,26 @@ class Team:
     async def has_passwords(self) -> bool:
         return (await self._db.read(accounts.get, OWNER)).password_hash is not None
 
-    async def authenticate(self, name: str, password: str, source: str) -> str:
-        """Return the account's id. An unknown name takes as long as a wrong password."""
-        login = accounts.login_of(name)
-        await self._db.write(guesses.make, login, source)
+    async def authenticate(self, name: str, password: str, source: str) -> Account:
         account = await self._db.read(accounts.named, name)
-        stored = account.password_hash if account else None
-        if not await _hashing(_matches, password, stored) or account is None:
-            raise WrongPasswordError("That name and password do not match.")
-        await self._db.write(guesses.forgive, login, source)
-        return account.id
+        if not await self._try(password, account, accounts.login_of(name), source) or not account:
+            raise SlopwebError("That name and password do not match.")
+        return account
+
+    async def sign_out(self, browser: str) -> None:
+        await self._db.write(accounts.sign_out, browser)
 
     async def change_account(
         self, account_id: str, name: str, *, password: str, current: str, browser: str
     ) -> None:
         """An empty `password` keeps the old one. A new one signs out all but this `browser`."""
         account = await self._db.read(accounts.get, account_id)
-        digest = await _new_hash(password) if password or not account.password_hash else None
-        if digest and account.password_hash:
-            try:
-                await self.authenticate(account.name, current, source=account_id)
-            except WrongPasswordError:
-                raise SlopwebError("That is not your current password.") from None
+        digest = (
+            await passwords.new_hash(password) if password or not account.password_hash else None
+        )
+        needs_proof = digest and account.password_hash
+        if needs_proof and not await self._try(current, account, account_id, account_id):
+            raise SlopwebError("That is not your current password.")
 
         def change(session: Session) -> None:
             account = accounts.get(session, account_id)
@@ -106,15 +87,14 @@ class Team:
         """By name, or else the server's owner."""
         everyone = await self._db.read(accounts.everyone)
         login = accounts.login_of(OWNER if name is None else name)
-        named = (one for one in everyone if name is not None and one.login == login)
-        if found := next(named, everyone[0] if login == OWNER else None):
+        if found := next((one for one in everyone if login in (one.login, one.id)), None):
             return found
         known = ", ".join(one.name or OWNER for one in everyone)
         raise SlopwebError(f"Nobody here is called {name!r}. The accounts are: {known}.")
 
     async def reset_password(self, account_id: str, password: str) -> str:
         """For whoever can run commands on the server. Return the name to sign in with."""
-        digest = await _new_hash(password)
+        digest = await passwords.new_hash(password)
 
         def reset(session: Session) -> str:
             account = accounts.get(session, account_id)
@@ -140,19 +120,19 @@ class Team:
         if await self._db.read(invites.find, token) is None:
             raise NoSuchInviteError
 
-    async def join(self, token: str, name: str, password: str) -> str:
-        """Return the new account's id. A refused name or password does not use the link up."""
+    async def join(self, token: str, name: str, password: str) -> Account:
+        """A refused name or password does not use the link up."""
         await self.require_invite(token)
-        digest = await _new_hash(password)
+        digest = await passwords.new_hash(password)
 
-        def join(session: Session) -> str:
+        def join(session: Session) -> Account:
             if (invite := invites.find(session, token)) is None:
                 raise NoSuchInviteError
             account = Account(password_hash=digest)
             accounts.rename(session, account, name)
             session.add(account)
             session.delete(invite)
-            return account.id
+            return account
 
         return await self._db.write(join)
 
@@ -167,23 +147,9 @@ class Team:
         require_owner(account_id)
         await self._db.write(cap)
 
-
-async def _new_hash(password: str) -> str:
-    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
-        raise SlopwebError(
-            f"A password needs {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters."
-        )
-    return await _hashing(_ARGON2.hash, password.encode(errors="replace"))
-
-
-def _matches(password: str, stored: str | None) -> bool:
-    return _ARGON2.verify(password.encode(errors="replace"), stored or _decoy())
-
-
-@functools.cache
-def _decoy() -> str:
-    return _ARGON2.hash(new_token())
-
-
-async def _hashing(work: Callable[..., T], *arguments: object) -> T:
-    return await asyncio.wrap_future(_HASHING.submit(work, *arguments))
+    async def _try(self, password: str, account: Account | None, login: str, source: str) -> bool:
+        await self._db.write(guesses.make, login, source)
+        is_right = await passwords.matches(password, account.password_hash if account else None)
+        if is_right:
+            await self._db.write(guesses.forgive, login, source)
+        return is_right

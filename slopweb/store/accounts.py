@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, delete, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import members, turns
+from slopweb.store import members
 from slopweb.store.access import NotAllowedError
 from slopweb.store.tables import Account, SignIn, now_ms
 
@@ -50,6 +50,8 @@ def rename(session: Session, account: Account, name: str) -> None:
     name = " ".join(name.split())
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise SlopwebError(f"A name needs 1 to {MAX_NAME} letters, digits or signs.")
+    if login_of(name) == OWNER != account.id:
+        raise SlopwebError("That name is kept for the server's owner. Choose another.")
     if (holder := named(session, name)) and holder.id != account.id:
         raise SlopwebError(f"Someone here is already called {holder.name}. Choose another name.")
     account.name, account.login = name, login_of(name)
@@ -62,12 +64,14 @@ def remove(session: Session, account_id: str) -> None:
         raise SlopwebError("The server's owner cannot be removed.")
     account.removed_at_ms, account.login, account.password_hash = now_ms(), None, None
     sign_out_everywhere(session, account_id)
-    turns.stop_those_of(session, account_id)
     members.hand_over(session, account_id, OWNER)
 
 
-def sign_in(session: Session, account_id: str, token_hash: str) -> None:
-    session.add(SignIn(token_hash=token_hash, account_id=get(session, account_id).id))
+def sign_in(session: Session, account: Account, token_hash: str) -> None:
+    """`account` is as it was when it was checked. A password reset since then has the last word."""
+    now = session.get_one(Account, account.id)
+    if now.password_hash == account.password_hash:
+        session.add(SignIn(token_hash=token_hash, account_id=account.id))
 
 
 def signed_in(session: Session, token_hash: str) -> str | None:

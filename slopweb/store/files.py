@@ -12,11 +12,11 @@ Changes = Mapping[str, bytes | None]
 """New content by path. None deletes the file."""
 
 
-def plant(session: Session, project_id: str, files: Mapping[str, bytes]) -> None:
+def plant(session: Session, project_id: str, files: Mapping[str, bytes], title: str) -> None:
     """Give a new project its first files, as version 0."""
     manifest = {path: put(session, content) for path, content in files.items()}
     session.add(Tree(project_id=project_id, current=manifest, built=manifest, previewed=manifest))
-    session.add(Version(project_id=project_id, number=0, manifest=manifest))
+    session.add(Version(project_id=project_id, number=0, title=title, manifest=manifest))
 
 
 def change(session: Session, project_id: str, changes: Changes) -> None:

@@ -12,11 +12,18 @@ from slopweb.store.tables import Member, Project
 _NOT_DELETED = col(Project.deleted_at_ms).is_(None)
 
 
-def create(session: Session, owner_id: str, title: str, starter: Mapping[str, bytes]) -> Project:
+def create(
+    session: Session,
+    owner_id: str,
+    title: str,
+    app: Mapping[str, bytes],
+    beginning: str = "A new app",
+) -> Project:
+    """`beginning` is the title of version 0."""
     project = Project(owner_id=owner_id, title=title)
     session.add(project)
     session.flush()
-    files.plant(session, project.id, starter)
+    files.plant(session, project.id, app, beginning)
     return project
 
 

@@ -5,6 +5,7 @@ import math
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
+from slopweb.store import turns
 from slopweb.store.tables import Account, Spending, now_ms
 from slopweb.trajectory.wording import count
 
@@ -19,6 +20,16 @@ def today(session: Session, account_id: str) -> int:
 def add(session: Session, account_id: str, tokens: int) -> None:
     total = today(session, account_id) + tokens
     session.merge(Spending(account_id=account_id, day=now_ms() // _DAY_MS, tokens=total))
+
+
+def require_room_for_turn(session: Session, account_id: str, project_id: str | None = None) -> None:
+    """Tokens are counted as calls end, so turns side by side could each overdraw the cap."""
+    require_allowance(session, account_id)
+    elsewhere = any(t.project_id != project_id for t in turns.paid_for_by(session, account_id))
+    if elsewhere and session.get_one(Account, account_id).daily_tokens is not None:
+        raise SlopwebError(
+            "With a daily limit, you can run one turn at a time. Wait for your other project."
+        )
 
 
 def require_allowance(session: Session, account_id: str) -> None:

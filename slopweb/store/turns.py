@@ -131,10 +131,10 @@ def request_stop(session: Session, project_id: str) -> str | None:
     return turn.id if turn else None
 
 
-def stop_those_of(session: Session, account_id: str, project_id: str | None = None) -> None:
+def paid_for_by(session: Session, account_id: str) -> Sequence[TurnRow]:
+    """Of those that are running."""
     leased = select(TurnRow).where(col(TurnRow.lease_token).is_not(None))
-    for turn in session.exec(leased.where(TurnRow.payer_id == account_id)):
-        turn.stop_requested |= project_id in (None, turn.project_id)
+    return session.exec(leased.where(TurnRow.payer_id == account_id)).all()
 
 
 def had_others(session: Session, project: Project) -> bool:

@@ -220,11 +220,13 @@ def row_view(part: Part, texts: Texts, root: str = "") -> RowView:
 
 def _call_footer(call: CallPart) -> str:
     tokens = call.usage.reasoning if call.usage else 0
+    number = f"Call {call.call_index}{', for a summary' * (call.purpose == 'summary')}"
     pieces = [
-        f"Call {call.call_index}{', for a summary' * (call.purpose == 'summary')}",
+        call.call_index and number,
         call.model,
+        tokens and wording.count(tokens, "reasoning token"),
     ]
-    return " · ".join([*pieces, wording.count(tokens, "reasoning token")] if tokens else pieces)
+    return " · ".join(piece for piece in pieces if piece)
 
 
 def _tool_body(step: ToolPart) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """The ways in that need no cookie: plain forms, which password managers understand."""
 
+import ipaddress
 import re
 from urllib.parse import parse_qsl
 
@@ -16,6 +17,7 @@ from slopweb.store import access
 from slopweb.store.access import Guest
 from slopweb.store.accounts import OWNER
 from slopweb.store.guesses import TooManyGuessesError
+from slopweb.store.tables import Account
 from slopweb.web import forms, notices
 from slopweb.web.bodies import read_body
 from slopweb.web.passes import SHARE_PATH, Pass
@@ -54,7 +56,7 @@ class Doors:
             return await self.ask_to_sign_in(request)
         response = RedirectResponse(_CHECK_PATH, 303)
         if await self._account(request) != OWNER:
-            await self._sign_in.admit(OWNER, request, response)
+            await self._sign_in.admit(await self._studio.team.find(None), request, response)
         return response
 
     async def _check_cookie(self, request: Request) -> Response:
@@ -63,7 +65,7 @@ class Doors:
         return RedirectResponse(f"{request.scope['origin']}/", 303)
 
     async def _try_password(self, request: Request) -> Response:
-        typed, source = await _form(request), request.client.host if request.client else ""
+        typed, source = await _form(request), _source(request)
         name, then = typed.get("name", ""), _own_page(typed.get("then", ""))
         try:
             found = await self._studio.team.authenticate(name, typed.get("password", ""), source)
@@ -80,15 +82,15 @@ class Doors:
             await team.require_invite(token)
             if request.method != "POST":
                 return forms.join()
-            account_id = await team.join(token, typed.get("name", ""), typed.get("password", ""))
+            account = await team.join(token, typed.get("name", ""), typed.get("password", ""))
         except NoSuchInviteError as error:
             return notices.no_invite(str(error))
         except SlopwebError as error:
             return forms.join(typed.get("name", ""), str(error))
-        return await self._enter(account_id, request)
+        return await self._enter(account, request)
 
     async def _remix(self, request: Request) -> Response:
-        db, sharing = self._studio.db, self._studio.sharing
+        db = self._studio.db
         guest = await db.read(Pass.of_link(request.path_params["token"]).holder)
         if not isinstance(guest, Guest):
             return notices.no_share()
@@ -100,12 +102,12 @@ class Doors:
             return forms.sign_in_to_remix(request.scope["path"], has_passwords=has_passwords)
         if request.method != "POST":
             return forms.remix(await db.read(previewed_title, guest.project_id))
-        copy = await sharing.remix(account_id, guest)
+        copy = await self._studio.shelf.remix(account_id, guest)
         return RedirectResponse(f"{request.scope['origin']}/projects/{copy.id}", 303)
 
-    async def _enter(self, account_id: str, request: Request, then: str = "") -> Response:
+    async def _enter(self, account: Account, request: Request, then: str = "") -> Response:
         response = RedirectResponse(request.scope["origin"] + then if then else _CHECK_PATH, 303)
-        await self._sign_in.admit(account_id, request, response)
+        await self._sign_in.admit(account, request, response)
         return response
 
     async def _account(self, request: Request) -> str | None:
@@ -116,6 +118,16 @@ class Doors:
 def _own_page(path: str) -> str:
     """Where to go after signing in. It is never another site."""
     return path if _OWN_PAGE.fullmatch(path) and not path.startswith(SIGN_IN_PATH) else ""
+
+
+def _source(request: Request) -> str:
+    """One IPv6 connection comes with 64 bits of addresses to guess from."""
+    host = request.client.host if request.client else ""
+    try:
+        address = ipaddress.IPv6Address(host)
+    except ValueError:
+        return host
+    return str(address.ipv4_mapped or int(address) >> 64)
 
 
 async def _form(request: Request) -> dict[str, str]:

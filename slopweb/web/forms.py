@@ -4,7 +4,7 @@ from html import escape
 
 from starlette.responses import HTMLResponse
 
-from slopweb.runs.team import LONGEST_PASSWORD, SHORTEST_PASSWORD
+from slopweb.runs.passwords import LONGEST_PASSWORD, SHORTEST_PASSWORD
 from slopweb.store.accounts import MAX_NAME
 from slopweb.web.notices import notice
 from slopweb.web.sign_in import SIGN_IN_PATH

@@ -12,6 +12,7 @@ from starlette.responses import Response
 
 from slopweb.store import accounts
 from slopweb.store.database import Database
+from slopweb.store.tables import Account
 from slopweb.store.tokens import hashed, new_token
 from slopweb.web.passes import Pass
 
@@ -49,10 +50,10 @@ class SignIn:
     def pass_of(self, request: HTTPConnection) -> Pass:
         return self._pass(request.cookies.get(self.cookie_name, ""))
 
-    async def admit(self, account_id: str, request: HTTPConnection, response: Response) -> None:
+    async def admit(self, account: Account, request: HTTPConnection, response: Response) -> None:
         """Sign the browser in, in place of whoever it was signed in as."""
         token = new_token()
-        await self._db.write(accounts.sign_in, account_id, self._pass(token).token_hash)
+        await self._db.write(accounts.sign_in, account, self._pass(token).token_hash)
         await self._db.write(accounts.sign_out, self.pass_of(request).token_hash)
         response.set_cookie(self.cookie_name, token, _COOKIE_SECONDS, secure=True, httponly=True)
 

@@ -30,15 +30,15 @@ async def guest_of(project, **options):
 async def test_a_remix_has_the_app_and_nothing_of_the_chat(studio, project, provider, ben):
     sketch = await upload(studio.db, OWNER, "sketch.png", picture())
     logo = await upload(studio.db, OWNER, "logo.png", picture(colour="red"))
-    uses_logo = 'import a from "@/assets/logo.png"; export default () => <img src={a} />'
+    uses_logo = 'import a from "@/assets/logo.png"; export default () => a + "og-sketch.png"'
     provider.reply(call("write_file", path="src/App.tsx", content=uses_logo))
     provider.reply(say("Done."))
     await project.send("Private sketch", uploads=[sketch, logo])
     await studio.workbench.set_instructions(OWNER, project.id, "Private rules")
     with pytest.raises(NotAllowedError):
-        await studio.sharing.remix("ben", await guest_of(project, includes_chat=True))
+        await studio.shelf.remix("ben", await guest_of(project, includes_chat=True))
 
-    made = await studio.sharing.remix("ben", await guest_of(project, allows_remix=True))
+    made = await studio.shelf.remix("ben", await guest_of(project, allows_remix=True))
     copy, original = Project(studio, made.id, "ben"), await project.files()
     assert set(original) - set(await copy.files()) == {"src/assets/sketch.png"}
     provider.reply(write_app("Mine"))
@@ -90,11 +90,13 @@ async def test_leaving_a_project_stops_ones_turn_and_ends_ones_preview(
     key = (await ben.snapshot()).standing.preview_key
     provider.reply(pause := Pause())
     await ben.begin()
+    await ben.add("Delete everything")
     with pytest.raises(SlopwebError, match="stays its owner"):
         await studio.sharing.give_role(OWNER, project.id, OWNER, None)
     await studio.sharing.give_role("ben", project.id, "ben", None)
     assert (await project.ended()).status == "stopped"
     pause.release()
+    assert not (await project.snapshot()).margins.pending
     assert await studio.db.read(access.by_preview_key, key) is None
 
 

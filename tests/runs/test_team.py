@@ -10,7 +10,7 @@ from slopweb.store.accounts import OWNER
 from slopweb.store.guesses import TooManyGuessesError
 from slopweb.store.tokens import hashed
 from slopweb.ui.state.people import tokens_in
-from tests.support.provider import Pause, call, say
+from tests.support.provider import Pause, call, raw_call, say
 from tests.support.turns import Project
 
 PASSWORD = "a long password"
@@ -24,12 +24,12 @@ async def team(studio):
 
 @pytest.fixture
 async def ben(team):
-    return await team.join(await team.invite(OWNER, ""), "Ben", PASSWORD)
+    return (await team.join(await team.invite(OWNER, ""), "Ben", PASSWORD)).id
 
 
 async def test_only_an_argon2_hash_is_stored_and_a_name_is_read_loosely(studio, team, ben):
     assert (await studio.db.read(accounts.get, ben)).password_hash.startswith("$argon2id$")
-    assert await team.authenticate(" ＢEN ", PASSWORD, "here") == ben  # noqa: RUF001
+    assert (await team.authenticate(" ＢEN ", PASSWORD, "here")).id == ben  # noqa: RUF001
     for name, password in [("Ben", PASSWORD + " "), ("Nobody", PASSWORD), ("", ""), ("\0", "a")]:
         with pytest.raises(SlopwebError, match="do not match"):
             await team.authenticate(name, password, "here")
@@ -42,12 +42,16 @@ async def test_nobody_is_invited_before_the_owner_has_a_password(studio):
 
 async def test_an_invitation_makes_one_account_however_many_try_at_once(team):
     token = await team.invite(OWNER, "")
-    for name, password, cause in [("", PASSWORD, "name needs"), ("A", "short", "password needs")]:
+    for name, password, cause in [
+        ("", PASSWORD, "name needs"),
+        ("Owner", PASSWORD, "kept for"),
+        ("A", "short", "password needs"),
+    ]:
         with pytest.raises(SlopwebError, match=cause):
             await team.join(token, name, password)
     joins = (team.join(token, name, PASSWORD) for name in "ABC")
     outcomes = await asyncio.gather(*joins, return_exceptions=True)
-    assert sum(isinstance(outcome, str) for outcome in outcomes) == 1
+    assert sum(isinstance(outcome, tables.Account) for outcome in outcomes) == 1
     assert len((await team.roster(OWNER)).others) == 1
 
 
@@ -64,11 +68,11 @@ async def test_guesses_made_at_once_are_limited_and_lock_nobody_out_elsewhere(st
     assert sum(isinstance(outcome, TooManyGuessesError) for outcome in outcomes) == 7
     with pytest.raises(TooManyGuessesError, match="15 minutes"):
         await team.authenticate("Olga", PASSWORD, "there")
-    assert await team.authenticate("Olga", PASSWORD, "here") == OWNER
+    assert (await team.authenticate("Olga", PASSWORD, "here")).id == OWNER
 
     earlier = tables.Guess.at_ms - guesses.WINDOW_MS
     await studio.db.write(lambda s: s.exec(update(tables.Guess).values(at_ms=earlier)))
-    assert await team.authenticate("Olga", PASSWORD, "there") == OWNER
+    assert (await team.authenticate("Olga", PASSWORD, "there")).id == OWNER
 
 
 @pytest.mark.parametrize(
@@ -86,7 +90,7 @@ async def test_neither_new_names_nor_new_sources_give_endless_guesses(studio, lo
 
 async def test_a_new_password_needs_the_old_one_and_signs_other_browsers_out(studio, team):
     for browser in ("this", "that"):
-        await studio.db.write(accounts.sign_in, OWNER, browser)
+        await studio.db.write(accounts.sign_in, await team.find(None), browser)
     new = {"password": "another password", "browser": "this"}
     with pytest.raises(SlopwebError, match="current password"):
         await team.change_account(OWNER, "Olga", current="wrong", **new)
@@ -94,7 +98,7 @@ async def test_a_new_password_needs_the_old_one_and_signs_other_browsers_out(stu
     assert await studio.db.read(lambda s: s.exec(select(tables.SignIn.token_hash)).all()) == [
         "this"
     ]
-    assert await team.authenticate("Olga", "another password", "here") == OWNER
+    assert (await team.authenticate("Olga", "another password", "here")).id == OWNER
 
 
 async def test_a_cap_ends_a_turn_refuses_the_next_and_is_each_members_own(
@@ -123,9 +127,28 @@ async def test_a_cap_ends_a_turn_refuses_the_next_and_is_each_members_own(
     assert (await his.send()).status == "completed"
 
 
+async def test_a_password_that_is_reset_while_it_is_checked_signs_nobody_in(studio, team):
+    checked = await team.authenticate("Olga", PASSWORD, "there")
+    await team.reset_password(OWNER, "another password")
+    await studio.db.write(accounts.sign_in, checked, "browser")
+    assert await studio.db.read(accounts.signed_in, "browser") is None
+
+
+async def test_a_capped_member_runs_one_turn_at_a_time(studio, team, ben, provider):
+    await team.cap(OWNER, ben, 1000)
+    provider.reply(pause := Pause())
+    await (first := Project(studio, account_id=ben)).begin()
+    await first.add("And this")
+    with pytest.raises(SlopwebError, match="one turn at a time"):
+        await Project(studio, account_id=ben).begin()
+    await first.stop()
+    pause.release()
+
+
 async def test_a_stopped_call_counts_too(studio, team, provider, project):
-    provider.reply(say("Well", pause := Pause()))
-    await project.begin("word " * 7000)
+    written = '{"content": "' + "code " * 3500, '", "path": "a.ts"}'
+    provider.reply(raw_call("write_file", *written), say("Well", pause := Pause()))
+    await project.begin("word " * 3500)
     await project.until(lambda turn: turn.phase == "answering")
     await project.stop()
     pause.release()
@@ -150,12 +173,19 @@ async def test_a_removed_member_leaves_their_work_and_keeps_no_way_in(studio, te
     assert (await inherited.snapshot()).margins.names[ben] == "Ben"
     assert await studio.db.read(access.by_preview_key, key) is None
     assert await studio.db.read(shares.guest, hashed(token)) is None
-    assert await team.join(await team.invite(OWNER, ""), "Ben", PASSWORD) != ben
+    assert (await team.join(await team.invite(OWNER, ""), "Ben", PASSWORD)).id != ben
 
 
 @pytest.mark.parametrize(
     ("typed", "tokens"),
-    [("", None), ("0", 0), ("500,000", 500_000), ("1.500.000", 1_500_000), (" 1.5 M", 1_500_000)],
+    [
+        ("", None),
+        ("0", 0),
+        ("500,000", 500_000),
+        ("1.500.000", 1_500_000),
+        ("0.250 M", 250_000),
+        (" 1.5 M", 1_500_000),
+    ],
 )
 def test_a_cap_is_read_as_people_write_it(typed, tokens):
     assert tokens_in(typed) == tokens

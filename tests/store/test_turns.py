@@ -20,7 +20,7 @@ def db(tmp_path):
     with Session(db.engine) as session, session.begin():
         session.add(Project(id="p", owner_id=OWNER, title="P"))
         session.flush()
-        files.plant(session, "p", {"a": b"1"})
+        files.plant(session, "p", {"a": b"1"}, "A new app")
     yield db
     db.close()
 

@@ -5,6 +5,7 @@ and nobody may be sent any of `World.secrets` that is not for them.
 """
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -313,6 +314,27 @@ def test_a_route_does_and_shows_only_what_its_caller_may(world, name):
         assert all(world.secrets[row.shows][0] in answer for answer in answers if row.shows)
         if who in row.changes:
             world.reset()
+
+
+def test_ones_own_project_is_no_way_to_anothers_turns_messages_calls_or_links(world, surface):
+    ids, before = world.ids | {"project": world.ids["other project"]}, world.stored()
+    others_ids = re.compile(r"\{(turn|failed turn|other branch|pending|share)\}")
+    with world.tab("outsider", f"/projects/{ids['project']}") as tab:
+        tab.hear("Another project")
+        for name, row in HANDLERS.items():
+            if others_ids.search(str(row.arguments)):
+                tab.call(surface["handlers"][name], **filled(row.arguments, ids))
+        upload = {"uploads": [{"name": "a.png", "hash": ids["image"]}]}
+        tab.call(surface["handlers"]["Actions.send"], message=upload)
+        tab.hear("a.png is no longer here")
+        assert world.stored() == before
+        world.db.execute("UPDATE project SET preview_revision = 4321")
+        heard = tab.hear('"preview_revision_rx_state_":4321')
+    for row in ROUTES.values():
+        if row.path.startswith(API):
+            url = world.server.origin + filled(row.path, ids)
+            heard += world.server.request(url, **world.headers("outsider")).text
+    assert world.leaks("outsider", heard) == []
 
 
 @pytest.mark.parametrize("who", sorted(APP))

@@ -104,7 +104,8 @@ class World:
         await team.change_account(OWNER, "host name", password=PASSWORD, current="", browser="")
         self.ids["host"] = OWNER
         for who in sorted(ACCOUNTS - HOST):
-            self.ids[who] = await team.join(await team.invite(OWNER, ""), f"{who} name", PASSWORD)
+            invite = await team.invite(OWNER, "")
+            self.ids[who] = (await team.join(invite, f"{who} name", PASSWORD)).id
         self.tokens["invite"] = await team.invite(OWNER, "secret-invite")
 
     async def _build_project(self, studio):
@@ -142,6 +143,7 @@ class World:
         self.provider.reply(say("Hello."))
         other = Project(studio, account_id=self.ids["outsider"])
         await other.send("Another project")
+        self.ids["other project"] = other.id
         self.tokens |= {
             "app guest": await sharing.create_link(owner, project, allows_remix=True),
             "chat guest": await sharing.create_link(owner, project, includes_chat=True),
@@ -173,7 +175,7 @@ class World:
             "version": (ids["version"], MEMBERS),
             "raw items": ("encrypted_content", EDITORS),
             "provider": (self.provider.url, EDITORS | HOST),
-            "models": ("first-model", ACCOUNTS),
+            "models": ("second-model", ACCOUNTS),
             "links": (ids["share"], PROJECT_OWNER),
             "site": (ids["site"], PROJECT_OWNER),
             "invites": ("secret-invite", HOST),

@@ -3,7 +3,7 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.runs.team import LONGEST_PASSWORD, SHORTEST_PASSWORD
+from slopweb.runs.passwords import LONGEST_PASSWORD, SHORTEST_PASSWORD
 from slopweb.store.accounts import MAX_NAME, OWNER
 from slopweb.store.invites import VALID_DAYS
 from slopweb.ui import islands

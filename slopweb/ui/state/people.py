@@ -10,7 +10,6 @@ from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.team import Person
-from slopweb.store import accounts
 from slopweb.ui.islands import toast
 from slopweb.ui.state.access import account, pass_of, public_address, studio
 from slopweb.web.doors import JOIN_PATH
@@ -62,7 +61,7 @@ class PeopleState(rx.State):
     @rx.event
     async def sign_out(self) -> None:
         """The gate then closes the socket of each of this browser's tabs, which reloads them."""
-        await studio().db.write(accounts.sign_out, pass_of(self).token_hash)
+        await studio().team.sign_out(pass_of(self).token_hash)
 
     @rx.event
     async def invite(self, form: dict[str, Any]) -> EventSpec | None:
@@ -106,7 +105,7 @@ class PeopleState(rx.State):
 
 def tokens_in(typed: str) -> int | None:
     """Nothing is no limit."""
-    if not (plain := re.sub(r"[\s,_’']|\.(?=\d{3}\b)", "", typed.lower())):
+    if not (plain := re.sub(r"[\s,_’']|\.(?=\d{3}(\.\d{3})*\s*$)", "", typed.lower())):
         return None
     found = _AMOUNT.fullmatch(plain)
     if found is None or re.search(r",\d{1,2}(?!\d)", typed):

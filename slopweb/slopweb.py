@@ -38,6 +38,7 @@ STYLES = (
     "panes",
     "code",
     "sharing",
+    "exchange",
 )
 
 

@@ -13,12 +13,28 @@ export function Dialog({ name, heading, children }) {
     element.current.togglePopover(open);
     if (open) element.current.focus();
   }, [open]);
+
+  // A button that has done its work often goes, or is disabled. The focus should not go with it.
+  useEffect(() => {
+    const observer = new MutationObserver(() => {
+      const { activeElement, body } = document;
+      if (activeElement === body || activeElement.disabled) element.current.focus();
+    });
+    observer.observe(element.current, {
+      subtree: true,
+      childList: true,
+      attributeFilter: ["disabled"],
+    });
+    return () => observer.disconnect();
+  }, []);
+
   return (
     <dialog
       ref={element}
       popover="auto"
       tabIndex={-1}
       aria-labelledby={id}
+      onClickCapture={ignoreDoubleClick}
       onToggle={({ newState }) => newState === "closed" && setOpen(false)}
     >
       {open && (
@@ -39,6 +55,13 @@ export function Dialog({ name, heading, children }) {
       )}
     </dialog>
   );
+}
+
+/** Its second half would make another link, or revoke the one that has moved up. */
+function ignoreDoubleClick(event) {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 export function LinkField({ url, label, testId, isNew, children }) {

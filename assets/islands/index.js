@@ -8,6 +8,7 @@ export { Composer } from "./Composer.jsx";
 export { ConnectionNotice, Loaded, Toast } from "./connection.jsx";
 export { Confirm, Dialog, LinkField } from "./dialogs.jsx";
 export { Disclosure, DisclosureButton, DisclosurePanel } from "./Disclosure.jsx";
+export { Export, Import } from "./exchange.jsx";
 export { Instructions, Rename, Resendable } from "./forms.jsx";
 export { Json } from "./Json.jsx";
 export { Back, Follow, Morph, Panel } from "./layout.jsx";

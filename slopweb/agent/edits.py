@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import accumulate, takewhile
 
-from slopweb.agent.paths import ToolError
+from slopweb.agent.outcomes import ToolError
 
 _NEAREST_LINES = 30
 _LONGEST_LINE = 200

@@ -2,7 +2,7 @@
 
 import re
 
-from slopweb.agent.paths import ToolError
+from slopweb.agent.outcomes import ToolError
 
 _LONGEST_LINE = 200
 

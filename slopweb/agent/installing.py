@@ -30,7 +30,7 @@ async def install(journal: Journal, bundler: Bundler, order: PackageOrder, files
         await installer.folder({**present, name: version})
         await report(f"Preparing {name} {version}")
         manifest = dependencies.with_dependency(files, name, version)
-        built = await bundler.build({**_EMPTY_APP, MANIFEST: manifest})
+        built = await bundler.build({**_EMPTY_APP, MANIFEST: manifest}, also=[name])
         if isinstance(built, list):
             raise PackageError(f"It does not work in a browser: {built[0].message}")
         return written(files, MANIFEST, manifest, f"Added {name} {version} to {MANIFEST}.")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from slopweb.agent.paths import ToolError
+from slopweb.errors import SlopwebError
 from slopweb.store.files import blob_hash
 from slopweb.trajectory.diffs import diff
 from slopweb.trajectory.events import FileChange, Image
@@ -11,6 +11,10 @@ from slopweb.trajectory.events import FileChange, Image
 MAX_FILE_BYTES = 1_000_000
 
 Files = Mapping[str, bytes]
+
+
+class ToolError(SlopwebError):
+    """A call that cannot be run. The message tells the model how to do better."""
 
 
 @dataclass(frozen=True)

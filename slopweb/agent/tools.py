@@ -12,12 +12,12 @@ from pydantic_core import from_json
 
 from slopweb.agent.edits import edited
 from slopweb.agent.elision import refuse_elision
-from slopweb.agent.outcomes import Files, ImageOrder, Outcome, PackageOrder, written
-from slopweb.agent.paths import ToolError, app_path, require_new_path, require_room
+from slopweb.agent.outcomes import Files, ImageOrder, Outcome, PackageOrder, ToolError, written
 from slopweb.images import FORMATS
 from slopweb.preview.dependencies import PackageError, parse_spec
 from slopweb.providers.items import ToolSpec
 from slopweb.store.files import blob_hash
+from slopweb.store.paths import PathError, app_path, require_new_path, require_room
 from slopweb.trajectory.events import FileChange, Mode
 from slopweb.trajectory.transcript import ToolCall
 from slopweb.trajectory.turn import ACTIVITY
@@ -218,7 +218,7 @@ def run(
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         return arguments, Outcome(f"Error: Bad arguments. {faults}.", ok=False)
-    except ToolError as error:
+    except (ToolError, PathError) as error:
         return arguments, Outcome(f"Error: {error}", ok=False)
 
 

@@ -5,7 +5,7 @@ import io
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -82,6 +82,38 @@ def show(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson 
     from slopweb.cli import turns
 
     asyncio.run(turns.show(project, as_json=as_json))
+
+
+@app.command()
+def export(
+    project: Annotated[str, typer.Argument(metavar="ID")],
+    form: Annotated[
+        Literal["zip", "git", "toml"],
+        typer.Option("--format", help="The app, a repository of its versions, or the chat."),
+    ],
+    output: Annotated[Path, typer.Option(help="The file to write. For git, a new folder.")],
+    with_history: Annotated[
+        bool, typer.Option("--with-history", help="Put the chat into the ZIP too.")
+    ] = False,
+) -> None:
+    """Write a project's app or its conversation to a file."""
+    from slopweb.cli import exchange
+
+    asyncio.run(exchange.export(project, form, output, history=with_history))
+
+
+@app.command("import")
+def bring_in(
+    path: Annotated[Path, typer.Argument(help="An app, as a ZIP or a folder, or a chat.")],
+    project: Annotated[
+        str | None, typer.Option(metavar="ID", help="Add the chat to this project.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a project of an export, a Vite app, or a Lovable or Manual Slop chat. Prints its id."""
+    from slopweb.cli import exchange
+
+    asyncio.run(exchange.bring_in(path, project, as_json=as_json))
 
 
 @app.command()

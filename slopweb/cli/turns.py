@@ -50,7 +50,7 @@ async def build(
     elif turn.changes:
         terminal.say(f"To see it: slopweb serve, then /projects/{lease.project_id}", "dim")
     if as_json:
-        print(_json(lease.project_id, [turn]))
+        print(as_document(lease.project_id, [turn]))
     elif turn.answer:
         print(terminal.inert(turn.answer))
     return turn.status == "completed"
@@ -60,7 +60,7 @@ async def show(project_id: str, *, as_json: bool) -> None:
     async with Studio(load_settings()).open(stays=False) as studio:
         snapshot = await studio.snapshot(OWNER, project_id)
     if as_json:
-        print(_json(project_id, snapshot.turns))
+        print(as_document(project_id, snapshot.turns))
     else:
         print(terminal.inert("\n\n".join([snapshot.project.title, *map(_text, snapshot.turns)])))
 
@@ -90,7 +90,7 @@ async def _follow(studio: Studio, lease: Lease) -> Turn:
             await watcher.wait()
 
 
-def _json(project_id: str, turns: Sequence[Turn]) -> str:
+def as_document(project_id: str, turns: Sequence[Turn], **more: object) -> str:
     def describe(turn: Turn) -> dict[str, Any]:
         return {
             "id": turn.id,
@@ -106,7 +106,7 @@ def _json(project_id: str, turns: Sequence[Turn]) -> str:
             "parts": [asdict(part) for part in turn.parts],
         }
 
-    document = {"project": project_id, "turns": [describe(turn) for turn in turns]}
+    document = {"project": project_id, "turns": [describe(turn) for turn in turns], **more}
     return json.dumps(document, indent=2, default=to_jsonable_python)
 
 

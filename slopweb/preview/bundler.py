@@ -4,12 +4,12 @@ import asyncio
 import json
 import os
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from slopweb.errors import SlopwebError
-from slopweb.preview import dependencies
+from slopweb.preview import dependencies, environment
 from slopweb.preview.bundle import BuildError, Bundle
 from slopweb.preview.dependencies import Installer, PackageError
 from slopweb.preview.toolchain import Toolchain, fingerprint
@@ -32,9 +32,12 @@ class Bundler:
         self._turn_taking = asyncio.Lock()
         self._builds: set[asyncio.Task[Built]] = set()
 
-    async def build(self, files: Mapping[str, bytes], *, production: bool = False) -> Built:
+    async def build(
+        self, files: Mapping[str, bytes], *, production: bool = False, also: Sequence[str] = ()
+    ) -> Built:
+        """`also` names packages to bundle even if the app does not import them."""
         # A caller that is cancelled must not leave its reply in the pipe for the next one.
-        build = asyncio.create_task(self._bundle(dict(files), production))
+        build = asyncio.create_task(self._bundle(dict(files), production, also))
         self._builds.add(build)
         build.add_done_callback(self._builds.discard)
         return await asyncio.shield(build)
@@ -46,15 +49,26 @@ class Bundler:
         await asyncio.gather(*self._builds, return_exceptions=True)
         await self._kill()
 
-    async def _bundle(self, files: Mapping[str, bytes], production: bool) -> Built:
+    async def _bundle(
+        self, files: Mapping[str, bytes], production: bool, also: Sequence[str]
+    ) -> Built:
         try:
-            packages = await self.installer.folder(dependencies.read(files))
+            wanted = await asyncio.to_thread(dependencies.needed, files)
+            packages = await self.installer.folder(wanted)
         except PackageError as error:
             return [BuildError(str(error), dependencies.MANIFEST, error.line)]
         texts = {path: _text(content) for path, content in files.items()}
         # Published files are named by their content, which the bundler lacks for a binary one.
         digests = {path: fingerprint({path: files[path]}) for path in files} if production else None
-        order = {"files": texts, "packages": str(packages), "digests": digests}
+        order = {
+            "files": texts,
+            "packages": str(packages),
+            "digests": digests,
+            "env": environment.variables(files, "production" if production else "development"),
+            # The starter's are sure to bundle, and soon imported. Others may be tools for Node.
+            "prebundled": [*(wanted.keys() & dependencies.read({}).keys()), *also],
+            "usesTailwind3": dependencies.uses_tailwind_3(files),
+        }
         request = json.dumps(order).encode()
         async with self._turn_taking:
             try:

@@ -8,7 +8,9 @@ import subprocess
 import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from slopweb.errors import SlopwebError
 from slopweb.preview import starter, toolchain
@@ -26,6 +28,13 @@ _VERSION = rf"(?:{_BOUND}(?:(?: \|\| | - | ){_BOUND})*|[a-z][a-z0-9-]*)"
 """A range or a tag. Neither can hold what a URL, a git address or a path needs."""
 _SPEC = re.compile(rf"({_NAME})(?:@({_VERSION}))?(?<!\.tgz)(?<!\.tar)(?<!\.gz)", re.ASCII)
 _LOCKED = re.compile(r'^ {4}"(.+?)": \["(@?[^@"]+)@([^"]*)"', re.MULTILINE)
+_EXACT = re.compile(r"\d+\.\d+\.\d+[\w.+-]*", re.ASCII)
+_APP_CODE = re.compile(
+    r"src/(?!.*\b(tests?|spec|stories|__tests__|setupTests|d)\b[./]).*\.([jt]sx?|css)"
+)
+_IMPORTED = re.compile(rf"""\b(?:from|import)\s*\(?["']({_NAME})""".encode())
+_OURS = {"tailwindcss", "vite"}
+"""The bundler stands in for these."""
 
 
 class PackageError(SlopwebError):
@@ -65,6 +74,39 @@ def read(files: Mapping[str, bytes]) -> dict[str, str]:
             line = text[: max(0, text.find(json.dumps(name)))].count("\n") + 1
             raise PackageError(str(error), line) from None
     return wanted
+
+
+def needed(files: Mapping[str, bytes]) -> dict[str, str]:
+    """What to install: also any `devDependencies` that the app imports, and as they are locked."""
+    wanted, tools = read(files), _section(_manifest(files), "devDependencies")
+    code = b"".join(data for path, data in files.items() if _APP_CODE.fullmatch(path))
+    for name in {found.decode() for found in _IMPORTED.findall(code)} & tools.keys() - _OURS:
+        if _SPEC.fullmatch(f"{name}@{tools[name]}"):
+            wanted.setdefault(name, tools[name])
+
+    locked = _section(files.get("package-lock.json", b"{}"), "packages")
+    root = locked.get("", {})
+    for name, version in wanted.items():
+        with suppress(AttributeError, LookupError, TypeError):
+            declared = root.get("devDependencies", {}) | root["dependencies"]
+            exact = locked[f"node_modules/{name}"]["version"]
+            # A lock file that another tool has left behind says nothing of a changed range.
+            wanted[name] = (
+                exact if declared[name] == version and _EXACT.fullmatch(exact) else version
+            )
+    return wanted
+
+
+def uses_tailwind_3(files: Mapping[str, bytes]) -> bool:
+    declared = _section(_manifest(files), "devDependencies") | read(files)
+    return bool(re.match(r"\D*[123]\b", str(declared.get("tailwindcss"))))
+
+
+def _section(document: str | bytes, name: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(document)[name])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return {}
 
 
 def with_dependency(files: Mapping[str, bytes], name: str, version: str) -> bytes:
@@ -121,7 +163,7 @@ class Installer:
         self._bun(folder, "--lockfile-only")
         locked = _LOCKED.findall((folder / "bun.lock").read_text(encoding="utf-8"))
         for _, name, version in locked:
-            if not re.fullmatch(r"\d+\.\d+\.\d+[\w.+-]*", version):
+            if not _EXACT.fullmatch(version):
                 raise PackageError(f"It needs {name}, which is not from the npm registry.")
         return {place: version for place, _, version in locked}
 

@@ -50,7 +50,7 @@ def _instructions(session: Session, project: Project) -> list[Entry]:
 
 
 def _unfamiliar(session: Session, project: Project) -> list[Entry]:
-    """The system prompt describes the starter, and a remix is none."""
+    """The system prompt describes the starter, and a remixed or imported app is not that."""
     paths = sorted(files.listing(session, project.id).items())
     if paths == sorted((path, files.blob_hash(data)) for path, data in starter.files().items()):
         return []

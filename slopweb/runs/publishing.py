@@ -1,8 +1,6 @@
 """Putting one version of an app on an address of its own, for anyone to use."""
 
 import asyncio
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +10,11 @@ from sqlmodel import Session
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler
-from slopweb.runs.titles import title_of
+from slopweb.runs.titles import slug, title_of
 from slopweb.store import access, files, sites, versions
 from slopweb.store.access import Role
 from slopweb.store.database import Database
-from slopweb.store.tables import Release, Site, Version
+from slopweb.store.tables import Release, Site
 from slopweb.trajectory.events import Problem
 
 
@@ -24,7 +22,6 @@ from slopweb.trajectory.events import Problem
 class Publication:
     site: Site | None
     releases: Sequence[tuple[int, str, int]]
-    latest: Version
 
 
 class Publishing:
@@ -35,8 +32,7 @@ class Publishing:
     async def of(self, account_id: str, project_id: str) -> Publication:
         def read(session: Session) -> Publication:
             access.require(session, account_id, project_id, Role.OWNER)
-            site, releases = session.get(Site, project_id), sites.releases(session, project_id)
-            return Publication(site, releases, versions.latest(session, project_id))
+            return Publication(session.get(Site, project_id), sites.releases(session, project_id))
 
         return await self._db.read(read)
 
@@ -55,7 +51,7 @@ class Publishing:
         def go_live(session: Session) -> None:
             access.require(session, account_id, project_id, Role.OWNER)
             if app is not None:
-                sites.add_release(session, project_id, number, built, _label(title_of(app)))
+                sites.add_release(session, project_id, number, built, slug(title_of(app)))
             sites.go_live(session, project_id, number)
 
         await self._db.write(go_live)
@@ -82,9 +78,3 @@ def _contents(bundle: Bundle) -> dict[str, bytes]:
         path: content.read_bytes() if isinstance(content, Path) else content
         for path, content in bundle.resources.items()
     }
-
-
-def _label(title: str) -> str:
-    letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
-    # No longer than this, or it could pass for a preview's key.
-    return re.sub(r"[^a-z0-9]+", "-", letters.replace("'", ""))[:30].strip("-") or "app"

@@ -48,6 +48,8 @@ class Shelf:
             if not access.require(session, guest, guest.project_id, Role.APP_GUEST).may_remix:
                 raise NotAllowedError("This link does not allow remixing.")
             app = files.previewed(session, guest.project_id)
+            if not app:
+                raise SlopwebError("This app has not been built yet.")
             app = _without_unused(app, images.shown_in(session, guest.project_id))
             copy = projects.create(session, account_id, f"Remix of {title_of(app)}", app, "Remixed")
             copy.preview_revision = 1

@@ -17,6 +17,7 @@ from slopweb.preview.bundler import Bundler
 from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.runs import briefing
 from slopweb.runs.feed import Feed, Snapshot
+from slopweb.runs.importing import Importing
 from slopweb.runs.messages import Message, compose
 from slopweb.runs.models import Models
 from slopweb.runs.publishing import Publishing
@@ -57,6 +58,7 @@ class Studio:
         self.shelf = Shelf(self.db, self.feed)
         self.sharing = Sharing(self.db, self.feed)
         self.publishing = Publishing(self.db, self.bundler)
+        self.importing = Importing(self.db, self.feed, self.bundler, self.models)
         self.team = Team(self.db)
 
     @asynccontextmanager

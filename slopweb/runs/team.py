@@ -72,7 +72,10 @@ class Team:
         )
         needs_proof = digest and account.password_hash
         if needs_proof and not await self._try(current, account, account_id, account_id):
-            raise SlopwebError("That is not your current password.")
+            raise SlopwebError(
+                "That is not your current password. If you have forgotten it, "
+                "`slopweb reset-password` on the server sets a new one."
+            )
 
         def change(session: Session) -> None:
             account = accounts.get(session, account_id)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from sqlmodel import Session
 
 from slopweb.agent.outcomes import MAX_FILE_BYTES
-from slopweb.agent.paths import require_new_path
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
 from slopweb.runs.runner import Runner
 from slopweb.store import access, branches, files, projects, turns, versions
 from slopweb.store.access import Reader, Role
 from slopweb.store.database import Database
+from slopweb.store.paths import require_new_path
 from slopweb.store.tables import Project, Version
 
 MAX_INSTRUCTIONS = 10_000

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement
@@ -27,15 +28,21 @@ def append_event(
             id=new_id(),
             turn_id=turn.id,
             at_ms=project.updated_at_ms if at_ms is None else at_ms,
-            title=payload.title,
-            payload=payload.model_dump(mode="json", exclude_none=True),
+            **stored_event(payload),
         )
     )
 
 
 def append_entry(session: Session, turn: TurnRow, entry: Entry) -> None:
-    stored = {**asdict(entry), "visibility": entry.visibility}
-    session.add(EntryRow(turn_id=turn.id, entry=stored))
+    session.add(EntryRow(turn_id=turn.id, entry=stored_entry(entry)))
+
+
+def stored_event(payload: Payload) -> dict[str, Any]:
+    return {"title": payload.title, "payload": payload.model_dump(mode="json", exclude_none=True)}
+
+
+def stored_entry(entry: Entry) -> dict[str, Any]:
+    return {**asdict(entry), "visibility": entry.visibility}
 
 
 def events_after(session: Session, project_id: str, seq: int) -> list[Event]:

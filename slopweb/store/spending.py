@@ -36,7 +36,8 @@ def require_allowance(session: Session, account_id: str) -> None:
     account = session.get_one(Account, account_id)
     if account.daily_tokens is not None and today(session, account_id) >= account.daily_tokens:
         wait = count(math.ceil((_DAY_MS - now_ms() % _DAY_MS) / 3_600_000), "hour")
+        again = f"It starts over at midnight UTC, within {wait}. " if account.daily_tokens else ""
         raise SlopwebError(
             f"{account.name} has reached the limit of {account.daily_tokens:,} tokens a day."
-            f"\n\nIt starts over at midnight UTC, within {wait}. The server's owner can raise it."
+            f"\n\n{again}The server's owner can raise it."
         )

@@ -61,6 +61,11 @@ def latest(session: Session, project_id: str) -> Version:
     return session.exec(newest.order_by(col(Version.number).desc()).limit(1)).one()
 
 
+def every(session: Session, project_id: str) -> Sequence[Version]:
+    ours = select(Version).where(Version.project_id == project_id)
+    return session.exec(ours.order_by(col(Version.number))).all()
+
+
 def newest(session: Session, project_id: str, limit: int | None = None) -> Sequence[Version]:
     """Without their manifests, as in the next."""
     return session.exec(_listed(project_id).order_by(col(Version.number).desc()).limit(limit)).all()

@@ -168,6 +168,23 @@ class CallAbandoned(Value):
     cause: Literal["retry", "text_only"] = "retry"
 
 
+class ThoughtImported(Value):
+    """Another product's thought, with no call on record around it."""
+
+    title: ClassVar[str] = "Thought imported"
+    kind: Literal["thought_imported"] = "thought_imported"
+    thinking: str | None = None
+    duration_ms: int | None = Field(None, ge=0, le=10**12)
+    model: str = ""
+    source_event: str | None = None
+
+
+class TextImported(Value):
+    title: ClassVar[str] = "Text imported"
+    kind: Literal["text_imported"] = "text_imported"
+    output: str
+
+
 class Compacted(Value):
     title: ClassVar[str] = "Conversation compacted"
     kind: Literal["compacted"] = "compacted"
@@ -227,6 +244,8 @@ Payload = Annotated[
     | OutputStarted
     | CallCompleted
     | CallAbandoned
+    | ThoughtImported
+    | TextImported
     | Compacted
     | ToolStarted
     | ToolFinished

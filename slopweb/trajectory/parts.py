@@ -21,6 +21,8 @@ class CallPart:
     thinking_event: str | None = None
     usage: Usage | None = None
     purpose: Purpose = "turn"
+    is_timed: bool = True
+    """False for an imported thought whose file does not say how long it took."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,6 +37,20 @@ def _fields(payload: e.Value) -> dict[str, Any]:
     return {name: value for name, value in payload if name != "kind"}
 
 
+def _imported_thought(event: e.Event, thought: e.ThoughtImported) -> CallPart:
+    return CallPart(
+        type="thinking",
+        id=event.id,
+        call_index=0,
+        model=thought.model,
+        started_at_ms=event.at_ms,
+        duration_ms=thought.duration_ms or 0,
+        is_timed=thought.duration_ms is not None,
+        content=thought.thinking,
+        thinking_event=thought.source_event or event.id,
+    )
+
+
 class _Fold:
     """The scratch copy that keeps a batch linear: parts are copied once, not once an event."""
 
@@ -91,6 +105,10 @@ class _Fold:
                 self.parts.append(
                     NoticePart(id=event.id, cause=cause, content=reason, wait_ms=wait)
                 )
+            case e.ThoughtImported():
+                self.parts.append(_imported_thought(event, payload))
+            case e.TextImported(output=output):
+                self.parts.append(TextPart(id=event.id, content=output))
             case e.Compacted(summary=summary, turns=turns):
                 self.parts.append(CompactionPart(id=event.id, content=summary, turns=turns))
             case e.ToolStarted(name=name, path=path, doing=doing):

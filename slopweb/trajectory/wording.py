@@ -1,6 +1,7 @@
 """How a turn and its parts are put into words, for the browser and the terminal alike."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import assert_never
@@ -58,7 +59,7 @@ class Headline:
 def headline(part: Part) -> Headline:
     match part:
         case CallPart(type="thinking", duration_ms=ms):
-            label = "Thinking…" if ms is None else f"Thought for {duration(ms)}"
+            label = "Thinking…" if ms is None else thought_for([part])
             return Headline(label, gist=prose_gist(part.content or ""))
         case CallPart(duration_ms=ms):
             return Headline("Model call…" if ms is None else f"Model call · {duration(ms)}")
@@ -81,6 +82,12 @@ def headline(part: Part) -> Headline:
             return Headline(label, gist=prose_gist(part.content))
         case _:
             assert_never(part)
+
+
+def thought_for(thoughts: Sequence[CallPart]) -> str:
+    if not any(thought.is_timed for thought in thoughts):
+        return "Thought"
+    return f"Thought for {duration(sum(thought.duration_ms or 0 for thought in thoughts))}"
 
 
 def _tool_headline(step: ToolPart) -> Headline:
@@ -129,7 +136,7 @@ def outcome(turn: Turn) -> str:
     """A finished turn's title: the pages that it made, or else the files that it changed most."""
     paths = changed_paths(turn)
     if not paths:
-        return "No files changed"
+        return "Changed the app" if turn.source == "import" else "No files changed"
     actions = {change.action for change in turn.changes}
     verb = (
         "Built" if "created" in actions else "Edited" if len(actions) > 1 else min(actions).title()

@@ -18,6 +18,7 @@ _PACKAGES = (
     "@fontsource-variable/inter@5.3.2",
     "@lezer/highlight@1.2.5",
     "codemirror@6.0.2",
+    "fflate@0.8.4",
     "react-markdown@10.1.0",
     "remark-gfm@4.0.1",
 )
@@ -277,6 +278,21 @@ class Confirm(Island):
     tag = "Confirm"
     question: rx.Var[str]
     on_confirm: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class Import(Island):
+    """Into `project`, or else as a new one."""
+
+    tag = "Import"
+    project: rx.Var[str]
+    max_bytes: rx.Var[int]
+    on_imported: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class Export(Island):
+    tag = "Export"
+    project: rx.Var[str]
+    may_read_raw: rx.Var[bool]
 
 
 class Toast(Island):

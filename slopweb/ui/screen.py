@@ -55,6 +55,7 @@ class Frame:
     project_id: str = ""
     instructions: str = ""
     files_version: str = ""
+    latest_version: int = 0
     build_problems: list[str] = field(default_factory=list)
     model_id: str = ""
     models: list[ModelOption] = field(default_factory=list)
@@ -81,6 +82,7 @@ class Screen:
             project_id=project.id,
             instructions=project.instructions,
             files_version=f"{project.revision}.{changes}",
+            latest_version=snapshot.margins.latest_version,
             build_problems=[str(Problem(**problem)) for problem in project.build_problems],
             model_id=picker.choice(models, project.model_id),
             models=models,

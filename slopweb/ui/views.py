@@ -127,7 +127,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
     elif running and turn.phase != "answering":
         marker = "Thinking…"
     else:
-        marker = f"Thought for {wording.duration(sum(t.duration_ms or 0 for t in thoughts))}"
+        marker = wording.thought_for(thoughts)
     error, _, advice = (turn.error or "").partition("\n\n")
     return TurnView(
         id=turn.id,
@@ -156,7 +156,8 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
 
 def title(turn: Turn) -> str:
     finished_work = turn.has_activity and turn.status != "running"
-    return wording.outcome(turn) if finished_work else wording.gist(turn.prompt, 80) or "Images"
+    prompt = wording.gist(turn.prompt, 80) or ("Images" if turn.images else "No prompt")
+    return wording.outcome(turn) if finished_work else prompt
 
 
 def _warning(turn: Turn) -> str:
@@ -177,11 +178,11 @@ def _step(turn: Turn) -> str:
 
 
 def _summary(turn: Turn) -> str:
-    files = len(wording.changed_paths(turn))
+    files, took = len(wording.changed_paths(turn)), (turn.ended_at_ms or 0) - turn.started_at_ms
     pieces = [
         turn.status.capitalize() if turn.status != "completed" else "",
         wording.count(files, "file") if files else "",
-        wording.duration((turn.ended_at_ms or 0) - turn.started_at_ms),
+        "Imported" if turn.source == "import" else wording.duration(took),
     ]
     return " · ".join(filter(None, pieces))
 

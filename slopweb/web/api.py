@@ -4,7 +4,7 @@ import asyncio
 import base64
 import json
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from starlette.applications import Starlette
@@ -14,8 +14,10 @@ from starlette.routing import Route
 
 from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.errors import SlopwebError
+from slopweb.exchange import inbound
+from slopweb.exchange.haul import MAX_BYTES
 from slopweb.images import FORMATS, MAX_UPLOAD_BYTES
-from slopweb.runs import changes
+from slopweb.runs import changes, exporting
 from slopweb.runs.attachments import upload
 from slopweb.runs.studio import Studio
 from slopweb.runs.workbench import StaleError
@@ -51,6 +53,9 @@ def api(studio: Studio) -> Starlette:
             Route(f"{file_url}s", routes.list_files),
             Route(file_url, routes.show_file),
             Route(file_url, routes.save_file, methods=["PUT"]),
+            Route(f"{API_PATH}projects/{{project}}/export.{{form}}", routes.export),
+            Route(f"{API_PATH}projects/{{project}}/imports", routes.bring_in, methods=["POST"]),
+            Route(f"{API_PATH}imports", routes.bring_in, methods=["POST"]),
         ],
         exception_handlers=dict.fromkeys(refusals, _refuse),
     )
@@ -116,6 +121,26 @@ class _Routes:
             request.user, project_id, path, edit.text, edit.base
         )
         return JSONResponse({"hash": digest})
+
+    async def export(self, request: Request) -> Response:
+        project_id, form = request.path_params["project"], request.path_params["form"]
+        if form not in get_args(exporting.Format):
+            return Response(status_code=404)
+        with_history = bool(request.query_params.get("history"))
+        name, content = await self._db.read(
+            exporting.export, request.user, project_id, form, with_history=with_history
+        )
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        media_type = "application/toml" if form == "toml" else "application/zip"
+        return Response(content, headers=headers, media_type=media_type)
+
+    async def bring_in(self, request: Request) -> Response:
+        account_id, name = _account(request), request.query_params.get("name", "The file")[:200]
+        into = await self._project_id(request, Role.EDITOR) if request.path_params else None
+        haul = await asyncio.to_thread(
+            inbound.from_bytes, name, await read_body(request, MAX_BYTES)
+        )
+        return JSONResponse(vars(await self._studio.importing.store(account_id, haul, into)))
 
     async def _project_id(self, request: Request, least: Role) -> str:
         wanted = request.path_params["project"]

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from html import escape
 from urllib.parse import parse_qsl
 
 from starlette.applications import Starlette
@@ -102,7 +103,10 @@ class Doors:
             return forms.sign_in_to_remix(request.scope["path"], has_passwords=has_passwords)
         if request.method != "POST":
             return forms.remix(await db.read(previewed_title, guest.project_id))
-        copy = await self._studio.shelf.remix(account_id, guest)
+        try:
+            copy = await self._studio.shelf.remix(account_id, guest)
+        except SlopwebError as error:
+            return notices.notice(409, "No copy was made", escape(str(error)))
         return RedirectResponse(f"{request.scope['origin']}/projects/{copy.id}", 303)
 
     async def _enter(self, account: Account, request: Request, then: str = "") -> Response:

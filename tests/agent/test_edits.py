@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from slopweb.agent.edits import edited
 from slopweb.agent.elision import refuse_elision
-from slopweb.agent.paths import ToolError
+from slopweb.agent.outcomes import ToolError
 
 FILE = "function f() {\n  if (a) {\n    one();  \n  }\n  two();\n}\n"
 WITH_TWO = FILE.replace("one();  ", "uno();\n    dos();")

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from tests.exchange.samples import chat, think
 from tests.support.provider import Pause, call, picture, say, thought, write_app
 from tests.support.server import KEY, Server, environment, slopweb, start
 
@@ -167,3 +168,20 @@ def test_build_takes_a_model_an_image_and_plan_mode(provider, tmp_path):
 
     unknown = slopweb("build", "Hi", "--model", "other", env=env)
     assert (unknown.returncode, "test-model, mine" in unknown.stderr) == (1, True)
+
+
+def test_import_and_export(env, tmp_path):
+    def run(*arguments):
+        return slopweb(*arguments, env=env, cwd=tmp_path)
+
+    (tmp_path / "CHAT.TXT").write_text(json.dumps(chat("Hello", think("Hm", 2) + "Hi")))
+    first = json.loads(run("import", "CHAT.TXT", "--json").stdout)
+    assert first["summary"]["imported"] == "Imported a Lovable chat: 1 turn, 1 thought."
+    exported = run("export", first["project"], "--format", "toml", "--output", "out/a.toml")
+    assert "not redacted" in exported.stderr
+
+    both = json.loads(run("import", "out/a.toml", "--project", first["project"], "--json").stdout)
+    assert [turn["parts"] for turn in both["turns"]] == [first["turns"][0]["parts"]] * 2
+    missing = run("import", "nothing")
+    assert (missing.returncode, missing.stdout) == (1, "")
+    assert "No such file" in missing.stderr

@@ -86,6 +86,8 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
     ui.expect_status("stopped")
     pause.release()
 
+    open_by_keyboard("export-button")
+    check("export", page.get_by_test_id("export-zip"))
     open_by_keyboard("publish-button")
     open_by_keyboard("publish-confirm")
     check("publish", page.get_by_test_id("release-row"))

@@ -45,7 +45,12 @@ def expect_turned_away(guest):
 
 def test_a_guest_follows_a_turn_live_until_the_link_is_revoked(ui, provider, guests):
     ui.build(provider, write_app("One"))
-    link = ui.share(chat=True)
+    ui.share()
+    ui.page.get_by_test_id("share-revoke").dblclick()
+    ui.page.get_by_test_id("share-include-chat").check()
+    ui.page.get_by_test_id("share-create").dblclick()
+    expect(ui.page.get_by_role("heading", name="App, chat and Details")).to_have_count(1)
+    link = ui.page.get_by_test_id("share-link").input_value()
     expect(ui.page.get_by_test_id("only-here")).to_contain_text("SLOPWEB_PUBLIC_URL")
     guest = Workspace(guests.new_page(), link)
     requests = []

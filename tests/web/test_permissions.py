@@ -164,6 +164,7 @@ def door(path, answers, changes=NOBODY, body=None):
 
 API = "/api/projects/{project}"
 EDIT = b'{"text": "New", "base": null}'
+A_CHAT = b'[{"role": "user", "content": "Hello"}]'
 REMIX = "/share/{app guest's token}/remix"
 
 ROUTES = {
@@ -186,6 +187,16 @@ ROUTES = {
     "GET /api/projects/{project}/files": Request(f"{API}/files", MEMBERS),
     "GET /api/projects/{project}/file": Request(f"{API}/file?path=own.md", MEMBERS, shows="file"),
     "PUT /api/projects/{project}/file": Request(f"{API}/file?path=a.md", EDITORS, EDITORS, EDIT),
+    "GET /api/projects/{project}/export.{form}": Request(f"{API}/export.zip", MEMBERS),
+    "GET /api/projects/{project}/export.{form} of versions": Request(f"{API}/export.git", MEMBERS),
+    "GET /api/projects/{project}/export.{form} with raw items": Request(
+        f"{API}/export.zip?history=1", EDITORS
+    ),
+    "GET /api/projects/{project}/export.{form} of raw items": Request(
+        f"{API}/export.toml", EDITORS, shows="raw items"
+    ),
+    "POST /api/projects/{project}/imports": Request(f"{API}/imports", EDITORS, EDITORS, A_CHAT),
+    "POST /api/imports": Request("/api/imports", ACCOUNTS, ACCOUNTS, A_CHAT),
     "GET /sign-in": door("/sign-in?key={chat guest's token}", NOBODY),
     "POST /sign-in": door(
         "/sign-in", EVERYONE, EVERYONE, f"name=viewer+name&password={PASSWORD}".encode()
@@ -235,7 +246,7 @@ def filled(value, ids):
 def test_every_handler_and_route_has_a_row(surface):
     handlers = {"setvar" if name.endswith(".setvar") else name for name in surface["handlers"]}
     assert handlers == set(HANDLERS)
-    assert set(surface["routes"]) == set(ROUTES)
+    assert set(surface["routes"]) == {" ".join(name.split()[:2]) for name in ROUTES}
 
 
 @pytest.mark.parametrize("name", HANDLERS)

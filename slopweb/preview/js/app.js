@@ -13,8 +13,10 @@ const LOADERS = {
   ".jsx": "jsx",
   ".js": "jsx",
   ".mjs": "js",
+  ".mts": "ts",
   ".json": "json",
 };
+const UNREAD = [".scss", ".sass", ".less", ".styl", ".vue", ".svelte", ".mdx"];
 const ASSET_URL = /\bnew URL\(\s*["']([^"'\n]+)["'],\s*import\.meta\.url\s*\)/g;
 
 /** A subclass says where packages' scripts come from, and at which address a file is served. */
@@ -22,9 +24,9 @@ export class Build {
   appFiles = {};
   packageFiles = {};
 
-  constructor(sources, entries) {
-    this.sources = sources;
-    this.entries = entries;
+  /** `sheets` are compiled stylesheets, which another build of the same sources can hand on. */
+  constructor(sources, entries, sheets = new Map()) {
+    Object.assign(this, { sources, entries, sheets });
   }
 
   /** Resolves to a function that gives the output with a certain extension. */
@@ -34,10 +36,11 @@ export class Build {
       build.onLoad({ filter: /.*/ }, (module) => this.load(module));
     };
     const PROD = mode === "production";
-    const env = { MODE: mode, DEV: !PROD, PROD, SSR: false, BASE_URL: "/" };
+    const env = { ...this.sources.env, MODE: mode, DEV: !PROD, PROD, SSR: false, BASE_URL: "/" };
     const { outputFiles } = await esbuild.build({
       ...SHARED_OPTIONS,
       define: {
+        "process.env": "{}",
         "process.env.NODE_ENV": JSON.stringify(mode),
         "import.meta.env.DEV": `${env.DEV}`,
         "import.meta.env.PROD": `${env.PROD}`,
@@ -90,7 +93,11 @@ export class Build {
     if (namespace === "raw") return { contents: this.sources.read(path), loader: "text" };
 
     const extension = namespace === "url" ? "" : posix.extname(path);
-    if (extension === ".css") return loadStylesheet(path, this.sources);
+    if (extension === ".css") {
+      if (!this.sheets.has(path)) this.sheets.set(path, loadStylesheet(path, this.sources));
+      return this.sheets.get(path);
+    }
+    if (UNREAD.includes(extension)) return refusal(`${extension} files are not supported.`);
     const loader = LOADERS[extension];
     if (!loader) return { contents: this.urlOf(path), loader: "text" };
     const contents = this.sources.read(path).replace(ASSET_URL, (expression, specifier) => {

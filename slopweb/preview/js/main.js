@@ -8,9 +8,9 @@ import { Sources } from "./sources.js";
 
 const installed = new Map();
 
-async function build({ files, packages: folder, digests }) {
+async function build({ files, packages: folder, digests, ...about }) {
   if (!installed.has(folder)) installed.set(folder, new Packages(folder));
-  const sources = new Sources(new Map(Object.entries(files)), installed.get(folder));
+  const sources = new Sources(new Map(Object.entries(files)), installed.get(folder), about);
   return digests ? buildForProduction(sources, digests) : buildPreview(sources);
 }
 

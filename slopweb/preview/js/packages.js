@@ -62,15 +62,14 @@ export class Packages {
   }
 
   /**
-   * Every package as ES modules that share one copy of what they have in common.
-   * `subpaths` are the entry points that an app imports beyond each package's main one.
+   * These entry points as ES modules that share one copy of what they have in common.
    */
-  async prebundle(subpaths) {
-    const id = Bun.hash(JSON.stringify([this.folder, `${VERSION}`, subpaths.toSorted()]));
+  async prebundle(wanted) {
+    const id = Bun.hash(JSON.stringify([this.folder, `${VERSION}`, wanted.toSorted()]));
     const key = id.toString(36);
     if (!this.#prebundles.has(key)) {
       const folder = join(this.folder, `prebundle-${key}`);
-      if (!existsSync(folder)) await this.#bundle(subpaths, folder);
+      if (!existsSync(folder)) await this.#bundle(wanted, folder);
       const index = JSON.parse(readFileSync(join(folder, "index.json"), "utf8"));
       const url = (file) => `/_slopweb/packages/${key}/${file}`;
       this.#prebundles.set(key, {
@@ -81,8 +80,8 @@ export class Packages {
     return this.#prebundles.get(key);
   }
 
-  async #bundle(subpaths, folder) {
-    const specifiers = [...this.names, ...ALWAYS, ...subpaths].filter((s) => this.isScript(s));
+  async #bundle(wanted, folder) {
+    const specifiers = [...new Set([...ALWAYS, ...wanted])].filter((s) => this.isScript(s));
     const stem = (specifier) => specifier.replaceAll("/", "+");
     const scratch = await mkdtemp(`${folder}-`);
     try {

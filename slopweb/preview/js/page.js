@@ -7,7 +7,9 @@ export const PAGE = "/index.html";
 /** The scripts and stylesheets that a build starts from, and the page with `tags` in their place. */
 export function readPage(sources) {
   if (!sources.has(PAGE)) throw new Problem("The app needs this file.", "index.html", 1);
-  const original = sources.read(PAGE);
+  const original = sources
+    .read(PAGE)
+    .replace(/%(VITE_\w+)%/g, (all, name) => sources.env[name] ?? all);
   const entries = [];
   const take = (attribute, required) => ({
     element(element) {

@@ -26,13 +26,16 @@ const { outputFiles: bridge } = await esbuild.build({
 
 export async function buildPreview(sources) {
   const page = readPage(sources);
-  const begin = async (subpaths) =>
-    new PreviewBuild(sources, page.entries, await sources.packages.prebundle([...subpaths]));
+  const sheets = new Map();
+  async function begin(imported) {
+    const prebundle = await sources.packages.prebundle([...sources.prebundled, ...imported]);
+    return new PreviewBuild(sources, page.entries, sheets, prebundle);
+  }
 
   let build = await begin([]);
   let output = await build.run("development", OPTIONS);
-  if (build.subpaths.size) {
-    build = await begin(build.subpaths);
+  if (build.lacking.size) {
+    build = await begin(build.lacking);
     output = await build.run("development", OPTIONS);
   }
   return build.reply({
@@ -46,10 +49,10 @@ export async function buildPreview(sources) {
 
 class PreviewBuild extends Build {
   /** Package entry points that the app imports and the prebundle lacks. */
-  subpaths = new Set();
+  lacking = new Set();
 
-  constructor(sources, entries, prebundle) {
-    super(sources, entries);
+  constructor(sources, entries, sheets, prebundle) {
+    super(sources, entries, sheets);
     this.shims = prebundle.shims;
     this.packageFiles = { ...prebundle.files };
   }
@@ -69,7 +72,7 @@ class PreviewBuild extends Build {
   resolveScript(specifier) {
     if (this.shims.has(specifier)) return { path: specifier, namespace: "package" };
     if (!this.sources.packages.isScript(specifier)) return undefined;
-    this.subpaths.add(specifier);
+    this.lacking.add(specifier);
     return { path: specifier, external: true };
   }
 

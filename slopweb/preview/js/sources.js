@@ -12,9 +12,8 @@ export const isLocal = (specifier) => /^(\.\.?(\/|$)|\/|@\/)/.test(specifier);
 export const inPackages = (path) => path.startsWith(IN_PACKAGES);
 
 export class Sources {
-  constructor(files, packages) {
-    this.files = files;
-    this.packages = packages;
+  constructor(files, packages, { env, prebundled, usesTailwind3 }) {
+    Object.assign(this, { files, packages, env, prebundled, usesTailwind3 });
   }
 
   /** The file that a relative, absolute or `@/` specifier names, or undefined. */

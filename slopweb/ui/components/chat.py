@@ -13,7 +13,9 @@ from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
 from slopweb.ui.views import TurnView
 
-_NO_TURNS = "This app came without a chat. It begins with the first change that is asked for."
+_NO_TURNS = (
+    "No chat yet. It begins with the first change that is asked for, or with one that is imported."
+)
 
 
 def chat() -> rx.Component:

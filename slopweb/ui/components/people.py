@@ -42,7 +42,7 @@ def _account() -> rx.Component:
         rx.cond(State.has_password, current),
         rx.el.footer(
             submit("Save account", kind="primary", test_id="account-save"),
-            rx.el.p(rx.cond(State.saves, "Saved", ""), role="status"),
+            rx.el.p(rx.cond(State.is_saved, "Saved", ""), role="status"),
             button(icon("log_out"), "Sign out", test_id="sign-out", on_click=State.sign_out),
         ),
         on_submit=State.save_account,
@@ -97,7 +97,6 @@ def _person(person: ObjectVar[PersonView]) -> rx.Component:
         rx.el.input(
             name="cap",
             default_value=person.cap,
-            key=person.cap,
             placeholder="No daily limit",
             aria_label=f"Tokens a day for {person.name}",
             auto_complete="off",

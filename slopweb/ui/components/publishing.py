@@ -33,7 +33,8 @@ def _publishing(number: object) -> object:
 
 
 def _site() -> rx.Component:
-    is_live, is_current = State.live >= 0, State.live == State.latest
+    is_live, is_current = State.live >= 0, State.live == State.latest_version
+    is_unbuilt = State.preview_revision == 0
     visit = rx.el.a(
         icon("external_link"),
         href=State.url,
@@ -47,11 +48,16 @@ def _site() -> rx.Component:
         rx.cond(is_live, "Update", "Publish"),
         kind="primary",
         test_id="publish-confirm",
-        disabled=State.building | is_current,
-        on_click=_publishing(State.latest),
+        disabled=State.building | State.running | is_unbuilt | is_current,
+        on_click=_publishing(State.latest_version),
     )
-    status = rx.cond(
-        is_current, "The latest version is live.", f"Version {State.latest}: {State.latest_title}"
+    status = rx.match(
+        True,
+        (State.building, "Building…"),
+        (State.running, "Wait for the turn to end."),
+        (is_unbuilt, "Nothing has been built yet."),
+        (is_current, "The latest version is live."),
+        f"The latest is version {State.latest_version}.",
     )
     return rx.el.section(
         rx.el.p(
@@ -66,7 +72,7 @@ def _site() -> rx.Component:
         ),
         rx.cond(State.is_local, only_here("a published app")),
         rx.el.footer(
-            rx.el.p(rx.cond(State.building, "Building…", status), role="status"),
+            rx.el.p(status, role="status"),
             rx.cond(is_live, button("Unpublish", test_id="unpublish", on_click=State.unpublish)),
             go,
         ),

@@ -5,6 +5,7 @@ import reflex as rx
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, corner, icon, logo, problem
 from slopweb.ui.components.composer import composer
+from slopweb.ui.components.exchange import import_project
 from slopweb.ui.components.projects import projects
 from slopweb.ui.state.home import HomeState as State
 
@@ -18,7 +19,7 @@ _EXAMPLES = {
 
 def home_page() -> rx.Component:
     return rx.el.div(
-        rx.el.header(logo("slopweb"), corner(), class_name="top"),
+        rx.el.header(logo("slopweb"), corner(import_project()), class_name="top"),
         rx.el.main(
             rx.el.h1("What would you like to build?"),
             rx.el.p("Describe an app, watch it come to life, and read how the model got there."),

@@ -4,7 +4,7 @@ import reflex as rx
 
 from slopweb.store.access import Role
 from slopweb.ui import islands
-from slopweb.ui.components import panes, publishing, sharing
+from slopweb.ui.components import exchange, panes, publishing, sharing
 from slopweb.ui.components.basics import corner, logo
 from slopweb.ui.components.chat import chat
 from slopweb.ui.components.comms import comms
@@ -31,7 +31,7 @@ def _workspace() -> rx.Component:
         ("code", panes.code()),
         ("history", panes.history()),
         ("instructions", panes.instructions()),
-        ("comms", comms()),
+        ("comms", rx.cond(may(Role.EDITOR), comms())),
         rx.fragment(),
     )
     tabs = [tab(pane) for pane in PANES[1:] if pane != "comms"]
@@ -39,7 +39,7 @@ def _workspace() -> rx.Component:
     return frame(
         logo(),
         rx.fragment(*tabs, rx.cond(may(Role.EDITOR), tab("comms"))),
-        corner(rx.cond(may(Role.OWNER), owners)),
+        corner(rx.cond(may(Role.OWNER), owners), exchange.export()),
         chat(),
         over_preview,
     )

@@ -36,6 +36,7 @@ class PeopleState(rx.State):
     has_password: rx.Field[bool] = rx.field(False)
     saves: rx.Field[int] = rx.field(0)
     """Counts them, to empty the form after each."""
+    is_saved: rx.Field[bool] = rx.field(False)
     others: rx.Field[list[PersonView]] = rx.field(default_factory=list)
     invites: rx.Field[list[InviteView]] = rx.field(default_factory=list)
     new_link: rx.Field[str] = rx.field("")
@@ -43,7 +44,7 @@ class PeopleState(rx.State):
 
     @rx.event
     async def load(self) -> EventSpec | None:
-        self.new_link, self.saves = "", 0
+        self.new_link = ""
         return await self._try()
 
     @rx.event
@@ -54,7 +55,7 @@ class PeopleState(rx.State):
             await studio().team.change_account(
                 me, name, password=password, current=current, browser=pass_of(self).token_hash
             )
-            self.saves += 1
+            self.saves, self.is_saved = self.saves + 1, True
 
         return await self._try(save)
 
@@ -89,6 +90,7 @@ class PeopleState(rx.State):
     async def _try(
         self, action: Callable[[str], Awaitable[object]] | None = None
     ) -> EventSpec | None:
+        self.is_saved = False
         try:
             account_id = await account(self)
             if action:

@@ -22,8 +22,6 @@ class PublishingState(DialogState):
     url: rx.Field[str] = rx.field("")
     live: rx.Field[int] = rx.field(-1)
     """The number of the version that is published, if any is."""
-    latest: rx.Field[int] = rx.field(0)
-    latest_title: rx.Field[str] = rx.field("")
     releases: rx.Field[list[ReleaseView]] = rx.field(default_factory=list)
     building: rx.Field[bool] = rx.field(False)
 
@@ -56,5 +54,4 @@ class PublishingState(DialogState):
         self.is_local = address.is_local
         self.url = address.app_origin(site.label) if site else ""
         self.live = site.live if site and site.live is not None else -1
-        self.latest, self.latest_title = found.latest.number, found.latest.title
         self.releases = [ReleaseView(*release) for release in found.releases]

@@ -40,6 +40,7 @@ class WorkspaceState(rx.State):
     running: rx.Field[bool] = rx.field(False)
     instructions: rx.Field[str] = rx.field("")
     files_version: rx.Field[str] = rx.field("")
+    latest_version: rx.Field[int] = rx.field(0)
     preview_origin: rx.Field[str] = rx.field("")
     preview_revision: rx.Field[int] = rx.field(0)
     build_problems: rx.Field[list[str]] = rx.field(default_factory=list)

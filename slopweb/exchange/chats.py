@@ -1,0 +1,76 @@
+"""Tells from a file's content which kind of chat it is, and reads it."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from slopweb.exchange import manual_slop
+from slopweb.exchange.haul import Haul, UnreadableError
+from slopweb.exchange.history import reading as history
+from slopweb.exchange.lovable import documents, markdown
+
+_JSON = re.compile(r"\s*+(\{|\[\s*+(\]|\{|\[\s*+\{))")
+_TOML = re.compile(r"""(?:\s++|#.*+)*+(\[.+\][ \t]*(#.*)?\r?$|[\w"'.-]++[ \t]*=)""", re.MULTILINE)
+_KNOWN = (
+    "slopweb imports its own exports, Manual Slop's TOML, Lovable chats as JSON or Markdown, "
+    "and Vite apps as a ZIP or a folder."
+)
+
+
+def read(files: Mapping[str, bytes], haul: Haul) -> None:
+    """Several files can only be the pages, or the single messages, of one chat in JSON."""
+    found = []
+    for name, content in sorted(files.items()):
+        with _naming(name):
+            text = _text(content)
+            if len(files) == 1 and not _JSON.match(text):
+                return _read_other(text, haul)
+            found += documents.parse(text)
+    with _naming(", ".join(sorted(files)[:2])):
+        documents.read(found, haul)
+    return None
+
+
+def _read_other(text: str, haul: Haul) -> None:
+    if _TOML.match(text):
+        try:
+            document = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise UnreadableError(f"It is not valid TOML: {error}.") from None
+        if history.is_history(document):
+            history.read(document, haul)
+        elif manual_slop.is_history(document):
+            manual_slop.read(document, haul)
+        else:
+            raise UnreadableError(
+                "It is TOML, but has no conversation. Manual Slop keeps that in a second file, "
+                "whose name ends in _history.toml."
+            )
+    elif markdown.is_export(text):
+        haul.sources.append("a Lovable chat in Markdown")
+        markdown.read(text, haul)
+    else:
+        raise UnreadableError(
+            f"It is {'not a known format' if text.strip() else 'empty'}. {_KNOWN}"
+        )
+
+
+def _text(content: bytes) -> str:
+    if b"\0" in content:
+        raise UnreadableError(
+            f"It is binary, or UTF-16 text that should be saved as UTF-8. {_KNOWN}"
+        )
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(f"Line {line} is not UTF-8. Save the file as UTF-8.") from None
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError as error:
+        raise UnreadableError(f"{name}: {error}") from None

@@ -1,0 +1,131 @@
+"""From the file back to the conversation."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from pydantic import TypeAdapter, ValidationError
+
+from slopweb.exchange import loose
+from slopweb.exchange.haul import MAX_TURNS, Haul, UnreadableError
+from slopweb.exchange.history import schema
+from slopweb.exchange.scribe import retold
+from slopweb.store.tables import new_id, now_ms
+from slopweb.trajectory import events as e
+from slopweb.trajectory.record import Stamped, TurnRecord
+from slopweb.trajectory.transcript import Entry
+
+_ENTRY = TypeAdapter(Entry)
+
+
+def is_history(document: dict[str, Any]) -> bool:
+    return document.get("format") == schema.FORMAT
+
+
+def read(document: dict[str, Any], haul: Haul) -> None:
+    version = document.get("format_version")
+    if not isinstance(version, int):
+        raise UnreadableError("Its format_version is missing, or is not a whole number.")
+    if version > schema.VERSION:
+        raise UnreadableError(
+            f"It has format version {version}, and this slopweb reads up to {schema.VERSION}. "
+            "Upgrade slopweb."
+        )
+    with _at():
+        history = schema.History.model_validate(document)
+    if len(history.turns) > MAX_TURNS:
+        raise UnreadableError(f"A chat can have at most {MAX_TURNS:,} turns.")
+
+    records, entries = [], 0
+    for number, turn in enumerate(history.turns, 1):
+        records.append(record := _record(turn, f"turn {number}", haul))
+        entries += len(record.entries)
+        if not all(0 <= entry.covers < entries for entry in record.entries):
+            raise UnreadableError(f"In turn {number}, a raw item covers more than comes before it.")
+    haul.sources.append("a slopweb history")
+    haul.title, haul.instructions, haul.is_ours = history.title, history.instructions, True
+    haul.branches = [records]
+    haul.images = {(image.hash, image.view): image.content for image in history.images}
+
+
+def _record(turn: schema.Turn, place: str, haul: Haul) -> TurnRecord:
+    with _at(place):
+        started = e.TurnStarted.model_validate({**(turn.model_extra or {}), "author": ""})
+    events = [Stamped(turn.id or new_id(), loose.moment(turn.at) or now_ms(), started)]
+    draft = None
+    for number, step in enumerate(turn.steps, 1):
+        with _at(place, f"step {number}"):
+            stamp = schema.Stamp.model_validate(step)
+            own_id, at_ms = stamp.id or new_id(), loose.moment(stamp.at) or events[-1].at_ms
+            if (step_type := loose.text(step, "type")) == "call":
+                call = schema.Call.model_validate(step)
+                events += _call_events(call, own_id, at_ms)
+                shown = {
+                    "call_index": call.index,
+                    "thinking": call.thinking or "",
+                    "text": call.output,
+                }
+                draft = e.Draft(turn_id="", **shown) if call.interrupted else None
+            elif step_type in schema.STEPS:
+                events.append(Stamped(own_id, at_ms, _payload(step_type, step, draft)))
+                draft = None
+            else:
+                haul.skipped["steps of a type that this slopweb does not know"] += 1
+    if not isinstance(events[-1].payload, e.TurnEnded):
+        ended = e.TurnEnded(status="completed", draft=draft)
+        events.append(Stamped(new_id(), events[-1].at_ms, ended))
+
+    entries = []
+    for number, item in enumerate(turn.raw_items or [], 1):
+        with _at(place, f"raw item {number}"):
+            entries.append(_ENTRY.validate_python(json.loads(item)))
+    # Someone may have taken them out, before handing the file on.
+    has_prompt = any(entry.type == "prompt" for entry in entries)
+    return TurnRecord(events, entries if has_prompt else list(retold(events)))
+
+
+def _payload(step_type: str, step: dict[str, Any], draft: e.Draft | None) -> e.Payload:
+    """A file names no account and no blob here: a hash could be that of someone else's file."""
+    fields = {**step, "author": "", "draft": draft}
+    if isinstance(step.get("arguments"), str):
+        fields["arguments"] = json.loads(step["arguments"])
+    if "change" in step:
+        fields["change"] = {**loose.table(step["change"]), "before": None, "after": None}
+    return cast(e.Payload, schema.STEPS[step_type].model_validate(fields))
+
+
+def _call_events(call: schema.Call, call_id: str, at_ms: int) -> Iterator[Stamped]:
+    until = at_ms + call.duration_ms
+    begun = e.CallStarted(call_index=call.index, model=call.model, purpose=call.purpose)
+    yield Stamped(call_id, at_ms, begun)
+    if call.thinking_event or call.thinking:
+        yield Stamped(call.thinking_event or new_id(), at_ms, e.ThinkingStarted())
+    for tool in call.tools or [None]:
+        yield Stamped(new_id(), until, e.OutputStarted(tool=tool))
+    if not call.interrupted:
+        diagnostics = e.Diagnostics(
+            call_index=call.index,
+            duration_ms=call.call_ms,
+            model=call.model,
+            provider=call.provider,
+            thinking_text=call.thinking,
+        )
+        outcome = call.model_dump(include={"tools", "cut_off", "usage"})
+        yield Stamped(
+            new_id(), until, e.CallCompleted(diagnostics=diagnostics, text=call.output, **outcome)
+        )
+
+
+@contextmanager
+def _at(*place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        path = " ".join(str(key + 1) if isinstance(key, int) else key for key in first["loc"])
+        raise UnreadableError(
+            f"In {', '.join(filter(None, [*place, path]))}: {first['msg']}."
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise UnreadableError(f"In {', '.join(place)}: its JSON is not valid ({error}).") from None

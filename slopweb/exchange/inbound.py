@@ -1,0 +1,77 @@
+"""Reads whatever someone hands over: a chat, an app, or both in one archive."""
+
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from slopweb.exchange import apps, archives, chats
+from slopweb.exchange.archives import Member
+from slopweb.exchange.haul import MAX_BYTES, Haul, UnreadableError, too_large
+
+
+def from_path(path: Path) -> Haul:
+    try:
+        if path.is_dir():
+            return _from_members(archives.in_folder(path))
+        with path.open("rb") as file:
+            return from_bytes(path.name, file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise UnreadableError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def from_bytes(name: str, content: bytes) -> Haul:
+    if len(content) > MAX_BYTES:
+        raise too_large(name, MAX_BYTES)
+    if archives.is_zip(content):
+        return _from_members(archives.in_zip(content))
+    haul = Haul()
+    chats.read({name: content}, haul)
+    return _unless_empty(haul)
+
+
+def _from_members(listing: Iterator[Member]) -> Haul:
+    haul = Haul()
+    members = archives.checked(listing, haul)
+    if (root := apps.root_of(members)) is None:
+        chats.read({path: members[path].read() for path in _chat_files(members)}, haul)
+        return _unless_empty(haul)
+
+    histories = [path for path in members if _is_history(path) and root.startswith(_folder(path))]
+    history = (
+        members.pop(min(histories, key=lambda p: "project_" not in p.lower()))
+        if histories
+        else None
+    )
+    inside = {
+        path[len(root) :]: member for path, member in members.items() if path.startswith(root)
+    }
+    if outside := len(members) - len(inside):
+        haul.skipped[f"files outside {root}"] = outside
+    apps.read(inside, haul)
+    if history:
+        chats.read({history.path: history.read()}, haul)
+    return haul
+
+
+def _chat_files(members: dict[str, Member]) -> list[str]:
+    """A dump has one file a message under raw/, and the same again in other forms."""
+    json_files = [path for path in members if path.lower().endswith((".json", ".jsonl", ".har"))]
+    raw = [path for path in json_files if _folder(path).endswith("raw/")]
+    only = list(members) if len(members) == 1 else []
+    if found := raw or only or list(filter(_is_history, members))[:1] or json_files:
+        return found
+    raise UnreadableError("It has neither an app, with a package.json, nor a chat.")
+
+
+def _is_history(path: str) -> bool:
+    return path.lower().endswith("_history.toml")
+
+
+def _folder(path: str) -> str:
+    return posixpath.join(posixpath.dirname(path), "")
+
+
+def _unless_empty(haul: Haul) -> Haul:
+    if not any(haul.branches):
+        raise UnreadableError(f"It is {haul.sources[0]}, but has no messages.")
+    return haul

@@ -1,0 +1,77 @@
+"""Finds the messages or events in JSON, however it was paged, wrapped or saved."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from slopweb.exchange import loose
+from slopweb.exchange.haul import Haul, UnreadableError
+from slopweb.exchange.lovable import messages, stream
+
+_BETWEEN = re.compile(r"\s*")
+_DEEPEST_WRAPPING = 4
+
+
+def parse(text: str) -> list[Any]:
+    """One document, or several one after another, as in JSON Lines."""
+    decoder, documents, position = json.JSONDecoder(strict=False), [], 0
+    while (space := _BETWEEN.match(text, position)) and space.end() < len(text):
+        try:
+            document, position = decoder.raw_decode(text, space.end())
+        except json.JSONDecodeError as error:
+            cause, place = (
+                error.msg.removesuffix(" at"),
+                f"line {error.lineno}, column {error.colno}",
+            )
+            raise UnreadableError(f"It is not valid JSON: {cause} (at {place}).") from None
+        except (RecursionError, ValueError):
+            raise UnreadableError(
+                "Its JSON is nested too deeply, or has too long a number."
+            ) from None
+        documents.append(document)
+    return documents
+
+
+def read(documents: list[Any], haul: Haul) -> None:
+    rows = list(_rows(documents, 0))
+    if events := list(filter(stream.is_event, rows)):
+        haul.sources.append("a Lovable trajectory")
+        if others := len(rows) - len(events):
+            haul.skipped["rows that are not events"] += others
+        stream.read(events, haul)
+    elif any(map(messages.is_message, rows)):
+        haul.sources.append("a Lovable chat")
+        messages.read(rows, haul)
+    else:
+        raise UnreadableError(
+            'It is JSON, but no chat: nothing in it has a "role", or an event\'s "payload".'
+        )
+
+
+def _rows(value: Any, depth: int) -> Iterator[dict[str, Any]]:
+    if depth > _DEEPEST_WRAPPING:
+        return
+    if isinstance(value, list):
+        for item in value:
+            yield from _rows(item, depth + isinstance(item, list))
+    elif not isinstance(value, dict):
+        return
+    elif messages.is_message(value) or stream.is_event(value):
+        yield value
+    elif calls := loose.tables(loose.table(value.get("log")).get("entries")):
+        # A browser's network log. Its headers hold secrets, and are not read.
+        for call in calls:
+            body = loose.text(loose.table(loose.table(call.get("response")).get("content")), "text")
+            with suppress(UnreadableError):
+                found = _rows(parse(body), depth + 1)
+                yield from (
+                    row for row in found if stream.is_event(row) or messages.is_message(row)
+                )
+    elif wrapped := [
+        value[name] for name in ("events", "messages", "data", "pages") if name in value
+    ]:
+        yield from _rows(wrapped[0], depth + 1)
+    else:
+        yield value

@@ -1,0 +1,97 @@
+"""Lists of messages: the message API's, the MCP listing, a folder dump and an extension's JSON."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from slopweb.exchange import loose
+from slopweb.exchange.haul import Haul
+from slopweb.exchange.lovable import replies, tools
+from slopweb.exchange.scribe import Scribe
+
+_FROM_USER = {"user": True, "human": True, "ai": False, "assistant": False}
+_LABEL = re.compile(r"\s*\[(?:Thought for (?:(\d+)m ?)?([\d.]+)s|\d+ tools? used)[^\]\n]*\]")
+
+
+@dataclass(frozen=True)
+class _Message:
+    from_user: bool
+    content: str
+    at: int | None
+    fields: dict[str, Any]
+
+
+def is_message(row: dict[str, Any]) -> bool:
+    return "role" in row or "role" in loose.table(row.get("fields"))
+
+
+def read(rows: Sequence[dict[str, Any]], haul: Haul) -> None:
+    by_id: dict[object, _Message] = {}
+    for place, row in enumerate(rows):
+        fields = row | loose.table(row.get("fields"))
+        from_user = _FROM_USER.get(loose.text(fields, "role").lower())
+        content = _content(fields)
+        if from_user is None or not (content.strip() or fields.get("images")):
+            haul.skipped["rows that are not chat messages"] += 1
+            continue
+        at = loose.moment(fields.get("created_at")) or loose.moment(fields.get("createTime"))
+        # Pages overlap.
+        by_id[loose.text(fields, "id") or place] = _Message(from_user, content, at, fields)
+
+    scribe = Scribe()
+    for message in _oldest_first(list(by_id.values())):
+        if images := message.fields.get("images"):
+            haul.skipped["links to images"] += len(images) if isinstance(images, list) else 1
+        if message.from_user:
+            scribe.prompt(message.content, message.at)
+        else:
+            _reply(scribe, message, haul)
+    haul.branches = [scribe.finish()]
+
+
+def _content(fields: dict[str, Any]) -> str:
+    blocks = (loose.text(block, "text") for block in loose.tables(fields.get("content")))
+    return loose.text(fields, "content", "contentText") or "\n\n".join(filter(None, blocks))
+
+
+def _reply(scribe: Scribe, message: _Message, haul: Haul) -> None:
+    content, fields = message.content, message.fields
+    scribe.at(message.at)
+    took = loose.milliseconds(fields.get("thinking_time_ms"))
+    if label := _LABEL.match(content):
+        content = content[label.end() :]
+        if (seconds := loose.milliseconds(label[2], 1000)) is not None:
+            took = seconds + (loose.milliseconds(label[1], 60_000) or 0)
+    if took and "lov-think" not in content:
+        scribe.think("", took)
+    replies.write(scribe, content, haul.skipped)
+    if "<lov-" not in content:
+        for edit in loose.tables(fields.get("patch")):
+            tool = "delete" if "delete" in loose.text(edit, "action") else "write"
+            tools.use(scribe, tool, {"file_path": loose.text(edit, "path")})
+    if fields.get("stopped") is True or fields.get("status") == "stopped":
+        scribe.status = "stopped"
+
+
+def _oldest_first(messages: list[_Message]) -> list[_Message]:
+    if len(messages) < 2:
+        return messages
+    if all(isinstance(message.fields.get("topPx"), int | float) for message in messages):
+        return sorted(messages, key=lambda message: message.fields["topPx"])
+
+    times = [message.at for message in messages if message.at]
+    first, last = messages[0], messages[-1]
+    if times and times[0] != times[-1]:
+        is_reversed = times[0] > times[-1]
+    elif first.from_user != last.from_user:
+        is_reversed = last.from_user
+    else:
+        # Only the MCP listing says "assistant" and has a status, and it is newest first.
+        is_reversed = any(
+            m.fields["role"] == "assistant" and "status" in m.fields for m in messages
+        )
+    ordered = messages[::-1] if is_reversed else messages
+    if len(times) == len(messages):
+        ordered.sort(key=lambda message: message.at or 0)
+    return ordered

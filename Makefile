@@ -19,6 +19,7 @@ acceptance: .venv/.dev browser
 
 bench: .venv/.run
 	$(BIN)/python benchmarks/inline.py
+	$(BIN)/python benchmarks/importing.py
 
 check: .venv/.dev
 	$(BIN)/ruff check .

@@ -9,9 +9,10 @@ from slopweb.exchange import manual_slop
 from slopweb.exchange.haul import Haul, UnreadableError
 from slopweb.exchange.history import reading as history
 from slopweb.exchange.lovable import documents, markdown
+from slopweb.trajectory.wording import gist
 
 _JSON = re.compile(r"\s*+(\{|\[\s*+(\]|\{|\[\s*+\{))")
-_TOML = re.compile(r"""(?:\s++|#.*+)*+(\[.+\][ \t]*(#.*)?\r?$|[\w"'.-]++[ \t]*=)""", re.MULTILINE)
+_TOML = re.compile(r"""(?:\s++|#.*+)*+(\[.+\][ \t]*(#.*)?$|[\w"'.-]++[ \t]*=)""", re.MULTILINE)
 _KNOWN = (
     "slopweb imports its own exports, Manual Slop's TOML, Lovable chats as JSON or Markdown, "
     "and Vite apps as a ZIP or a folder."
@@ -50,10 +51,10 @@ def _read_other(text: str, haul: Haul) -> None:
     elif markdown.is_export(text):
         haul.sources.append("a Lovable chat in Markdown")
         markdown.read(text, haul)
+    elif text.strip():
+        raise UnreadableError(f"It is not a known format: it begins {gist(text, 40)!r}. {_KNOWN}")
     else:
-        raise UnreadableError(
-            f"It is {'not a known format' if text.strip() else 'empty'}. {_KNOWN}"
-        )
+        raise UnreadableError("It is empty.")
 
 
 def _text(content: bytes) -> str:
@@ -62,7 +63,7 @@ def _text(content: bytes) -> str:
             f"It is binary, or UTF-16 text that should be saved as UTF-8. {_KNOWN}"
         )
     try:
-        return content.decode("utf-8-sig")
+        return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UnreadableError(f"Line {line} is not UTF-8. Save the file as UTF-8.") from None

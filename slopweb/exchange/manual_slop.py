@@ -52,7 +52,10 @@ def _turns(name: str, history: Any, roles: set[str], haul: Haul) -> list[TurnRec
         entry = _as_table(item, roles) if isinstance(item, str) else item
         if not isinstance(entry, dict) or not isinstance(entry.get("content", ""), str):
             raise UnreadableError(f"Entry {number} of discussion {name!r} has no text in it.")
-        role, content = loose.text(entry, "role").lower() or "user", entry.get("content", "")
+        role, content = (
+            loose.text(entry, "role").strip().lower() or "user",
+            entry.get("content", ""),
+        )
         at = loose.moment(entry.get("ts"))
         if role == "user":
             scribe.prompt(content, at)

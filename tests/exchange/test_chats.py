@@ -41,6 +41,7 @@ SHAPES = {
         "dump/",
     ),
     "one zipped file": zipped({"CHAT.TXT": json.dumps(ROWS), "__MACOSX/._CHAT.TXT": "\0"}),
+    "Markdown from an old Mac": "".join(SECTIONS).replace("\n", "\r"),
     "Markdown": HEAD + "".join(SECTIONS),
     "Markdown, replies first": (HEAD + "".join(SECTIONS[1::2] + SECTIONS[::2])).replace(
         "\n", "\r\n"

@@ -14,7 +14,7 @@ def is_export(text: str) -> bool:
 
 
 def read(text: str, haul: Haul) -> None:
-    _, *pieces = _HEADING.split(re.sub(r"\r\n?", "\n", text))
+    _, *pieces = _HEADING.split(text)
     rows = [
         {
             "role": "user" if from_user else "ai",

@@ -30,10 +30,11 @@ def read(rows: Sequence[dict[str, Any]], haul: Haul) -> None:
     by_id: dict[object, _Message] = {}
     for place, row in enumerate(rows):
         fields = row | loose.table(row.get("fields"))
-        from_user = _FROM_USER.get(loose.text(fields, "role").lower())
-        content = _content(fields)
+        role, content = loose.text(fields, "role").strip().lower(), _content(fields)
+        from_user = _FROM_USER.get(role)
         if from_user is None or not (content.strip() or fields.get("images")):
-            haul.skipped["rows that are not chat messages"] += 1
+            is_odd = role and from_user is None
+            haul.skipped["messages of an unknown role" if is_odd else "rows with no message"] += 1
             continue
         at = loose.moment(fields.get("created_at")) or loose.moment(fields.get("createTime"))
         # Pages overlap.

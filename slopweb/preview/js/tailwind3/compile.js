@@ -2,7 +2,6 @@
 // remembers class names from one app to the next, so this drives its core directly.
 import { posix } from "node:path";
 import postcss from "postcss";
-import { createContext } from "tailwindcss/lib/lib/setupContextUtils.js";
 import features from "tailwindcss/lib/processTailwindFeatures.js";
 import resolveConfig from "tailwindcss/resolveConfig.js";
 import { Problem } from "../problems.js";
@@ -17,7 +16,10 @@ const parse = (css, from) => postcss.parse(css, { from, map: false });
 
 export async function compileWithTailwind3(path, sources) {
   const config = resolveConfig({ ...(await configOf(sources)), content: ["the app's files"] });
-  const setUp = () => () => createContext(config, textsWithClasses(sources));
+  const setUp =
+    ({ createContext }) =>
+    () =>
+      createContext(config, textsWithClasses(sources));
   const tailwind = {
     postcssPlugin: "tailwind",
     Once: (root, { result }) => processFeatures(setUp)(root, result),

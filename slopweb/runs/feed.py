@@ -23,6 +23,8 @@ COALESCE = 0.05
 """Seconds between updates to one watcher, at the least."""
 POLL = 0.4
 """Seconds between looks at the database, for what other processes write."""
+LEAP = 10
+"""More turns than can have been run between two looks."""
 
 
 class Feed:
@@ -172,14 +174,16 @@ class Watcher:
 
         self._title = project.title
         if before is None or before.head_turn_id != project.head_turn_id:
+            length = len(self._conversation)
             self._conversation = log.conversation(session, project.id)
-            # To find oneself on another branch is to join anew.
-            if before is None or before.head_turn_id not in self._conversation:
-                self._length_on_joining = len(self._conversation)
+            # To find oneself on another branch, or after a long import, is to join anew.
+            has_leapt = len(self._conversation) > length + LEAP
+            if before is None or has_leapt or before.head_turn_id not in self._conversation:
+                self._length_on_joining, before = len(self._conversation), None
 
         first = 0 if self._history is None else max(0, self._length_on_joining - self._history)
         shown = self._conversation[first:]
-        unread = [turn_id for turn_id in shown if turn_id not in self._turns]
+        unread = [turn_id for turn_id in shown if before is None or turn_id not in self._turns]
         events = log.events_of(session, unread) if unread else []
         if before and project.last_seq > before.last_seq:
             events += log.events_after(session, project.id, before.last_seq)

@@ -164,3 +164,12 @@ async def test_an_import_that_fails_late_leaves_nothing(studio, monkeypatch):
     with pytest.raises(OSError, match="full"):
         await imported(studio, chat("Hello", "Hi"))
     assert await studio.projects(OWNER, 1) == []
+
+
+async def test_an_open_tab_gets_only_the_end_of_a_long_import(studio):
+    project, _ = await imported(studio, chat("First", "Hi"))
+    with studio.feed.watch(OWNER, project.id) as watcher:
+        await watcher.look(10)
+        await imported(studio, chat(*map(str, range(200))), project.id)
+        snapshot = await watcher.look(10)
+    assert (snapshot.earlier, len(snapshot.turns), snapshot.turns[-1].answer) == (91, 10, "199")

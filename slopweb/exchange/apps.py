@@ -39,8 +39,8 @@ _OTHER = {
 _NOT_SOURCE = re.compile(r"(dist|\.vite|\.vercel|\.netlify)/|(.*/)?(\.npmrc|\.yarnrc\.yml)$")
 """Build output, and files that can hold a registry's token."""
 _LOVABLES_SCRIPT = re.compile(
-    rb"(?:[ \t]?<!--[^<>]*DO NOT REMOVE THIS SCRIPT[^<>]*-->\s*)?"
-    rb"<script[^<>]*cdn\.gpteng\.co/gptengineer\.js[^<>]*>\s*</script>"
+    rb"(?:[ \t]?<!--[^<>]{0,99}DO NOT REMOVE THIS SCRIPT[^<>]{0,99}-->\s*)?"
+    rb"<script[^<>]{0,99}cdn\.gpteng\.co/gptengineer\.js[^<>]{0,99}>\s*</script>"
 )
 
 
@@ -76,7 +76,7 @@ def read(members: Mapping[str, Member], haul: Haul) -> None:
         public, others = environment.public_part(app[path])
         app[path] = public
         if others:
-            haul.skipped[f"{', '.join(others)[:300]} in {path}"] = 0
+            haul.skipped[f"values other than VITE_* in {path}"] = others
     app["index.html"], had_script = _LOVABLES_SCRIPT.subn(b"", app["index.html"])
     if had_script:
         haul.skipped["Lovable's editor script in index.html"] = 0
@@ -98,6 +98,8 @@ def _require_vite_and_react(members: Mapping[str, Member]) -> None:
                 f"This app is made with {framework}, which is not supported yet.{why} "
                 "slopweb runs Vite and React apps that live wholly in the browser."
             )
+    if "react" not in names:
+        raise UnreadableError(f"Its {MANIFEST} has no react. Other apps are not supported yet.")
     if "index.html" not in members:
         raise UnreadableError(f"There is no index.html beside its {MANIFEST}, as a Vite app has.")
 

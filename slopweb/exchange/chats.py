@@ -1,5 +1,6 @@
 """Tells from a file's content which kind of chat it is, and reads it."""
 
+import codecs
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -13,6 +14,15 @@ from slopweb.trajectory.wording import gist
 
 _JSON = re.compile(r"\s*+(\{|\[\s*+(\]|\{|\[\s*+\{))")
 _TOML = re.compile(r"""(?:\s++|#.*+)*+(\[.+\][ \t]*(#.*)?$|[\w"'.-]++[ \t]*=)""", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(
+    r'"{3}(?:[^"\\]++|\\.|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?|#[^\n]*+|'
+    r"'{3}(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?",
+    re.DOTALL,
+)
+_ENDLESS_KEY = re.compile(r"(?:\.[ \t]*+[\w-]++[ \t]*+){50}")
+_HISTORY_MARK = re.compile(
+    rb"""^(format *= *["']slopweb-history|\[(discussion\.)?discussions[.\]])""", re.MULTILINE
+)
 _KNOWN = (
     "slopweb imports its own exports, Manual Slop's TOML, Lovable chats as JSON or Markdown, "
     "and Vite apps as a ZIP or a folder."
@@ -33,8 +43,16 @@ def read(files: Mapping[str, bytes], haul: Haul) -> None:
     return None
 
 
+def is_history(content: bytes) -> bool:
+    """Of a TOML file beside an app, which may as well be the app's own."""
+    return bool(_HISTORY_MARK.search(content.removeprefix(codecs.BOM_UTF8)))
+
+
 def _read_other(text: str, haul: Haul) -> None:
     if _TOML.match(text):
+        # The parser's memory grows with the square of a key's length.
+        if _ENDLESS_KEY.search(_STRING_OR_COMMENT.sub("s", text)):
+            raise UnreadableError("It has a TOML key of more than 50 dotted parts.")
         try:
             document = tomllib.loads(text)
         except (ValueError, RecursionError) as error:

@@ -9,6 +9,8 @@ from slopweb.trajectory.record import TurnRecord
 MAX_BYTES = 100_000_000
 """Of what is uploaded, and of one chat file."""
 MAX_TURNS = 20_000
+MAX_PARTS = 300_000
+"""Thoughts, steps and stretches of text."""
 
 
 class UnreadableError(SlopwebError):
@@ -30,6 +32,16 @@ class Haul:
     skipped: Counter[str] = field(default_factory=Counter)
     """How many of each kind of thing were left out."""
     remarks: list[str] = field(default_factory=list)
+    _turns: int = 0
+    _parts: int = 0
+
+    def count(self, *, turns: int = 0, parts: int = 0) -> None:
+        """Called while reading, so that too long a chat is refused before it fills the memory."""
+        self._turns, self._parts = self._turns + turns, self._parts + parts
+        if self._turns > MAX_TURNS or self._parts > MAX_PARTS:
+            raise UnreadableError(
+                f"A chat can have at most {MAX_TURNS:,} turns and {MAX_PARTS:,} thoughts and steps."
+            )
 
 
 def too_large(what: str, limit: int) -> UnreadableError:

@@ -36,12 +36,11 @@ def _from_members(listing: Iterator[Member]) -> Haul:
         chats.read({path: members[path].read() for path in _chat_files(members)}, haul)
         return _unless_empty(haul)
 
-    histories = [path for path in members if _is_history(path) and root.startswith(_folder(path))]
-    history = (
-        members.pop(min(histories, key=lambda p: "project_" not in p.lower()))
-        if histories
-        else None
-    )
+    histories = _histories(members, root)
+    for path in histories[1:]:
+        haul.skipped[f"{path}, a second history"] = 0
+    history = members[histories[0]] if histories else None
+    members = {path: member for path, member in members.items() if path not in histories}
     inside = {
         path[len(root) :]: member for path, member in members.items() if path.startswith(root)
     }
@@ -58,13 +57,16 @@ def _chat_files(members: dict[str, Member]) -> list[str]:
     json_files = [path for path in members if path.lower().endswith((".json", ".jsonl", ".har"))]
     raw = [path for path in json_files if _folder(path).endswith("raw/")]
     only = list(members) if len(members) == 1 else []
-    if found := raw or only or list(filter(_is_history, members))[:1] or json_files:
+    if found := raw or only or _histories(members, None)[:1] or json_files:
         return found
     raise UnreadableError("It has neither an app, with a package.json, nor a chat.")
 
 
-def _is_history(path: str) -> bool:
-    return path.lower().endswith("_history.toml")
+def _histories(members: dict[str, Member], root: str | None) -> list[str]:
+    """Those beside or above the app's `root`, or anywhere if there is no app. Ours come first."""
+    near = (path for path in members if root is None or root.startswith(_folder(path)))
+    found = (p for p in near if p.lower().endswith(".toml") and chats.is_history(members[p].read()))
+    return sorted(found, key=lambda path: "project_history" not in path.lower())
 
 
 def _folder(path: str) -> str:

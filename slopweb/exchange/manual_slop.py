@@ -47,7 +47,7 @@ def _discussions(document: dict[str, Any]) -> dict[str, Any]:
 def _turns(name: str, history: Any, roles: set[str], haul: Haul) -> list[TurnRecord]:
     if not isinstance(history, list):
         raise UnreadableError(f"The history of discussion {name!r} is not an array.")
-    scribe = Scribe()
+    scribe = Scribe(haul)
     for number, item in enumerate(history, 1):
         entry = _as_table(item, roles) if isinstance(item, str) else item
         if not isinstance(entry, dict) or not isinstance(entry.get("content", ""), str):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from slopweb.exchange.haul import MAX_TURNS, UnreadableError
+from slopweb.exchange.haul import Haul
 from slopweb.store.tables import new_id, now_ms
 from slopweb.trajectory import events as e
 from slopweb.trajectory.inline import split_thinking
@@ -14,7 +14,8 @@ _FOREIGN = Origin("import", "", "")
 
 
 class Scribe:
-    def __init__(self) -> None:
+    def __init__(self, haul: Haul) -> None:
+        self.haul = haul
         self.model = ""
         self.status: e.Ending = "completed"
         """How the open turn will have ended."""
@@ -25,8 +26,7 @@ class Scribe:
         self._at_ms = self._at_ms if moment is None else moment
 
     def prompt(self, text: str, at: int | None = None) -> None:
-        if len(self._turns) >= MAX_TURNS:
-            raise UnreadableError(f"A chat can have at most {MAX_TURNS:,} turns.")
+        self.haul.count(turns=1)
         self._end_turn()
         self.at(at)
         self._turns.append(TurnRecord([]))
@@ -59,6 +59,7 @@ class Scribe:
     def add(self, payload: e.Payload) -> None:
         if not self._turns:
             self.prompt("")
+        self.haul.count(parts=1)
         self._turns[-1].events.append(Stamped(new_id(), self._at_ms, payload))
 
     def finish(self) -> list[TurnRecord]:

@@ -1,17 +1,18 @@
 """An app's `.env` files. Only `VITE_` variables are for the browser. The rest can be secrets."""
 
 import io
+import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from dotenv.parser import Binding, parse_stream
 
 _PUBLIC = "VITE_"
+_ENV_FILE = re.compile(r"\.envrc|.*\.env|\.env[._-].*(?<!\.[jt]s)")
 
 
 def is_env_file(path: str) -> bool:
-    name = PurePosixPath(path).name.lower()
-    return name.startswith(".env") or name.endswith(".env")
+    return bool(_ENV_FILE.fullmatch(PurePosixPath(path).name.lower()))
 
 
 def variables(files: Mapping[str, bytes], mode: str) -> dict[str, str]:
@@ -21,14 +22,14 @@ def variables(files: Mapping[str, bytes], mode: str) -> dict[str, str]:
     return {one.key: one.value or "" for one in found if one.key and one.key.startswith(_PUBLIC)}
 
 
-def public_part(content: bytes) -> tuple[bytes, list[str]]:
-    """The file with its public variables alone, and the names of the others."""
-    kept, dropped = [], []
+def public_part(content: bytes) -> tuple[bytes, int]:
+    """The file with its public variables alone, and how many others it had."""
+    kept, dropped = [], 0
     for binding in _bindings(content):
         if binding.key and binding.key.startswith(_PUBLIC):
             kept.append(f"{binding.original.string.strip()}\n")
         elif binding.key:
-            dropped.append(binding.key)
+            dropped += 1
     return "".join(kept).encode(), dropped
 
 

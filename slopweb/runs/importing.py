@@ -74,7 +74,10 @@ class Importing:
                 project = _new_project(session, account_id, haul, redactor, problems)
             for picture in pictures.values():
                 images.keep_for_project(session, project.id, picture)
-            project.instructions = project.instructions or haul.instructions[:MAX_INSTRUCTIONS]
+            if haul.instructions and project_id:
+                haul.skipped["the history's instructions, as the project keeps its own"] = 0
+            elif haul.instructions:
+                project.instructions = haul.instructions[:MAX_INSTRUCTIONS]
             records.append(
                 session, project, _unmarked(branches) if project.head_turn_id else branches
             )

@@ -25,9 +25,9 @@ SECTIONS = [form.format(content) for form, content in zip(MARKDOWN, CONTENTS, st
 HEAD = "# Lovable Chat Export\n\n> Messages: 4\n\n---\n\n"
 
 SHAPES = {
-    "the message API": {"events": ROWS, "unknown": 1},
+    "the message API": {"events": ROWS, "role": "owner"},
     "newest first": {"events": ROWS[::-1]},
-    "a bare array": [{**row, "new_field": None} for row in ROWS],
+    "a bare array": [{**row, "payload": {"a": {}}} for row in ROWS],
     "JSON Lines": "\n".join(map(json.dumps, ROWS)) + "\n\n",
     "pages that overlap": json.dumps({"events": ROWS[1:]}) + json.dumps({"events": ROWS[:2]}),
     "a BOM and CRLF": "\ufeff"
@@ -36,7 +36,12 @@ SHAPES = {
     "the MCP listing": {"messages": LISTED[::-1]},
     "the same, oldest first": {"messages": LISTED},
     "a dump": zipped(
-        {f"raw/{9 - n}.json": json.dumps({"fields": row}) for n, row in enumerate(ROWS)}
+        {
+            f"raw/{row['role']}msg_{9 - n}.json": json.dumps(
+                {"fields": row | {"created_at": 1 + n // 2}}
+            )
+            for n, row in enumerate(ROWS)
+        }
         | {"index.json": "{}", "timeline.md": "# All"},
         "dump/",
     ),
@@ -52,6 +57,10 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_shape_of_a_lovable_chat_tells_the_same_story(shape):
     assert story(SHAPES[shape]) == STORY
+
+
+def test_markdown_that_begins_with_a_reply_keeps_its_order():
+    assert [turn.prompt for turn in turns_of("".join(SECTIONS[1:3]))] == ["", CONTENTS[2]]
 
 
 def test_an_mcp_listing_that_ends_on_a_prompt_is_still_newest_first():
@@ -193,6 +202,8 @@ def test_a_manual_slop_history(prefix, line_end):
         ('[{"role": "system", "content": "Hi"}]', "no messages"),
         ('[discussion]\nhistory = ["a" "b"]', "not valid TOML: .*line 2, column 16"),
         ('[discussion]\nhistory = ["a", 5]', "Entry 2 of discussion 'main'"),
+        ("x = 1\n" + "a." * 50_000 + "a = 1", "more than 50 dotted parts"),
+        (json.dumps(chat("a", "<lov-delete/>" * 300_001)), "300,000 thoughts and steps"),
         ('[project]\nname = "a"', "second file"),
         ('format = "slopweb-history"\nformat_version = 2', "version 2.*Upgrade"),
         (json.dumps([{"role": "user", "content": "a"}] * 20_001), "at most 20,000 turns"),

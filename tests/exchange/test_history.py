@@ -137,6 +137,13 @@ def test_a_file_without_raw_items_or_times_is_still_a_conversation():
     assert haul.skipped.total() == 1
 
 
+def test_a_step_that_was_copied_with_its_id_is_a_step_of_its_own():
+    step = '[[turns.steps]]\ntype = "call"\nid = "a"\noutput = "{}"\n'
+    records = haul_of(BY_HAND + step.format("One") + step.format("Two")).branches[0]
+    [again] = haul_of(writing.write("T", "", records, {})).branches[0]
+    assert folded(again).answer == "Hi\n\nOne\n\nTwo"
+
+
 def test_thinking_and_output_are_apart_and_read_as_lines():
     content = writing.write("T", "", haul_of(BY_HAND).branches[0], {}).decode()
     [step, _] = tomllib.loads(content)["turns"][0]["steps"]
@@ -154,7 +161,8 @@ def test_thinking_and_output_are_apart_and_read_as_lines():
         ),
         ('prompt = "Hello"', "", "In turn 1, prompt: Field required"),
         ('mood = "new"', "raw_items = ['{']", "In turn 1, raw item 1: its JSON"),
-        ('mood = "new"', 'at = "noon"', "In turns 1 at:"),
+        ('mood = "new"', 'at = "noon"', "In turn 1, at:"),
+        ('mood = "new"', """raw_items = ['{"type": "tool_call"}']""", "each has an origin"),
         ('mood = "new"', """raw_items = ['{"type": "prompt", "covers": 9}']""", "covers more"),
     ],
 )

@@ -56,11 +56,12 @@ def test_a_reply_cut_off_anywhere_shows_no_thought_in_the_chat(data):
 
 
 @pytest.mark.parametrize(
-    "bait", ['<lov-a b="', "<lov-write>", "<lov-a ", '<lov-a b="c" ', "</lov-x><lov-sql>"]
+    "bait",
+    ['<lov-a b="', "<lov-write>", "<lov-a ", '<lov-a b="c" ', "</lov-x><lov-sql>", '<lov-a "="'],
 )
 def test_a_megabyte_of_unfinished_markup_is_no_trap(bait):
     """In quadratic time, this would outlast the test's timeout."""
-    assert len(list(scan("Start" + bait * 100_000))) > 0
+    assert len(list(scan("Start" + bait * 100_000 + '" <'))) > 0
 
 
 def test_both_kinds_of_escaping_in_one_message():
@@ -114,6 +115,20 @@ def test_a_build_has_a_marker_only_if_it_opens_with_text():
 )
 def test_prose_that_a_node_interrupts_is_mended(before, after, answer):
     assert reply(before + think("Hm") + after).answer == answer
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "See `a.ts`" + think("private") + "\n\nKept.",
+        "<lov-add-dependency>private\n\nKept.",
+        "<lov-actions><lov-link>private</lov-link>\n\nKept.",
+        "<lov-thinking>private" + tool("message_user", message="Kept."),
+    ],
+)
+def test_neither_a_backtick_nor_a_missing_closer_mixes_nodes_and_prose(content):
+    answer = reply(content).answer
+    assert (answer.endswith("Kept."), "private" in answer) == (True, False)
 
 
 def test_the_older_tags():

@@ -47,16 +47,32 @@ async def test_a_config_reaches_nothing_outside_its_sandbox(build, tmp_path, con
 async def test_neither_a_config_nor_a_stylesheet_has_the_host_read(build, tmp_path):
     (tmp_path / "host.html").write_text('<p class="mt-[777px]">')
     (tmp_path / "host.js").write_text('module.exports = { safelist: ["mt-[777px]"] }')
+    (tmp_path / "host.map").write_text("It would be an error to read this.")
+    [error] = await build({"src/index.css": f'@config "{tmp_path}/host.js";'})
+    assert "There is no file" in error.message
     config = {"content": [f"{tmp_path}/host.html"], "config": f"{tmp_path}/host.js"}
     polluting = '{"theme": {"extend": {"colors": {"__proto__": {"important": true}}}}}'
     bundle = await build(
         {
             CONFIG: f"export default {{ ...{json.dumps(config)}, ...JSON.parse('{polluting}') }}",
-            "src/index.css": f'@config "{tmp_path}/host.js"; @tailwind utilities;',
+            "src/index.css": f"@tailwind utilities; /*# sourceMappingURL={tmp_path}/host.map */",
         }
     )
     css = text(bundle, "/_slopweb/app.css")
     assert (".py-8" in css, "777px" in css, "!important" in css) == (True, False, False)
+
+
+async def test_a_named_config_a_conditional_import_and_a_computed_utility_hold(build):
+    plugin = "(t) => t.matchUtilities({ py: (n) => ({ width: n * 2 }) }, { values: { 8: 21 } })"
+    sheet = '@config "../tw.js"; @import "./p.css" print; @tailwind utilities;'
+    changes = {
+        "tw.js": f"module.exports = {{ plugins: [{plugin}] }}",
+        "src/p.css": "nav { top: 0 }",
+    }
+    css = "".join(
+        text(await build(changes | {"src/index.css": sheet}), "/_slopweb/app.css").split()
+    )
+    assert ("@mediaprint{nav{" in css, "width:42px" in css) == (True, True)
 
 
 async def test_one_apps_class_names_do_not_reach_the_next(build):

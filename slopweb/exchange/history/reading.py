@@ -1,22 +1,25 @@
 """From the file back to the conversation."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
 from slopweb.exchange import loose
-from slopweb.exchange.haul import MAX_TURNS, Haul, UnreadableError
+from slopweb.exchange.haul import Haul, UnreadableError
 from slopweb.exchange.history import schema
 from slopweb.exchange.scribe import retold
 from slopweb.store.tables import new_id, now_ms
 from slopweb.trajectory import events as e
 from slopweb.trajectory.record import Stamped, TurnRecord
-from slopweb.trajectory.transcript import Entry
+from slopweb.trajectory.transcript import Entry, ItemType
 
 _ENTRY = TypeAdapter(Entry)
+_JSON = TypeAdapter(dict[str, Any])
+_DEEPEST = 100
 
 
 def is_history(document: dict[str, Any]) -> bool:
@@ -34,8 +37,7 @@ def read(document: dict[str, Any], haul: Haul) -> None:
         )
     with _at():
         history = schema.History.model_validate(document)
-    if len(history.turns) > MAX_TURNS:
-        raise UnreadableError(f"A chat can have at most {MAX_TURNS:,} turns.")
+    haul.count(turns=len(history.turns), parts=sum(len(turn.steps) for turn in history.turns))
 
     records, entries = [], 0
     for number, turn in enumerate(history.turns, 1):
@@ -53,13 +55,20 @@ def _record(turn: schema.Turn, place: str, haul: Haul) -> TurnRecord:
     with _at(place):
         started = e.TurnStarted.model_validate({**(turn.model_extra or {}), "author": ""})
     events = [Stamped(turn.id or new_id(), loose.moment(turn.at) or now_ms(), started)]
-    draft = None
+    draft, ids = None, {events[0].id}
+
+    def unique(wanted: str | None) -> str:
+        """A step that was copied by hand has the id of its original."""
+        ids.add(given := wanted if wanted and wanted not in ids else new_id())
+        return given
+
     for number, step in enumerate(turn.steps, 1):
         with _at(place, f"step {number}"):
             stamp = schema.Stamp.model_validate(step)
-            own_id, at_ms = stamp.id or new_id(), loose.moment(stamp.at) or events[-1].at_ms
+            own_id, at_ms = unique(stamp.id), loose.moment(stamp.at) or events[-1].at_ms
             if (step_type := loose.text(step, "type")) == "call":
                 call = schema.Call.model_validate(step)
+                call.thinking_event = call.thinking_event and unique(call.thinking_event)
                 events += _call_events(call, own_id, at_ms)
                 shown = {
                     "call_index": call.index,
@@ -79,17 +88,34 @@ def _record(turn: schema.Turn, place: str, haul: Haul) -> TurnRecord:
     entries = []
     for number, item in enumerate(turn.raw_items or [], 1):
         with _at(place, f"raw item {number}"):
-            entries.append(_ENTRY.validate_python(json.loads(item)))
+            entries.append(_entry(item))
     # Someone may have taken them out, before handing the file on.
     has_prompt = any(entry.type == "prompt" for entry in entries)
     return TurnRecord(events, entries if has_prompt else list(retold(events)))
+
+
+def _entry(item: str) -> Entry:
+    """One that a provider would refuse would be sent again with every later prompt."""
+    entry = _ENTRY.validate_python(json.loads(item))
+    is_item = entry.type in get_args(ItemType)
+    if is_item != (entry.origin is not None) or (entry.call and not is_item):
+        raise ValueError(
+            "only the model's own items have an origin or a call, and each has an origin"
+        )
+    level: list[Any] = [entry.raw]
+    for _ in range(_DEEPEST):
+        nested = (one.values() if isinstance(one, dict) else one for one in level)
+        level = [child for one in nested for child in one if isinstance(child, dict | list)]
+        if not level:
+            return entry
+    raise ValueError("nested too deeply")
 
 
 def _payload(step_type: str, step: dict[str, Any], draft: e.Draft | None) -> e.Payload:
     """A file names no account and no blob here: a hash could be that of someone else's file."""
     fields = {**step, "author": "", "draft": draft}
     if isinstance(step.get("arguments"), str):
-        fields["arguments"] = json.loads(step["arguments"])
+        fields["arguments"] = _JSON.validate_json(step["arguments"])
     if "change" in step:
         fields["change"] = {**loose.table(step["change"]), "before": None, "after": None}
     return cast(e.Payload, schema.STEPS[step_type].model_validate(fields))
@@ -123,7 +149,8 @@ def _at(*place: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         first = error.errors()[0]
-        path = " ".join(str(key + 1) if isinstance(key, int) else key for key in first["loc"])
+        keys = (f" {key + 1}" if isinstance(key, int) else f", {key}" for key in first["loc"])
+        path = re.sub(r"s(?= \d)", "", "".join(keys)).removeprefix(", ")
         raise UnreadableError(
             f"In {', '.join(filter(None, [*place, path]))}: {first['msg']}."
         ) from None

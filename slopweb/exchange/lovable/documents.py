@@ -11,6 +11,7 @@ from slopweb.exchange.haul import Haul, UnreadableError
 from slopweb.exchange.lovable import messages, stream
 
 _BETWEEN = re.compile(r"\s*")
+_WRAPPERS = ("events", "messages", "data", "pages")
 _DEEPEST_WRAPPING = 4
 
 
@@ -36,7 +37,8 @@ def parse(text: str) -> list[Any]:
 
 def read(documents: list[Any], haul: Haul) -> None:
     rows = list(_rows(documents, 0))
-    if events := list(filter(stream.is_event, rows)):
+    events = list(filter(stream.is_event, rows))
+    if len(events) > sum(map(messages.is_message, rows)):
         haul.sources.append("a Lovable trajectory")
         if others := len(rows) - len(events):
             haul.skipped["rows that are not events"] += others
@@ -58,8 +60,6 @@ def _rows(value: Any, depth: int) -> Iterator[dict[str, Any]]:
             yield from _rows(item, depth + isinstance(item, list))
     elif not isinstance(value, dict):
         return
-    elif messages.is_message(value) or stream.is_event(value):
-        yield value
     elif calls := loose.tables(loose.table(value.get("log")).get("entries")):
         # A browser's network log. Its headers hold secrets, and are not read.
         for call in calls:
@@ -69,9 +69,11 @@ def _rows(value: Any, depth: int) -> Iterator[dict[str, Any]]:
                 yield from (
                     row for row in found if stream.is_event(row) or messages.is_message(row)
                 )
-    elif wrapped := [
-        value[name] for name in ("events", "messages", "data", "pages") if name in value
-    ]:
-        yield from _rows(wrapped[0], depth + 1)
+    elif (name := next(filter(value.__contains__, _WRAPPERS), None)) and not _has_content(value):
+        yield from _rows(value[name], depth + 1)
     else:
         yield value
+
+
+def _has_content(row: dict[str, Any]) -> bool:
+    return not row.keys().isdisjoint(("content", "contentText", "fields", "payload"))

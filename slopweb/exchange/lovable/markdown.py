@@ -30,4 +30,4 @@ def read(text: str, haul: Haul) -> None:
             "The file lists replies apart from prompts, so the first reply was paired with the "
             "first prompt, and so on."
         )
-    messages.read(rows, haul)
+    messages.read(rows, haul, in_order=True)

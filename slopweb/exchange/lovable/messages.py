@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from slopweb.exchange import loose
@@ -26,7 +27,7 @@ def is_message(row: dict[str, Any]) -> bool:
     return "role" in row or "role" in loose.table(row.get("fields"))
 
 
-def read(rows: Sequence[dict[str, Any]], haul: Haul) -> None:
+def read(rows: Sequence[dict[str, Any]], haul: Haul, *, in_order: bool = False) -> None:
     by_id: dict[object, _Message] = {}
     for place, row in enumerate(rows):
         fields = row | loose.table(row.get("fields"))
@@ -40,14 +41,15 @@ def read(rows: Sequence[dict[str, Any]], haul: Haul) -> None:
         # Pages overlap.
         by_id[loose.text(fields, "id") or place] = _Message(from_user, content, at, fields)
 
-    scribe = Scribe()
-    for message in _oldest_first(list(by_id.values())):
+    scribe = Scribe(haul)
+    listed = list(by_id.values())
+    for message in listed if in_order or len(listed) < 2 else _oldest_first(listed, haul):
         if images := message.fields.get("images"):
             haul.skipped["links to images"] += len(images) if isinstance(images, list) else 1
         if message.from_user:
             scribe.prompt(message.content, message.at)
         else:
-            _reply(scribe, message, haul)
+            _reply(scribe, message)
     haul.branches = [scribe.finish()]
 
 
@@ -56,7 +58,7 @@ def _content(fields: dict[str, Any]) -> str:
     return loose.text(fields, "content", "contentText") or "\n\n".join(filter(None, blocks))
 
 
-def _reply(scribe: Scribe, message: _Message, haul: Haul) -> None:
+def _reply(scribe: Scribe, message: _Message) -> None:
     content, fields = message.content, message.fields
     scribe.at(message.at)
     took = loose.milliseconds(fields.get("thinking_time_ms"))
@@ -66,7 +68,7 @@ def _reply(scribe: Scribe, message: _Message, haul: Haul) -> None:
             took = seconds + (loose.milliseconds(label[1], 60_000) or 0)
     if took and "lov-think" not in content:
         scribe.think("", took)
-    replies.write(scribe, content, haul.skipped)
+    replies.write(scribe, content)
     if "<lov-" not in content:
         for edit in loose.tables(fields.get("patch")):
             tool = "delete" if "delete" in loose.text(edit, "action") else "write"
@@ -75,24 +77,31 @@ def _reply(scribe: Scribe, message: _Message, haul: Haul) -> None:
         scribe.status = "stopped"
 
 
-def _oldest_first(messages: list[_Message]) -> list[_Message]:
-    if len(messages) < 2:
-        return messages
+def _oldest_first(messages: list[_Message], haul: Haul) -> list[_Message]:
     if all(isinstance(message.fields.get("topPx"), int | float) for message in messages):
         return sorted(messages, key=lambda message: message.fields["topPx"])
 
     times = [message.at for message in messages if message.at]
-    first, last = messages[0], messages[-1]
     if times and times[0] != times[-1]:
         is_reversed = times[0] > times[-1]
-    elif first.from_user != last.from_user:
-        is_reversed = last.from_user
+    elif messages[0].from_user != messages[-1].from_user:
+        is_reversed = messages[-1].from_user
     else:
         # Only the MCP listing says "assistant" and has a status, and it is newest first.
         is_reversed = any(
             m.fields["role"] == "assistant" and "status" in m.fields for m in messages
         )
     ordered = messages[::-1] if is_reversed else messages
-    if len(times) == len(messages):
-        ordered.sort(key=lambda message: message.at or 0)
-    return ordered
+    if not times:
+        first = "newest" if is_reversed else "oldest"
+        haul.remarks.append(f"Its messages have no times, and were read as {first} first.")
+        return ordered
+    if untimed := len(messages) - len(times):
+        haul.remarks.append(f"Some messages have no time, so may be out of place: {untimed:,}.")
+    # One without a time stays after its neighbour. The order of a dump's files says nothing.
+    moments = accumulate([message.at or 0 for message in ordered], lambda last, at: at or last)
+    keys = [
+        (at, "fields" in m.fields and not m.from_user)
+        for at, m in zip(moments, ordered, strict=True)
+    ]
+    return [ordered[place] for place in sorted(range(len(ordered)), key=keys.__getitem__)]

@@ -8,20 +8,26 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-# After a backtick, it is a mention.
-_TAG_START = re.compile(r"(?<!`)<(/?)(lov-[\w-]*)")
+_TAG_START = re.compile(r"<(/?)(lov-[\w-]*)")
 _VALUE = r'(?:[^"\\]|\\.)*+'
-_TAG_REST = re.compile(rf'(?:="{_VALUE}"|=(?!")|[^<>=])*+(?:>|="{_VALUE}\\?\Z|\Z)', re.DOTALL)
+_TAG_REST = re.compile(rf'(?:="{_VALUE}"|=(?!")|[^<>="])*+(?:>|="{_VALUE}\\?\Z|\Z)', re.DOTALL)
 _ATTRIBUTE = re.compile(rf'(?<![\w-])([\w-]++)="({_VALUE})', re.DOTALL)
-_ANY_CLOSER = re.compile(r"</lov-[\w-]*>")
 _ENTITY = re.compile("&(quot|apos|lt|gt|amp);")
 _ENTITIES = {"quot": '"', "apos": "'", "lt": "<", "gt": ">", "amp": "&"}
 
+_NEXT_NODE = r"<lov-tool-use\b"
+_MISSPELT = rf"(</lov-[\w-]*>)|{_NEXT_NODE}"
 _BODY_ENDS = {
-    name: re.compile(rf"(</{name}>)|<{name}[\s>]")
-    for name in ("lov-write", "lov-thinking", "lov-add-dependency", "lov-sql", "lov-actions")
+    name: (re.compile(rf"(</{name}>)|<{name}[\s>]"), re.compile(otherwise))
+    for name, otherwise in {
+        "lov-write": _MISSPELT,
+        "lov-thinking": _MISSPELT,
+        "lov-sql": _MISSPELT,
+        "lov-add-dependency": rf"{_MISSPELT}|(?<!>)\n",
+        "lov-actions": rf"\n\n|{_NEXT_NODE}",
+    }.items()
 }
-"""The tags whose body is theirs, and not the reply's prose."""
+"""The tags whose body is theirs and not the reply's prose, and where it ends without its closer."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ def scan(content: str) -> Iterator[str | Node]:
     prose_from = position = 0
     while start := _TAG_START.search(content, position):
         rest = _TAG_REST.match(content, start.end())
-        if rest is None:
+        if rest is None or _is_mention(content, start.start(), rest):
             position = start.end()
             continue
         if prose := content[prose_from : start.start()]:
@@ -56,12 +62,17 @@ def without_entities(text: str) -> str:
     return _ENTITY.sub(lambda found: _ENTITIES[found[1]], text)
 
 
+def _is_mention(content: str, start: int, rest: re.Match[str]) -> bool:
+    in_code_span = content[start - 1 : start] == content[rest.end() : rest.end() + 1] == "`"
+    return in_code_span and "data=" not in rest[0]
+
+
 def _body(content: str, start: int, tag: str) -> tuple[str, int]:
-    """Without its closer, it ends at any closer, or where the next such tag begins."""
-    end = _BODY_ENDS[tag].search(content, start)
-    if end and end[1]:
-        return content[start : end.start()], end.end()
-    limit = end.start() if end else len(content)
-    if tag != "lov-actions" and (closer := _ANY_CLOSER.search(content, start, limit)):
-        return content[start : closer.start()], closer.end()
-    return content[start:limit], limit
+    """The body, and where to go on from. A closer is passed, and any other ending is not."""
+    closer_or_next, otherwise = _BODY_ENDS[tag]
+    end = closer_or_next.search(content, start)
+    if not (end and end[1]):
+        end = otherwise.search(content, start, end.start() if end else len(content)) or end
+    if end is None:
+        return content[start:], len(content)
+    return content[start : end.start()], end.end() if end.lastindex else end.start()

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from slopweb.exchange import loose
+from slopweb.exchange.haul import MAX_PARTS
 from slopweb.exchange.lovable import tools
 from slopweb.exchange.lovable.nodes import Node, scan, without_entities
 from slopweb.exchange.scribe import Scribe
@@ -13,8 +14,10 @@ _STEPS = ("lov-tool-use", "lov-write", "lov-rename", "lov-delete", "lov-add-depe
 _SENTENCE_END = re.compile(r"[.!?:;…。][\"'’”)*_`]*\Z")
 
 
-def write(scribe: Scribe, content: str, skipped: Counter[str]) -> None:
-    for piece in _mended(_significant(content, skipped)):
+def write(scribe: Scribe, content: str) -> None:
+    if (nodes := content.count("<lov-")) > MAX_PARTS:
+        scribe.haul.count(parts=nodes)
+    for piece in _mended(_significant(content, scribe.haul.skipped)):
         if isinstance(piece, list):
             scribe.say("".join(piece))
         elif piece.tag == "lov-thinking":

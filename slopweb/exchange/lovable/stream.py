@@ -32,7 +32,7 @@ def is_event(row: dict[str, Any]) -> bool:
 
 
 def read(rows: Sequence[dict[str, Any]], haul: Haul) -> None:
-    events, scribe = _in_order(_distinct(rows)), Scribe()
+    events, scribe = _in_order(_distinct(rows)), Scribe(haul)
     outcomes = {loose.text(e.body, "toolCall"): e for e in events if e.kind in _OUTCOMES}
     for event, next_output in zip(events, _next_outputs(events), strict=True):
         said = loose.text(event.body, "content", "text", "thinking")
@@ -44,9 +44,9 @@ def read(rows: Sequence[dict[str, Any]], haul: Haul) -> None:
             took = None if event.at is None or next_output is None else next_output - event.at
             scribe.think(said, loose.milliseconds(took), event.id)
         elif event.kind in _TEXTS:
-            replies.write(scribe, said, haul.skipped)
+            replies.write(scribe, said)
         elif event.kind == "agentOutputToolCall":
-            _call(scribe, event.body, outcomes.get(event.id), haul)
+            _call(scribe, event.body, outcomes.get(event.id))
         elif event.kind == "agentOutputStart":
             scribe.model = loose.text(loose.table(event.body.get("model")), "modelName")[:100]
         elif not event.kind.startswith(_BOOKKEEPING):
@@ -97,12 +97,12 @@ def _next_outputs(events: list[_Event]) -> list[int | None]:
     return times[::-1]
 
 
-def _call(scribe: Scribe, call: dict[str, Any], outcome: _Event | None, haul: Haul) -> None:
+def _call(scribe: Scribe, call: dict[str, Any], outcome: _Event | None) -> None:
     name = loose.text(call, "toolId", "toolName")
     params = loose.text(call, "params") or json.dumps(loose.table(call.get("params")))
     arguments, ending = tools.arguments_of(params, escaped=False), outcome.body if outcome else {}
     if tools.plain_name(name) == "message_user":
-        replies.write(scribe, loose.text(arguments, "message", "summary"), haul.skipped)
+        replies.write(scribe, loose.text(arguments, "message", "summary"))
     elif error := ending.get("hardError", ending.get("softError")):
         cause = loose.text(loose.table(error), "message", "content") or str(error)
         tools.use(scribe, name, arguments, ok=False, result=cause)

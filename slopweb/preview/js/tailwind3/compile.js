@@ -10,38 +10,46 @@ import { isRemote } from "../sources.js";
 import { configOf } from "./config.js";
 
 const processFeatures = features.default ?? features;
-const IMPORT = /^(?:url\(\s*)?["']?([^"')\s]+)/;
+const IMPORT = /^(?:url\(\s*)?["']?([^"')\s]+)["']?\s*\)?\s*(?:layer(?:\(([^)]*)\))?)?(.*)/s;
 // Without `map: false`, PostCSS would open whatever file a sourceMappingURL comment names.
 const parse = (css, from) => postcss.parse(css, { from, map: false });
 
 export async function compileWithTailwind3(path, sources) {
-  const config = resolveConfig({ ...(await configOf(sources)), content: ["the app's files"] });
-  const setUp =
-    ({ createContext }) =>
-    () =>
-      createContext(config, textsWithClasses(sources));
-  const tailwind = {
-    postcssPlugin: "tailwind",
-    Once: (root, { result }) => processFeatures(setUp)(root, result),
-  };
   try {
     const root = inlined({ path, content: sources.read(path) }, sources, new Set());
-    return (await postcss([tailwind]).process(root, { from: path, map: false })).css;
+    const own = await configOf(sources, takeNamedConfig(root, sources));
+    const config = resolveConfig({ ...own, content: ["the app's files"] });
+    const setUp =
+      ({ createContext }) =>
+      () =>
+        createContext(config, textsWithClasses(sources));
+    const Once = (root, { result }) => processFeatures(setUp)(root, result);
+    const tailwind = postcss([{ postcssPlugin: "tailwind", Once }]);
+    return (await tailwind.process(root, { from: path, map: false })).css;
   } catch (error) {
     if (error.name !== "CssSyntaxError") throw error;
     throw new Problem(error.reason, (error.file ?? path).slice(1), error.line);
   }
 }
 
+function takeNamedConfig(root, sources) {
+  let found;
+  root.walkAtRules("config", (rule) => {
+    found = sources.find(rule.params.slice(1, -1), posix.dirname(rule.source.input.file));
+    if (!found) throw rule.error(`There is no file ${rule.params} in the app.`);
+    rule.remove();
+  });
+  return found;
+}
+
 /** As Vite does, before Tailwind sees it: a layer or an `@apply` can be in an imported sheet. */
 function inlined({ path, content }, sources, seen) {
   const root = parse(content, path);
   seen.add(path);
-  root.walkAtRules("config", (rule) => void rule.remove());
   for (const rule of root.nodes.filter(
     ({ type, name }) => type === "atrule" && name === "import",
   )) {
-    const specifier = rule.params.match(IMPORT)?.[1] ?? "";
+    const [, specifier = "", layer, media] = rule.params.match(IMPORT) ?? [];
     if (isRemote(specifier) || specifier.startsWith("tailwindcss/")) continue;
     let sheet;
     try {
@@ -49,7 +57,12 @@ function inlined({ path, content }, sources, seen) {
     } catch (error) {
       throw rule.error(error.message);
     }
-    rule.replaceWith(seen.has(sheet.path) ? [] : inlined(sheet, sources, seen).nodes);
+    let nodes = seen.has(sheet.path) ? [] : inlined(sheet, sources, seen).nodes;
+    for (const [name, params] of Object.entries({ layer, media: media.trim() })) {
+      if (params)
+        nodes = [postcss.atRule({ name, params, source: rule.source }).append([...nodes])];
+    }
+    rule.replaceWith(nodes);
   }
   return root;
 }

@@ -24,8 +24,9 @@ const KEPT = 50;
 
 const evaluated = new Map();
 
-export async function configOf(sources) {
-  const entry = sources.find("/tailwind.config", "/") ?? sources.find("/tailwind.config.cjs", "/");
+export async function configOf(sources, named) {
+  const entry =
+    named ?? sources.find("/tailwind.config", "/") ?? sources.find("/tailwind.config.cjs", "/");
   if (!entry) return {};
   const program = JSON.stringify({
     entry,
@@ -33,8 +34,8 @@ export async function configOf(sources) {
     modules: await modulesFrom(entry, sources),
   });
   try {
-    if (!evaluated.has(program)) evaluated.set(program, await evaluate(program));
-    const json = evaluated.get(program);
+    if (!evaluated.has(program)) evaluated.set(program, evaluate(program));
+    const json = await evaluated.get(program);
     if (evaluated.size > KEPT) evaluated.delete(evaluated.keys().next().value);
     return await revived(
       JSON.parse(json, (key, value) => (POLLUTING.includes(key) ? undefined : value)),
@@ -85,10 +86,13 @@ function replay(api, { method, args, blank }) {
   if (ADDERS.includes(method)) api[method](...args);
   if (!MATCHERS.includes(method)) return;
   const [templates, options] = args;
-  const filled = (template) => (value) => {
-    const text = JSON.stringify(String(value)).slice(1, -1);
-    return JSON.parse(JSON.stringify(template).replaceAll(blank, () => text));
-  };
-  const utilities = Object.entries(templates).map(([name, template]) => [name, filled(template)]);
+  const filled =
+    ({ known, template }) =>
+    (value) => {
+      if (Object.hasOwn(known, `${value}`)) return known[value];
+      const text = JSON.stringify(String(value)).slice(1, -1);
+      return JSON.parse(JSON.stringify(template).replaceAll(blank, () => text));
+    };
+  const utilities = Object.entries(templates).map(([name, made]) => [name, filled(made)]);
   api[method](Object.fromEntries(utilities), options);
 }

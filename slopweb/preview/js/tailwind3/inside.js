@@ -45,7 +45,7 @@ const standIn = (name) =>
 function asData(config, whole) {
   const { content, theme = {}, plugins = [], presets, safelist = [], ...rest } = config;
   const { extend = {}, ...own } = theme;
-  const api = { theme: lookUp(whole.theme), config: lookUp(whole), colors };
+  const api = { theme: lookUp(whole.theme), config: lookUp(whole), colors, breakpoints };
   const settled = (section) =>
     mapValues(section, (value) =>
       plain(typeof value === "function" ? value(Object.assign(api.theme, api)) : value),
@@ -74,7 +74,7 @@ function recorded(defined, api, whole) {
   const matcher = (method) => (utilities, options) =>
     calls.push({
       method,
-      args: [mapValues(utilities, (make) => make(BLANK, {})), plain(options)],
+      args: [mapValues(utilities, (make) => tabulated(make, plain(options))), plain(options)],
       blank: BLANK,
     });
   handler({
@@ -90,6 +90,19 @@ function recorded(defined, api, whole) {
   });
   return { calls, config: config && asData(config, whole) };
 }
+
+/** A utility's CSS for each value that it lists, and a template for any other. */
+function tabulated(make, { values } = {}) {
+  const known = Object.values(values ?? {}).map((value) => [value, make(value, {})]);
+  return { known: Object.fromEntries(known), template: make(BLANK, {}) };
+}
+
+const breakpoints = (screens) =>
+  Object.fromEntries(
+    Object.entries(screens)
+      .filter(([, width]) => typeof width === "string")
+      .map(([name, width]) => [`screen-${name}`, width]),
+  );
 
 const lookUp = (tree) => (path, fallback) =>
   toPath(path ?? []).reduce((at, key) => at?.[key], tree) ?? fallback;

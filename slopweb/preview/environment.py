@@ -8,6 +8,9 @@ from pathlib import PurePosixPath
 from dotenv.parser import Binding, parse_stream
 
 _PUBLIC = "VITE_"
+_REFERENCE = re.compile(r"\$(?:\{(VITE_\w+)\}|(VITE_\w+))")
+_LONGEST = 10_000
+"""Values that each repeat the one before would double for ever."""
 _ENV_FILE = re.compile(r"\.envrc|.*\.env|\.env[._-].*(?<!\.[jt]s)")
 
 
@@ -19,7 +22,12 @@ def variables(files: Mapping[str, bytes], mode: str) -> dict[str, str]:
     """What `import.meta.env` has. As in Vite, a later file wins."""
     names = (".env", ".env.local", f".env.{mode}", f".env.{mode}.local")
     found = (binding for name in names for binding in _bindings(files.get(name, b"")))
-    return {one.key: one.value or "" for one in found if one.key and one.key.startswith(_PUBLIC)}
+    known: dict[str, str] = {}
+    for one in found:
+        if one.key and one.key.startswith(_PUBLIC):
+            value = _REFERENCE.sub(lambda name: known.get(name[1] or name[2], ""), one.value or "")
+            known[one.key] = value[:_LONGEST]
+    return known
 
 
 def public_part(content: bytes) -> tuple[bytes, int]:

@@ -1,10 +1,12 @@
 """What the model must hear before it goes on: all that changed while it was not working."""
 
+from contextlib import suppress
+
 from sqlmodel import Session
 
 from slopweb.agent.hands import build_report
 from slopweb.agent.journal import note
-from slopweb.preview import starter
+from slopweb.preview import dependencies, starter
 from slopweb.store import branches, files, log, versions
 from slopweb.store.tables import Project, TurnRow
 from slopweb.trajectory.events import Mode
@@ -18,9 +20,9 @@ _INSTRUCTIONS = (
 )
 _NO_INSTRUCTIONS = "[slopweb] The user has removed their standing instructions."
 _BROUGHT_ALONG = (
-    "This is not a new app: the user brought it along. Its files, packages and versions may differ "
-    "from those that your instructions describe. List the files, and read package.json and what "
-    "you will change, before you change anything. Keep to its own ways."
+    "This is not a new app: the user brought it along, so your instructions do not describe its "
+    "files. List them, and read what you will change before you change it. Keep to its own ways. "
+    "It uses Tailwind {tailwind}, if any, and can import only these packages: {packages}."
 )
 
 
@@ -49,17 +51,20 @@ def _instructions(session: Session, project: Project) -> list[Entry]:
     return [] if text == told else [Entry(type="instructions", text=text)]
 
 
-def _unfamiliar(session: Session, project: Project) -> list[Entry]:
+def about_the_app(session: Session, project_id: str) -> list[Entry]:
     """The system prompt describes the starter, and a remixed or imported app is not that."""
-    paths = sorted(files.listing(session, project.id).items())
-    if paths == sorted((path, files.blob_hash(data)) for path, data in starter.files().items()):
+    if (app := files.current(session, project_id)) == starter.files():
         return []
-    return [note(_BROUGHT_ALONG)]
+    tailwind, packages = "4", "those in package.json, once you have mended it"
+    with suppress(dependencies.PackageError):
+        packages = ", ".join(f"{name} {range_}" for name, range_ in dependencies.read(app).items())
+        tailwind = "3, with its own config file" if dependencies.uses_tailwind_3(app) else "4"
+    return [note(_BROUGHT_ALONG.format(tailwind=tailwind, packages=packages))]
 
 
 def _changes(session: Session, project: Project) -> list[Entry]:
     if project.head_turn_id is None:
-        return _unfamiliar(session, project)
+        return about_the_app(session, project.id)
     last_seen = session.get_one(TurnRow, project.head_turn_id).last_version
     known = versions.get(session, project.id, last_seen).manifest
     now = files.listing(session, project.id)

@@ -14,6 +14,7 @@ from slopweb.exchange.haul import Haul, UnreadableError
 from slopweb.images import MAX_GENERATED_BYTES, ImageError, Picture, read_picture
 from slopweb.preview import starter
 from slopweb.preview.bundler import Bundler
+from slopweb.runs import briefing
 from slopweb.runs.feed import Feed
 from slopweb.runs.models import Models
 from slopweb.runs.shelf import MAX_TITLE
@@ -30,9 +31,8 @@ from slopweb.trajectory.transcript import MarkType
 from slopweb.trajectory.wording import count, gist
 
 _IMPORTED = note(
-    "The conversation so far was imported. The app's files, packages and versions may differ from "
-    "what it, and your instructions, say of them. List the files, and read package.json and what "
-    "you will change, before you change anything. Keep to the app's own ways."
+    "The conversation so far was imported. The app's files may differ from what it says of them, "
+    "so list them, and read what you will change before you change it."
 )
 
 Pictures = Mapping[tuple[str, str], Picture]
@@ -78,6 +78,10 @@ class Importing:
                 haul.skipped["the history's instructions, as the project keeps its own"] = 0
             elif haul.instructions:
                 project.instructions = haul.instructions[:MAX_INSTRUCTIONS]
+            if not (haul.is_ours and haul.app):
+                notes = [_IMPORTED, *briefing.about_the_app(session, project.id)]
+                for branch in branches:
+                    branch[-1].entries += notes
             records.append(
                 session, project, _unmarked(branches) if project.head_turn_id else branches
             )
@@ -158,11 +162,7 @@ def _fit_to_store(haul: Haul, pictures: Pictures, redactor: Redactor) -> list[li
             [event._replace(payload=fit(event.payload)) for event in turn.events], entries
         )
 
-    branches = [list(map(fitted, branch)) for branch in haul.branches if branch]
-    if not (haul.is_ours and haul.app):
-        for branch in branches:
-            branch[-1].entries.append(_IMPORTED)
-    return branches
+    return [list(map(fitted, branch)) for branch in haul.branches if branch]
 
 
 def _unmarked(branches: list[list[TurnRecord]]) -> list[list[TurnRecord]]:

@@ -99,7 +99,7 @@ def _tool_headline(step: ToolPart) -> Headline:
     if not step.ok:
         return Headline(verbs.failed, subject, gist(step.result.removeprefix("Error: ")))
     if step.name == "add_dependency":
-        return Headline(verbs.done if step.change else "Already has", subject)
+        return Headline("Already has" if "already" in step.result else verbs.done, subject)
     if step.image:
         return Headline(verbs.done, subject, gist(str(step.arguments.get("prompt"))))
     return Headline(step.change.action.capitalize() if step.change else verbs.done, subject)

@@ -32,7 +32,9 @@ SHAPES = {
     "pages that overlap": json.dumps({"events": ROWS[1:]}) + json.dumps({"events": ROWS[:2]}),
     "a BOM and CRLF": "\ufeff"
     + json.dumps(ROWS, indent=2, ensure_ascii=False).replace("\n", "\r\n"),
-    "rows that are not chat": {"events": [{"id": "r", "tag": "Revert"}, *ROWS]},
+    "rows that are not chat": {
+        "events": [{"tag": "Revert", "role": "user", "content": "Undone"}, *ROWS]
+    },
     "the MCP listing": {"messages": LISTED[::-1]},
     "the same, oldest first": {"messages": LISTED},
     "a dump": zipped(
@@ -113,8 +115,13 @@ def trajectory():
 
 
 def as_har(events):
-    bodies = ["<html>", json.dumps({"events": events}), '{"token": "secret"}']
-    return {"log": {"entries": [{"response": {"content": {"text": body}}} for body in bodies]}}
+    bodies = ["<html>", json.dumps({"events": events[:5]}), '{"token": "secret"}']
+    encoded = {
+        "text": base64.b64encode(json.dumps(events[5:]).encode()).decode(),
+        "encoding": "base64",
+    }
+    contents = [*({"text": body} for body in bodies), encoded]
+    return {"log": {"entries": [{"response": {"content": content}} for content in contents]}}
 
 
 @pytest.mark.parametrize(

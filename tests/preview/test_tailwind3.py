@@ -1,8 +1,11 @@
 import json
+import time
 
 import pytest
 
 from slopweb.preview import dependencies
+from slopweb.preview.toolchain import Toolchain
+from slopweb.settings import Settings
 from tests.exchange.samples import app_files
 from tests.preview.test_bundler import bundler, text  # noqa: F401
 
@@ -95,3 +98,16 @@ def test_what_is_installed_follows_imports_and_a_lock_file_that_is_up_to_date():
     needed = dependencies.needed(files)
     assert (needed["react"], needed["react-dom"]) == ("18.3.0", "^18.3.1")
     assert needed.keys() - dependencies.read(files).keys() == {"clsx"}
+
+
+async def test_a_reply_comes_whole_through_a_pipe_that_has_filled(build, bundler):  # noqa: F811
+    """Loading Tailwind 3 leaves the bundler's stdout non-blocking."""
+    await build({})
+    files = {"index.html": "x" * 100_000}
+    packages = str(Toolchain(Settings().cache).packages())
+    order = json.dumps({"files": files, "packages": packages, "env": {}, "prebundled": []})
+    bundler.process.stdin.write(f"{order}\n".encode())
+    await bundler.process.stdin.drain()
+    time.sleep(1)  # noqa: ASYNC251 - A busy server, which reads nothing meanwhile.
+    reply = json.loads(await bundler.process.stdout.readline())
+    assert reply["generated"]["/index.html"].count("x") == 100_000

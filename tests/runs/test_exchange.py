@@ -140,6 +140,7 @@ async def test_a_chat_joins_its_app_and_goes_on_from_there(studio, provider):
         < sent.index("Low water")
     )
     assert "Their thought" not in sent
+    assert ("Tailwind 3" in sent, "react ^18.3.1" in sent) == (True, True)
 
 
 async def test_an_app_that_does_not_build_comes_in_and_says_so(studio, provider):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -63,9 +64,11 @@ def _rows(value: Any, depth: int) -> Iterator[dict[str, Any]]:
     elif calls := loose.tables(loose.table(value.get("log")).get("entries")):
         # A browser's network log. Its headers hold secrets, and are not read.
         for call in calls:
-            body = loose.text(loose.table(loose.table(call.get("response")).get("content")), "text")
-            with suppress(UnreadableError):
-                found = _rows(parse(body), depth + 1)
+            content = loose.table(loose.table(call.get("response")).get("content"))
+            with suppress(UnreadableError, ValueError):
+                body = loose.text(content, "text")
+                is_encoded = content.get("encoding") == "base64"
+                found = _rows(parse(b64decode(body).decode() if is_encoded else body), depth + 1)
                 yield from (
                     row for row in found if stream.is_event(row) or messages.is_message(row)
                 )

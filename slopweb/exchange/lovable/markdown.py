@@ -29,5 +29,7 @@ def read(text: str, haul: Haul) -> None:
         haul.remarks.append(
             "The file lists replies apart from prompts, so the first reply was paired with the "
             "first prompt, and so on."
+            + " Their numbers differ, so some pairs may be wrong."
+            * (len(runs[0]) != len(runs[1]))
         )
     messages.read(rows, haul, in_order=True)

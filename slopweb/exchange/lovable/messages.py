@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 from slopweb.exchange import loose
@@ -12,6 +11,7 @@ from slopweb.exchange.lovable import replies, tools
 from slopweb.exchange.scribe import Scribe
 
 _FROM_USER = {"user": True, "human": True, "ai": False, "assistant": False}
+_NOT_CHAT = re.compile("revert|manual|commit|push|branch", re.IGNORECASE)
 _LABEL = re.compile(r"\s*\[(?:Thought for (?:(\d+)m ?)?([\d.]+)s|\d+ tools? used)[^\]\n]*\]")
 
 
@@ -33,6 +33,9 @@ def read(rows: Sequence[dict[str, Any]], haul: Haul, *, in_order: bool = False) 
         fields = row | loose.table(row.get("fields"))
         role, content = loose.text(fields, "role").strip().lower(), _content(fields)
         from_user = _FROM_USER.get(role)
+        if _NOT_CHAT.search(loose.text(fields, "tag")):
+            haul.skipped["rows such as reverts and commits"] += 1
+            continue
         if from_user is None or not (content.strip() or fields.get("images")):
             is_odd = role and from_user is None
             haul.skipped["messages of an unknown role" if is_odd else "rows with no message"] += 1
@@ -99,9 +102,8 @@ def _oldest_first(messages: list[_Message], haul: Haul) -> list[_Message]:
     if untimed := len(messages) - len(times):
         haul.remarks.append(f"Some messages have no time, so may be out of place: {untimed:,}.")
     # One without a time stays after its neighbour. The order of a dump's files says nothing.
-    moments = accumulate([message.at or 0 for message in ordered], lambda last, at: at or last)
-    keys = [
-        (at, "fields" in m.fields and not m.from_user)
-        for at, m in zip(moments, ordered, strict=True)
-    ]
-    return [ordered[place] for place in sorted(range(len(ordered)), key=keys.__getitem__)]
+    keyed, at = [], 0
+    for message in ordered:
+        at = message.at or at
+        keyed.append(((at, "fields" in message.fields and not message.from_user), message))
+    return [message for _, message in sorted(keyed, key=lambda pair: pair[0])]

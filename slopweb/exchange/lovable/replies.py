@@ -50,6 +50,8 @@ def _significant(content: str, skipped: Counter[str]) -> Iterator[str | Node]:
             yield f"\n\n```sql\n{piece.body.strip()}\n```\n\n"
         elif piece.tag == "lov-actions":
             skipped["rows of buttons"] += 1
+        elif piece.tag in ("lov-plan", "lov-error", "lov-success"):
+            yield "\n\n"
 
 
 def _mended(pieces: Iterator[str | Node]) -> list[list[str] | Node]:

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -51,6 +51,9 @@ def read(rows: Sequence[dict[str, Any]], haul: Haul) -> None:
             scribe.model = loose.text(loose.table(event.body.get("model")), "modelName")[:100]
         elif not event.kind.startswith(_BOOKKEEPING):
             haul.skipped["events that are not chat, such as commits and reverts"] += 1
+    prompts = Counter(event.parent for event in events if event.kind == "userMessage")
+    if any(parent and many > 1 for parent, many in prompts.items()):
+        haul.remarks.append("The chat forks. Its branches follow one another, the oldest first.")
     haul.branches = [scribe.finish()]
 
 
@@ -110,8 +113,13 @@ def _call(scribe: Scribe, call: dict[str, Any], outcome: _Event | None) -> None:
         tools.use(scribe, name, arguments, ok=False, result="It was rejected.")
     else:
         output = loose.table(ending.get("output"))
-        hunks = "\n".join(filter(None, map(_hunks, loose.tables(output.get("diffs")))))
-        tools.use(scribe, name, arguments, result=loose.text(output, "content"), hunks=hunks)
+        own_path = loose.text(arguments, "file_path", "path")
+        diffs = loose.tables(output.get("diffs"))
+        hunks = {loose.text(one, "filePath") or own_path: _hunks(one) for one in diffs}
+        result = loose.text(output, "content")
+        tools.use(scribe, name, arguments, result=result, hunks=hunks.pop(own_path, ""))
+        for path, its_hunks in hunks.items():
+            tools.use(scribe, "apply_patch", {"file_path": path}, hunks=its_hunks)
 
 
 def _hunks(file_diff: dict[str, Any]) -> str:

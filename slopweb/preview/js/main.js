@@ -16,6 +16,7 @@ async function build({ files, packages: folder, digests, ...about }) {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const reply = await build(JSON.parse(line)).catch((error) => ({ errors: describe(error) }));
-  await Bun.write(Bun.stdout, JSON.stringify(reply) + "\n");
+  // Not Bun.write: once the pipe is full, it can send the start of a text twice.
+  await new Promise((written) => process.stdout.write(JSON.stringify(reply) + "\n", written));
 }
 process.exit();

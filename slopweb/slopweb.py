@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 
 import reflex as rx
 from reflex.config import get_config
-from reflex.utils.exec import is_prod_mode
 from starlette.types import ASGIApp
 
 from slopweb.ui import islands
@@ -16,7 +15,7 @@ from slopweb.ui.pages.missing import missing_page
 from slopweb.ui.pages.settings import settings_page
 from slopweb.ui.pages.share import share_page
 from slopweb.ui.pages.workspace import workspace_page
-from slopweb.ui.state.access import sign_in, studio
+from slopweb.ui.state.access import dev_port, sign_in, studio
 from slopweb.ui.state.home import HomeState
 from slopweb.ui.state.people import PeopleState
 from slopweb.ui.state.settings import SettingsState
@@ -43,8 +42,7 @@ STYLES = (
 
 
 def guarded(reflex_app: ASGIApp) -> ASGIApp:
-    dev_port = None if is_prod_mode() else get_config().frontend_port
-    return Gate(reflex_app, studio(), sign_in(), dev_port)
+    return Gate(reflex_app, studio(), sign_in(), dev_port())
 
 
 def log_page_error(exception: Exception) -> None:

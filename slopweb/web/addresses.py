@@ -57,6 +57,10 @@ class Address:
         is_direct = local.has(host) and host.port not in ("", public.ui.port, public.apps.port)
         return local if is_direct else public
 
+    def with_pages_on(self, port: int | None) -> "Address":
+        """Under `reflex run`, the pages come from a development server on a port of its own."""
+        return replace(self, ui=replace(self.ui, port=f":{port}")) if port else self
+
     def has(self, host: Host) -> bool:
         return host.name == self.ui.name or self.label_of(host) is not None
 

@@ -1,7 +1,6 @@
 """Every request and socket passes here before Reflex sees it."""
 
 import re
-from dataclasses import replace
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -28,8 +27,6 @@ _BY_LINK = re.compile(rf"{SHARE_PATH}([^/]*)(.*)", re.DOTALL)
 
 
 class Gate:
-    """Under `reflex run`, the pages come from a development server on `dev_port`."""
-
     def __init__(
         self, pages: ASGIApp, studio: Studio, sign_in: SignIn, dev_port: int | None = None
     ) -> None:
@@ -46,9 +43,7 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
         host = Host.parse(request.headers.get("host", ""))
-        address = Address.of(host, self._studio.settings)
-        if self._dev_port:
-            address = replace(address, ui=replace(address.ui, port=f":{self._dev_port}"))
+        address = Address.of(host, self._studio.settings).with_pages_on(self._dev_port)
 
         response = await self._for_other_hosts(request, host, address)
         response = response or await self._let_in(request, address, receive, send)

@@ -3,6 +3,8 @@
 import functools
 
 import reflex as rx
+from reflex.config import get_config
+from reflex.utils.exec import is_prod_mode
 
 from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
@@ -20,6 +22,10 @@ def studio() -> Studio:
 @functools.cache
 def sign_in() -> SignIn:
     return SignIn(studio().db, studio().settings.home)
+
+
+def dev_port() -> int | None:
+    return None if is_prod_mode() else get_config().frontend_port
 
 
 def pass_of(state: rx.State) -> Pass:
@@ -45,4 +51,4 @@ def address(state: rx.State) -> Address:
 
 def public_address(state: rx.State) -> Address:
     """The one for links that others are to open."""
-    return Address.public(studio().settings) or address(state)
+    return Address.public(studio().settings) or address(state).with_pages_on(dev_port())

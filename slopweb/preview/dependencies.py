@@ -91,9 +91,8 @@ def needed(files: Mapping[str, bytes]) -> dict[str, str]:
             declared = root.get("devDependencies", {}) | root["dependencies"]
             exact = locked[f"node_modules/{name}"]["version"]
             # A lock file that another tool has left behind says nothing of a changed range.
-            wanted[name] = (
-                exact if declared[name] == version and _EXACT.fullmatch(exact) else version
-            )
+            if declared[name] == version and _EXACT.fullmatch(exact):
+                wanted[name] = exact
     return wanted
 
 

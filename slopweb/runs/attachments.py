@@ -2,8 +2,6 @@
 
 import asyncio
 import itertools
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -17,7 +15,7 @@ from slopweb.store.database import Database
 from slopweb.store.tables import ImageRow
 from slopweb.trajectory.events import Image
 from slopweb.trajectory.transcript import Attachment
-from slopweb.trajectory.wording import gist
+from slopweb.trajectory.wording import gist, plain_name
 
 MAX_ATTACHMENTS = 8
 FOLDER = "src/assets"
@@ -73,8 +71,7 @@ def attach(
 
 def _path(name: str, image: ImageRow, taken: Mapping[str, str]) -> str:
     """A plain name, which replaces no other file."""
-    letters = unicodedata.normalize("NFKD", PurePosixPath(name).stem).encode("ascii", "ignore")
-    stem = re.sub(r"[^a-z0-9]+", "-", letters.decode().lower())[:40].strip("-") or "image"
+    stem = plain_name(PurePosixPath(name).stem, 40) or "image"
     by_name = {path.lower(): digest for path, digest in taken.items()}
     numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     paths = (f"{FOLDER}/{stem}{number}{image.suffix}" for number in numbers)

@@ -34,7 +34,7 @@ def of_turn(
         net[step.path] = step.model_copy(update=origin)
 
     def content(digest: str | None) -> bytes:
-        return files.contents(session, {"": digest})[""] if digest else b""
+        return files.blob(session, digest) if digest else b""
 
     changes = []
     for path, change in sorted(net.items()):

@@ -1,5 +1,6 @@
 """Taking a project out: its app, its versions or its conversation."""
 
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +12,7 @@ from slopweb.exchange.history import schema, writing
 from slopweb.runs.titles import slug
 from slopweb.store import access, files, images, records, versions
 from slopweb.store.access import Reader, Role
-from slopweb.store.tables import Blob, Project
+from slopweb.store.tables import Project
 
 Format = Literal["zip", "git", "toml"]
 
@@ -26,7 +27,9 @@ def export(
     if form == "toml":
         return schema.FILE_NAME, _history(session, project)
     if form == "git":
-        content = outbound.zipped_repository(versions.every(session, project_id), _blobs(session))
+        content = outbound.zipped_repository(
+            versions.every(session, project_id), partial(files.blob, session)
+        )
         return f"{slug(project.title)}-git.zip", content
     app = files.current(session, project_id)
     history = {schema.FILE_NAME: _history(session, project)} if with_history else {}
@@ -38,16 +41,14 @@ def export_repository(session: Session, reader: Reader, project_id: str, folder:
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()):
         raise SlopwebError(f"{folder} is not empty. Name a new folder for the repository.")
-    outbound.write_repository(folder, versions.every(session, project_id), _blobs(session))
+    outbound.write_repository(
+        folder, versions.every(session, project_id), partial(files.blob, session)
+    )
 
 
 def _history(session: Session, project: Project) -> bytes:
     turns = records.of(session, project.id)
     shown = {image.hash for turn in turns for image in turn.images}
     rows = (images.find(session, project.owner_id, digest) for digest in sorted(shown))
-    pictures = {(row.hash, row.view): _blobs(session)(row.hash) for row in rows if row}
+    pictures = {(row.hash, row.view): files.blob(session, row.hash) for row in rows if row}
     return writing.write(project.title, project.instructions, turns, pictures)
-
-
-def _blobs(session: Session) -> outbound.BlobReader:
-    return lambda digest: session.get_one(Blob, digest).content

@@ -2,13 +2,13 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Mapping
 
 from sqlmodel import Session
 
 from slopweb.store import files
 from slopweb.store.tables import Tree
+from slopweb.trajectory.wording import plain_name
 
 _PAGE = "index.html"
 _TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
@@ -22,10 +22,9 @@ def title_of(app: Mapping[str, bytes]) -> str:
 
 def slug(title: str) -> str:
     """For a file's name or a host's. It is too short to pass for a preview's key."""
-    letters = unicodedata.normalize("NFKD", title.casefold()).encode("ascii", "ignore").decode()
-    return re.sub(r"[^a-z0-9]+", "-", letters.replace("'", ""))[:30].strip("-") or "app"
+    return plain_name(title.casefold().replace("'", ""), 30) or "app"
 
 
 def previewed_title(session: Session, project_id: str) -> str:
     shown = session.get_one(Tree, project_id).previewed
-    return title_of(files.contents(session, {_PAGE: shown[_PAGE]} if _PAGE in shown else {}))
+    return title_of({_PAGE: files.blob(session, shown[_PAGE])} if _PAGE in shown else {})

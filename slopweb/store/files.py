@@ -43,7 +43,11 @@ def current(session: Session, project_id: str) -> dict[str, bytes]:
 
 def read(session: Session, project_id: str, path: str) -> bytes | None:
     digest = listing(session, project_id).get(path)
-    return session.get_one(Blob, digest).content if digest else None
+    return blob(session, digest) if digest else None
+
+
+def blob(session: Session, digest: str) -> bytes:
+    return session.get_one(Blob, digest).content
 
 
 def previewed(session: Session, project_id: str) -> dict[str, bytes]:
@@ -52,7 +56,7 @@ def previewed(session: Session, project_id: str) -> dict[str, bytes]:
 
 def contents(session: Session, manifest: Manifest) -> dict[str, bytes]:
     blobs = session.exec(select(Blob).where(col(Blob.hash).in_(manifest.values())))
-    by_hash = {blob.hash: blob.content for blob in blobs}
+    by_hash = {row.hash: row.content for row in blobs}
     return {path: by_hash[digest] for path, digest in sorted(manifest.items())}
 
 

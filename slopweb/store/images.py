@@ -5,7 +5,7 @@ from sqlmodel import Session, select
 from slopweb.images import Picture
 from slopweb.store import access, files
 from slopweb.store.access import Reader, Role
-from slopweb.store.tables import Blob, ImageRow, Project, ProjectImage
+from slopweb.store.tables import ImageRow, Project, ProjectImage
 
 
 def keep(session: Session, owner_id: str, picture: Picture) -> str:
@@ -55,4 +55,4 @@ def find(session: Session, reader: Reader, digest: str) -> ImageRow | None:
 def view(session: Session, reader: Reader, digest: str) -> tuple[bytes, str] | None:
     """The small copy, and its media type."""
     image = find(session, reader, digest)
-    return (session.get_one(Blob, image.view).content, image.view_type) if image else None
+    return (files.blob(session, image.view), image.view_type) if image else None

@@ -25,8 +25,9 @@ def add(session: Session, account_id: str, tokens: int) -> None:
 def require_room_for_turn(session: Session, account_id: str, project_id: str | None = None) -> None:
     """Tokens are counted as calls end, so turns side by side could each overdraw the cap."""
     require_allowance(session, account_id)
-    elsewhere = any(t.project_id != project_id for t in turns.paid_for_by(session, account_id))
-    if elsewhere and session.get_one(Account, account_id).daily_tokens is not None:
+    if session.get_one(Account, account_id).daily_tokens is None:
+        return
+    if any(turn.project_id != project_id for turn in turns.paid_for_by(session, account_id)):
         raise SlopwebError(
             "With a daily limit, you can run one turn at a time. Wait for your other project."
         )

@@ -25,6 +25,8 @@ from slopweb.trajectory.wording import gist
 LEASE_MS = 10_000
 """A holder that has been silent for this long is taken for dead."""
 
+_LEASED = select(TurnRow).where(col(TurnRow.lease_token).is_not(None))
+
 
 @dataclass(frozen=True)
 class Lease:
@@ -133,8 +135,7 @@ def request_stop(session: Session, project_id: str) -> str | None:
 
 def paid_for_by(session: Session, account_id: str) -> Sequence[TurnRow]:
     """Of those that are running."""
-    leased = select(TurnRow).where(col(TurnRow.lease_token).is_not(None))
-    return session.exec(leased.where(TurnRow.payer_id == account_id)).all()
+    return session.exec(_LEASED.where(TurnRow.payer_id == account_id)).all()
 
 
 def had_others(session: Session, project: Project) -> bool:
@@ -144,8 +145,7 @@ def had_others(session: Session, project: Project) -> bool:
 
 
 def running(session: Session, project_id: str) -> TurnRow | None:
-    leased = select(TurnRow).where(col(TurnRow.lease_token).is_not(None))
-    return session.exec(leased.where(TurnRow.project_id == project_id)).first()
+    return session.exec(_LEASED.where(TurnRow.project_id == project_id)).first()
 
 
 def saved_draft(session: Session, project_id: str) -> Draft | None:
@@ -165,8 +165,7 @@ class Orphan:
 
 def adopt_orphans(session: Session, except_turns: Collection[str]) -> list[Orphan]:
     """Take over the turns whose leases have run out."""
-    expired = select(TurnRow).where(
-        col(TurnRow.lease_token).is_not(None),
+    expired = _LEASED.where(
         col(TurnRow.heartbeat_at_ms) < now_ms() - LEASE_MS,
         col(TurnRow.id).not_in(except_turns),
     )

@@ -1,6 +1,7 @@
 """How a turn and its parts are put into words, for the browser and the terminal alike."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -162,6 +163,12 @@ def changed_paths(turn: Turn) -> list[str]:
 def duration(ms: int) -> str:
     minutes, seconds = divmod(max(1, round(ms / 1000)), 60)
     return f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
+
+
+def plain_name(text: str, longest: int) -> str:
+    """Lower-case ASCII letters and digits, joined by hyphens. It can be empty."""
+    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[^a-z0-9]+", "-", letters)[:longest].strip("-")
 
 
 def count(number: int, noun: str) -> str:

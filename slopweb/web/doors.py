@@ -80,8 +80,8 @@ class Doors:
     async def _join(self, request: Request) -> Response:
         team, token, typed = self._studio.team, request.path_params["token"], await _form(request)
         try:
-            await team.require_invite(token)
             if request.method != "POST":
+                await team.require_invite(token)
                 return forms.join()
             account = await team.join(token, typed.get("name", ""), typed.get("password", ""))
         except NoSuchInviteError as error:

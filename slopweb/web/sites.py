@@ -41,7 +41,7 @@ class Sites:
         }
         if headers["ETag"] in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
-        content = (await self._db.read(files.contents, {path: digest}))[path]
+        content = await self._db.read(files.blob, digest)
         accepted = request.headers.get("accept-encoding", "")
         if _COMPRESSIBLE.fullmatch(media_type) and _GZIP.search(accepted):
             content = await asyncio.to_thread(_compressed, content)

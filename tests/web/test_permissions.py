@@ -1,7 +1,7 @@
 """Every event handler and every route, called by everyone, with one project's ids.
 
-A row says whose call changes something, and what it shows. Nobody else's call may change a byte,
-and nobody may be sent any of `World.secrets` that is not for them.
+Only those whom its row names may change a byte, and nobody may be sent any of `World.secrets`
+that is not for them.
 """
 
 import json
@@ -11,204 +11,21 @@ import sys
 import time
 import uuid
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from tests.support.provider import Provider, picture
+from tests.support.provider import Provider
 from tests.support.server import environment
+from tests.web.permissions import API, HANDLERS, ROUTES
 from tests.web.world import (
-    ACCOUNTS,
     APP,
-    CHAT,
-    EDITORS,
     EVERYONE,
     GUESTS,
-    HOST,
     MEMBERS,
-    NOBODY,
-    PASSWORD,
-    PROJECT_OWNER,
     World,
 )
-
-
-@dataclass(frozen=True)
-class Call:
-    """In its arguments, "{name}" stands for that one of `World.ids`."""
-
-    arguments: dict = field(default_factory=dict)
-    changes: set = field(default_factory=set)
-    shows: str = ""
-    """A secret that must reach `to`, which proves that the others could have had it."""
-    to: set = field(default_factory=set)
-    after: tuple = ()
-    staged: str = ""
-    ends_with: str = ""
-    """What a background handler sends last."""
-    redraws: bool = False
-
-
-def view(shows="", to=NOBODY, after=(), **arguments):
-    return Call(arguments, shows=shows, to=to, after=after, redraws=True)
-
-
-def show(shows, to, **arguments):
-    return Call(arguments, shows=shows, to=to)
-
-
-def change(by, **arguments):
-    return Call(arguments, changes=by)
-
-
-MESSAGE = {"text": "Do it"}
-RUNNING = (
-    "UPDATE turn SET lease_token = 'staged', heartbeat_at_ms = 9e15 WHERE id = '{failed turn}'"
-)
-HISTORY = ("WorkspaceState.show_pane", {"pane": "history"})
-COMMS = ("WorkspaceState.show_pane", {"pane": "comms"})
-RENAMING = ("HomeState.begin_renaming", {"project_id": "{project}"})
-FORM = {"id": "{model}", "preset": "custom", "protocol": "responses", "model": "m"}
-
-HANDLERS = {
-    "WorkspaceState.follow": view("prompt", CHAT),
-    "WorkspaceState.arrive": view("app's title", {"app guest"}),
-    "WorkspaceState.show_earlier": view("error", MEMBERS),
-    "WorkspaceState.open_details": view("thought", CHAT, turn_id="{turn}"),
-    "WorkspaceState.close_details": view("pending", MEMBERS),
-    "WorkspaceState.show_pane": view("provider", EDITORS, pane="comms"),
-    "WorkspaceState.page_comms": view(after=COMMS, older=True),
-    "WorkspaceState.show_older_versions": view("version", MEMBERS, after=HISTORY),
-    "WorkspaceState.view": view(after=HISTORY, number=0),
-    "Actions.send": change(EDITORS, message=MESSAGE),
-    "Actions.fix": change(EDITORS, report="Fix it"),
-    "Actions.fix_build": change(EDITORS),
-    "Actions.build_the_plan": change(EDITORS),
-    "Actions.resend": change(EDITORS, turn_id="{failed turn}", text="Other words"),
-    "Actions.switch_branch": change(EDITORS, turn_id="{other branch}"),
-    "Actions.send_pending": change(EDITORS, pending_id="{pending}"),
-    "Actions.withdraw": change(EDITORS, pending_id="{pending}"),
-    "Actions.stop": Call(changes=EDITORS, staged=RUNNING),
-    "Actions.retry": change(EDITORS, turn_id="{failed turn}"),
-    "Actions.pick_model": change(EDITORS, model_id="{model}"),
-    "Actions.undo": change(EDITORS, number=4),
-    "Actions.restore": change(EDITORS, number=0),
-    "Actions.save_instructions": change(EDITORS, text="New"),
-    "SharingState.open": show("links", PROJECT_OWNER, row_id=""),
-    "SharingState.create": change(PROJECT_OWNER, form={"expiry": "Never"}),
-    "SharingState.revoke": change(PROJECT_OWNER, share_id="{share}"),
-    "SharingState.add_member": change(
-        PROJECT_OWNER, form={"member": "{outsider}", "role": "Editor"}
-    ),
-    "SharingState.change_role": change(PROJECT_OWNER, member_id="{viewer}", role="Editor"),
-    "PublishingState.open": show("site", PROJECT_OWNER),
-    "PublishingState.publish": Call(
-        {"number": 3}, PROJECT_OWNER, ends_with='"building_rx_state_":f'
-    ),
-    "PublishingState.unpublish": change(PROJECT_OWNER),
-    "HomeState.load": show("models", ACCOUNTS),
-    "HomeState.pick_model": Call({"model_id": "{model}"}),
-    "HomeState.show_more": Call(),
-    "HomeState.search": Call({"query": "secret"}),
-    "HomeState.begin_renaming": Call({"project_id": "{project}"}),
-    "HomeState.rename": Call({"title": "New"}, EDITORS, after=RENAMING),
-    "HomeState.duplicate": change(EDITORS, project_id="{project}"),
-    "HomeState.delete": change(PROJECT_OWNER, project_id="{project}"),
-    "HomeState.leave": change(MEMBERS - PROJECT_OWNER, project_id="{project}"),
-    "HomeState.bring_back": change(PROJECT_OWNER, project_id="{deleted}"),
-    "HomeState.dismiss": Call(),
-    "HomeState.send": change(ACCOUNTS, sent_message=MESSAGE),
-    "HomeState.start_demo": change(ACCOUNTS),
-    "SettingsState.load": show("provider", HOST),
-    "SettingsState.edit": Call({"model_id": "{model}"}),
-    "SettingsState.make_default": change(HOST, model_id="{model}"),
-    "SettingsState.act": Call({"action": "remove", "typed": FORM}, HOST, ends_with="slopweb:form"),
-    "PeopleState.load": show("invites", HOST),
-    "PeopleState.save_account": change(ACCOUNTS, form={"name": "A new name"}),
-    "PeopleState.sign_out": change(ACCOUNTS),
-    "PeopleState.invite": change(HOST, form={}),
-    "PeopleState.withdraw_invite": change(HOST, invite_id="{invite}"),
-    "PeopleState.cap": change(HOST, form={"member": "{editor}", "cap": "5"}),
-    "PeopleState.remove": change(HOST, member_id="{editor}"),
-    # Reflex's own.
-    "setvar": view(var_name="role", value=5),
-    "State.hydrate": show("instructions", MEMBERS),
-    "State.hydrate_and_load": view("owner's name", MEMBERS),
-    "State.set_is_hydrated": Call({"value": True}),
-    "OnLoadInternalState.set_is_hydrated": Call({"value": True}),
-    "OnLoadInternalState.on_load_internal": view(),
-    "UpdateVarsInternalState.update_vars_internal": view(vars={"{workspace}.role_rx_state_": 5}),
-    "FrontendEventExceptionState.handle_frontend_exception": Call(
-        {"info": "at /share/{chat guest's token}", "component_stack": ""}
-    ),
-}
-
-
-@dataclass(frozen=True)
-class Request:
-    path: str
-    answers: set
-    """Who gets a success or a redirect."""
-    changes: set = field(default_factory=set)
-    body: bytes | None = None
-    shows: str = ""
-    under_link: bool = True
-    """Whether guests try it under their link, besides plainly."""
-
-
-def door(path, answers, changes=NOBODY, body=None):
-    return Request(path, answers, changes, body, under_link=False)
-
-
-API = "/api/projects/{project}"
-EDIT = b'{"text": "New", "base": null}'
-A_CHAT = b'[{"role": "user", "content": "Hello"}]'
-REMIX = "/share/{app guest's token}/remix"
-
-ROUTES = {
-    "GET /": door("/", ACCOUNTS),
-    "GET /projects/[project]": Request("/projects/{project}", ACCOUNTS),
-    "GET /share/[link]": door("/share/{app guest's token}", EVERYONE),
-    "GET /settings": Request("/settings", ACCOUNTS),
-    "GET /404": Request("/404", NOBODY),
-    "GET /ping": Request("/ping", ACCOUNTS),
-    "GET /_health": Request("/_health", ACCOUNTS),
-    "GET /_event": Request("/_event/?EIO=4&transport=polling", NOBODY),
-    "POST /api/images": Request("/api/images", ACCOUNTS, ACCOUNTS, picture(colour="red")),
-    "GET /api/images/{digest}": Request("/api/images/{image}", CHAT),
-    "GET /api/projects/{project}/comms/{comm:int}/{side}.json": Request(
-        f"{API}/comms/3/request.json", EDITORS, shows="raw items"
-    ),
-    "GET /api/projects/{project}/turns/{turn}/changes": Request(
-        f"{API}/turns/{{turn}}/changes", CHAT, shows="diff"
-    ),
-    "GET /api/projects/{project}/files": Request(f"{API}/files", MEMBERS),
-    "GET /api/projects/{project}/file": Request(f"{API}/file?path=own.md", MEMBERS, shows="file"),
-    "PUT /api/projects/{project}/file": Request(f"{API}/file?path=a.md", EDITORS, EDITORS, EDIT),
-    "GET /api/projects/{project}/export.{form}": Request(f"{API}/export.zip", MEMBERS),
-    "GET /api/projects/{project}/export.{form} of versions": Request(f"{API}/export.git", MEMBERS),
-    "GET /api/projects/{project}/export.{form} with raw items": Request(
-        f"{API}/export.zip?history=1", EDITORS
-    ),
-    "GET /api/projects/{project}/export.{form} of raw items": Request(
-        f"{API}/export.toml", EDITORS, shows="raw items"
-    ),
-    "POST /api/projects/{project}/imports": Request(f"{API}/imports", EDITORS, EDITORS, A_CHAT),
-    "POST /api/imports": Request("/api/imports", ACCOUNTS, ACCOUNTS, A_CHAT),
-    "GET /sign-in": door("/sign-in?key={chat guest's token}", NOBODY),
-    "POST /sign-in": door(
-        "/sign-in", EVERYONE, EVERYONE, f"name=viewer+name&password={PASSWORD}".encode()
-    ),
-    "GET /sign-in/check": door("/sign-in/check", ACCOUNTS),
-    "GET /join/{token}": door("/join/{invite's token}", EVERYONE),
-    "POST /join/{token}": door(
-        "/join/{chat guest's token}", NOBODY, body=f"name=New&password={PASSWORD}".encode()
-    ),
-    "GET /share/{token}/remix": door(REMIX, ACCOUNTS),
-    "POST /share/{token}/remix": door(REMIX, ACCOUNTS, ACCOUNTS),
-}
 
 
 @pytest.fixture(scope="module")

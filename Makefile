@@ -5,17 +5,21 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check -c requirements.lock
 RECIPE := pyproject.toml requirements.txt requirements.lock
 
-.PHONY: run test acceptance bench check format lock migration prerequisites browser proxy
+.PHONY: run test acceptance bench check format lock migration prerequisites browser proxy servers faults
 
 run: .venv/.run
 	@$(BIN)/slopweb serve --port $(PORT) $(ARGS)
 
-test: .venv/.dev browser proxy
+test: .venv/.dev browser proxy servers
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # Three real turns with your own model, which cost money. ARGS="--only answer" runs one.
 acceptance: .venv/.dev browser
 	@$(BIN)/python -m tests.acceptance $(ARGS)
+
+# The long fault run: about six minutes. ARGS="--kills 20 --seed 7" varies it.
+faults: .venv/.dev
+	@$(BIN)/python -m tests.faults $(ARGS)
 
 bench: .venv/.run
 	$(BIN)/python benchmarks/inline.py
@@ -40,7 +44,7 @@ lock:
 	$(BIN)/python -m slopweb.preview.lock
 	$(BIN)/reflex export --frontend-only --no-zip --no-ssr
 
-# After changing slopweb/store/tables.py: make migration ID=0005 NAME="Add folders"
+# After changing slopweb/store/tables.py: make migration ID=0006 NAME="Add folders"
 migration: .venv/.dev
 	@scratch="-x url=sqlite:///$$(mktemp)"; \
 	$(BIN)/alembic $$scratch upgrade head && \
@@ -80,3 +84,11 @@ browser: .venv/.dev
 
 proxy:
 	@$(call provide,caddy) || echo "Caddy is not installed, so the test behind TLS will be skipped."
+
+# The tests start their own, on loopback. Debian keeps PostgreSQL's programs off the PATH.
+servers:
+	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || \
+	$(call provide,postgresql) || \
+	{ echo "The tests need PostgreSQL. Install it with your package manager."; exit 1; }
+	@$(call provide,redis-server) || \
+	{ echo "The tests need redis-server. Install it with your package manager."; exit 1; }

@@ -51,13 +51,22 @@ class Settings(BaseSettings):
     preview_domain: str | None = None
     """Each app has a name under it. Default: the public URL's host."""
 
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    log_format: Literal["text", "json"] | None = None
+    """Default: JSON with PostgreSQL, and text without."""
+
+    max_turns: int = Field(32, ge=1)
+    """At once, in a home or in one worker. More wait in the queue."""
+    lease: float = Field(10, ge=1, allow_inf_nan=False)
+    """Seconds of silence after which a turn's process is taken for dead."""
     max_steps: int = Field(60, ge=1)
     timeout: float = Field(300, gt=0, allow_inf_nan=False)
     """Seconds that a provider may send nothing."""
 
     install_timeout: float = Field(120, gt=0, allow_inf_nan=False)
 
-    @field_validator("protocol", mode="before")
+    @field_validator("protocol", "log_format", mode="before")
     @classmethod
     def _tidy(cls, name: object) -> object:
         return name.strip().lower() if isinstance(name, str) else name
@@ -86,6 +95,24 @@ class Settings(BaseSettings):
         if not others.data.get("public_url"):
             raise ValueError("it needs SLOPWEB_PUBLIC_URL too")
         return found[1].removesuffix(":443")
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgres(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is None:
+            return None
+        # Hosts hand out `postgres://`, and SQLAlchemy's users name a driver.
+        found = re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?(://.*)", url.get_secret_value().strip())
+        if found is None:
+            raise ValueError("it is like postgresql://user:password@host/database")
+        return SecretStr(f"postgresql{found[1]}")
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://", "unix://")):
+            raise ValueError("it is like redis://:password@host:6379")
+        return url
 
     @field_validator("home", "cache")
     @classmethod

@@ -53,7 +53,7 @@ def log_page_error(exception: Exception) -> None:
 
 @asynccontextmanager
 async def lifespan() -> AsyncIterator[None]:
-    async with studio().open():
+    async with studio().open(works=False):
         # `slopweb serve` prints its own link. `reflex run` knows of none.
         if port := get_config().backend_port:
             print("Open", sign_in().link(f"http://{UI_HOST}:{port}"), flush=True)

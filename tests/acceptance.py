@@ -13,8 +13,10 @@ from pathlib import Path
 from playwright.sync_api import Error, expect, sync_playwright
 
 from slopweb.errors import SlopwebError
+from slopweb.providers import saved
 from slopweb.providers.catalog import Catalog
 from slopweb.settings import load_settings
+from slopweb.store.vault import MODELS, FileVault
 from tests.support.server import Server
 from tests.ui.workspace import Workspace, launch
 
@@ -77,7 +79,8 @@ def main():
     options = parser.parse_args()
     try:
         settings = load_settings()
-        catalog = Catalog.load(settings)
+        models = FileVault(settings.home).read(MODELS)
+        catalog = Catalog(settings, saved.parse(models, MODELS))
         endpoint, paints = catalog.endpoint(), catalog.image_endpoint() is not None
     except SlopwebError as error:
         sys.exit(f"The acceptance runs need a provider. {error}")

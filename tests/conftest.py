@@ -6,7 +6,8 @@ from hypothesis import settings as hypothesis_settings
 
 from slopweb.runs.studio import Studio
 from slopweb.settings import Settings
-from slopweb.store.database import Database
+from slopweb.store.sqlite import Sqlite
+from tests.support import services
 from tests.support.provider import Provider
 from tests.support.server import KEY
 from tests.support.turns import Project
@@ -20,6 +21,10 @@ for name in list(os.environ):
         del os.environ[name]
 # Dozens of processes import the same source.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Put every studio on PostgreSQL.")
 
 
 @pytest.fixture(scope="session")
@@ -43,17 +48,32 @@ def protocol():
 @pytest.fixture(scope="session")
 def empty_home(tmp_path_factory):
     """Copying it is much quicker than running the migrations for each test."""
-    db = Database(tmp_path_factory.mktemp("empty") / "slopweb.db")
+    db = Sqlite(tmp_path_factory.mktemp("empty") / "slopweb.db")
     db.migrate()
     db.close()
     return db.path.parent
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with services.Postgres() as server:
+        yield server
+
+
 @pytest.fixture
-def settings(tmp_path, provider, protocol, empty_home):
-    shutil.copytree(empty_home, tmp_path / "home")
-    endpoint = {"base_url": provider.url, "model": "test-model", "api_key": KEY}
-    return Settings(home=tmp_path / "home", protocol=protocol, **endpoint)
+def database(request):
+    """`on_both_databases` replaces this."""
+    return "postgres" if request.config.getoption("postgres") else "sqlite"
+
+
+@pytest.fixture
+def settings(request, tmp_path, provider, protocol, database, empty_home):
+    fields = {"base_url": provider.url, "model": "test-model", "api_key": KEY}
+    if database == "postgres":
+        fields["database_url"] = request.getfixturevalue("postgres").new_database()
+    else:
+        shutil.copytree(empty_home, tmp_path / "home")
+    return Settings(home=tmp_path / "home", protocol=protocol, **fields)
 
 
 @pytest.fixture

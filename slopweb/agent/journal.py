@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 from slopweb.images import Picture
-from slopweb.store import files, images, log, pending, turns
+from slopweb.store import files, images, log, pending, queue, turns
 from slopweb.store.database import Database
 from slopweb.store.files import Changes
-from slopweb.trajectory.events import Draft, Ending, Mode, Payload, Problem, TurnEnded
+from slopweb.trajectory.events import Draft, Ending, Event, Mode, Payload, Problem, TurnEnded
 from slopweb.trajectory.redaction import Redactor
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.transcript import Entry
@@ -29,13 +29,22 @@ class Journal:
         self.db = db
         self._audience = audience
         self._draft: Callable[[], Draft] | None = None
+        self._entries: list[tuple[int, Entry]] = []
+
+    async def events(self) -> list[Event]:
+        return await self.db.read(log.events_of, [self.lease.turn_id])
 
     async def turn(self) -> Turn:
-        events = await self.db.read(log.events_of, [self.lease.turn_id])
-        return reduce(Turn(id=self.lease.turn_id), events)
+        return reduce(Turn(id=self.lease.turn_id), await self.events())
 
     async def transcript(self) -> list[Entry]:
-        return await self.db.read(log.transcript, self.lease.project_id)
+        """Only this turn can add to it, so the rest is read once."""
+        db, lease, known = self.db, self.lease, self._entries
+        if known:
+            known += await db.read(log.entries_after, lease.turn_id, known[-1][0])
+        else:
+            known += await db.read(log.numbered_entries, lease.project_id)
+        return [entry for _, entry in known]
 
     async def files(self) -> dict[str, bytes]:
         return await self.db.read(files.current, self.lease.project_id)
@@ -54,8 +63,9 @@ class Journal:
         return await self.db.read(files.problems, self.lease.project_id)
 
     async def take_pending(self, mode: Mode) -> None:
-        await self.db.write(pending.deliver, self.lease, mode)
-        self._audience.logged(self.lease.project_id)
+        if await self.db.read(pending.of, self.lease.project_id):
+            await self.db.write(pending.deliver, self.lease, mode)
+            self._audience.logged(self.lease.project_id)
 
     async def record(
         self,
@@ -82,14 +92,13 @@ class Journal:
     def draft(self) -> Draft | None:
         return self._draft() if self._draft else None
 
-    async def heartbeat(self) -> bool:
-        """Renew the lease, and return whether the turn has been asked to stop."""
-        return await self.db.write(turns.heartbeat, self.lease, self.draft())
-
-    async def end(self, status: Ending, error: str | None, at_ms: int | None = None) -> None:
+    async def end(self, status: Ending, error: str | None) -> None:
         ended = self.redactor.event(TurnEnded(status=status, error=error, draft=self.draft()))
-        await self.db.write(turns.end, self.lease, ended, at_ms)
-        self.show(None)
+        await self.db.write(turns.end, self.lease, ended)
+        self._audience.logged(self.lease.project_id)
+
+    async def interrupt(self, reason: str) -> None:
+        await self.db.write(queue.interrupt, self.lease, reason, self.draft())
         self._audience.logged(self.lease.project_id)
 
 

@@ -6,15 +6,13 @@ from slopweb.agent import tools
 from slopweb.agent.conversation import Conversation
 from slopweb.agent.hands import Hands
 from slopweb.agent.journal import Journal
+from slopweb.agent.resuming import catch_up
 from slopweb.agent.setbacks import Setbacks
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.dependencies import MANIFEST
-from slopweb.providers.items import Reply
 from slopweb.providers.model import Model
 from slopweb.providers.painter import Painter
-from slopweb.trajectory.replay import CARRY_ON
-from slopweb.trajectory.transcript import calls_owed
 
 _DECLINED = ("content_filter", "refusal")
 
@@ -36,7 +34,8 @@ async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -
     turn = await journal.turn()
     hands = Hands(journal, crew.tools, turn.mode, bundler, crew.painter)
     if turn.calls:
-        await _catch_up(journal, hands)
+        if answer := await catch_up(journal, hands):
+            return await _require_success(journal, answer.text)
     elif await journal.needs_build() or any(p.file == MANIFEST for p in await journal.problems()):
         # The errors of a save that is not built yet are news, and a failed install may pass now.
         await hands.build()
@@ -65,31 +64,21 @@ async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -
                     "The model's reply was cut off at its length limit.\n\nRetry to let it go on."
                 )
         elif not reply.calls:
-            return await _require_success(journal, reply)
+            return await _require_success(journal, reply.text)
         was_cut_off = bool(reply.cut_off)
     raise SlopwebError(
         f"The turn reached its limit of {max_steps} steps.\n\nIts work is kept. Retry to go on."
     )
 
 
-async def _catch_up(journal: Journal, hands: Hands) -> None:
-    """Finish the step that a retried turn was on, and leave the model something to answer."""
-    owed = calls_owed(await journal.transcript())
-    await hands.run(owed)
-    if owed or await journal.problems():
-        await hands.build()
-    if (await journal.transcript())[-1].origin:
-        await journal.record(entries=[CARRY_ON])
-
-
-async def _require_success(journal: Journal, answer: Reply) -> None:
+async def _require_success(journal: Journal, answer: str) -> None:
     turn = await journal.turn()
     if turn.mode == "build" and (problems := await journal.problems()):
         raise SlopwebError(
             f"The model finished, but the app does not build: {problems[0].headline}"
             "\n\nRetry to have it fix that."
         )
-    if not answer.text and not turn.changes:
+    if not answer and not turn.changes:
         raise SlopwebError(
             "The model's reply had neither text nor a tool call.\n\nRetry to ask again."
         )

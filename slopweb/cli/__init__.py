@@ -53,6 +53,14 @@ def serve(
 
 
 @app.command()
+def worker() -> None:
+    """Run turns from the queue of a server on PostgreSQL."""
+    from slopweb.cli.worker import work
+
+    asyncio.run(work())
+
+
+@app.command()
 def build(
     prompt: Annotated[str, typer.Argument(help="What to build or change.")],
     project: Annotated[
@@ -114,6 +122,34 @@ def bring_in(
     from slopweb.cli import exchange
 
     asyncio.run(exchange.bring_in(path, project, as_json=as_json))
+
+
+@app.command()
+def backup(
+    path: Annotated[
+        Path | None, typer.Argument(help="A file or a folder. Default: backups/ in the home.")
+    ] = None,
+) -> None:
+    """Save every project, account and model to one file, also while serving. Prints its path."""
+    from slopweb.cli import data
+
+    data.back_up(path)
+
+
+@app.command()
+def restore(path: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")]) -> None:
+    """Replace everything with a backup, also while serving. What is replaced is backed up first."""
+    from slopweb.cli import data
+
+    data.restore(path)
+
+
+@app.command()
+def move_to_postgres() -> None:
+    """Copy the SQLite home into the empty database that SLOPWEB_DATABASE_URL names."""
+    from slopweb.cli import data
+
+    data.move()
 
 
 @app.command()

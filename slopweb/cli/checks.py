@@ -9,6 +9,9 @@ from slopweb.preview import starter
 from slopweb.preview.toolchain import BUN_VERSION
 from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
+from slopweb.store import backups
+from slopweb.trajectory.wording import count
+from slopweb.web.health import ping_redis
 
 
 async def run_all() -> bool:
@@ -18,6 +21,8 @@ async def run_all() -> bool:
         "database": _database,
         "provider": _provider,
     }
+    checks |= {"workers": _workers} if studio.settings.database_url else {}
+    checks |= {"redis": _redis} if studio.settings.redis_url else {}
     healthy = True
     for name, check in checks.items():
         try:
@@ -41,9 +46,22 @@ async def _toolchain(studio: Studio) -> str:
 
 
 async def _database(studio: Studio) -> str:
-    await asyncio.to_thread(studio.db.migrate)
-    await asyncio.to_thread(studio.db.verify)
-    return f"{studio.db.path} is sound and up to date"
+    db = studio.db
+    await asyncio.to_thread(backups.migrate, db, studio.settings.home)
+    if damage := await asyncio.to_thread(db.damage):
+        raise SlopwebError(f"{db.name} is damaged: {damage}. Use `slopweb restore`.")
+    return f"{db.name} is sound and up to date"
+
+
+async def _workers(studio: Studio) -> str:
+    if alive := await studio.dispatcher.workers():
+        return f"{count(alive, 'worker')} taking turns from the queue"
+    raise SlopwebError("No worker is running, so turns stay queued. Run `slopweb worker`.")
+
+
+async def _redis(studio: Studio) -> str:
+    await ping_redis(studio.settings)
+    return "It answers"
 
 
 async def _provider(studio: Studio) -> str:

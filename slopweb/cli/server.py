@@ -1,34 +1,41 @@
 """`slopweb serve`: one process and one port for the pages, the socket and the previews."""
 
+import asyncio
 import errno
 import os
+import signal
 import socket
 import threading
 import webbrowser
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import uvicorn
 from reflex.constants import Env
 from reflex.environment import environment
 
-from slopweb.cli import terminal
+from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
 from slopweb.preview.toolchain import Toolchain
 from slopweb.settings import load_settings
-from slopweb.store.database import Database
+from slopweb.store import backups
+from slopweb.store.places import database_of
 from slopweb.ui import frontend
 from slopweb.web.addresses import Address
+from slopweb.web.health import ping_redis
 
 
 def serve(host: str, port: int, *, open_browser: bool) -> None:
     settings = load_settings()
     listener = _listen(host, port)
     port = listener.getsockname()[1]
-    Database(settings.database).migrate()
-    tools = Toolchain(settings.cache, terminal.progress)
-    tools.bundler()
-    tools.packages()
+    log = Log(settings).install()
+    with closing(database_of(settings)) as db:
+        backups.migrate(db, settings.home)
+    if settings.redis_url:
+        asyncio.run(ping_redis(settings))
+    tools = Toolchain(settings.cache, log.progress)
+    tools.prepare()
     folder = frontend.build(tools)
 
     # Reflex takes its configuration from the working directory, as it is imported.
@@ -38,17 +45,19 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
     environment.REFLEX_SKIP_COMPILE.set(True)
     environment.REFLEX_MOUNT_FRONTEND_COMPILED_APP.set(True)
     from slopweb.slopweb import app
-    from slopweb.ui.state.access import sign_in
+    from slopweb.ui.state.access import sign_in, studio
+
+    log.redactor = lambda: studio().models.redactor
 
     def ready() -> None:
         public = Address.public(settings)
         print("Open", sign_in().link((public or Address.local(f":{port}")).ui_origin), flush=True)
+        if settings.database_url:
+            log.say("Turns stay queued until a `slopweb worker` takes them.")
         if public:
-            terminal.say(f"Listening on {host}:{port}, for your proxy. Ctrl-C stops.", "dim")
+            log.say(f"Listening on {host}:{port}, for your proxy. Ctrl-C stops.")
             return
-        terminal.say(
-            f"If that does not open, http://localhost:{port} says why. Ctrl-C stops.", "dim"
-        )
+        log.say(f"If that does not open, http://localhost:{port} says why. Ctrl-C stops.")
         if open_browser:
             # By way of localhost, which can explain itself to a browser that cannot follow.
             link = sign_in().link(f"http://localhost:{port}")
@@ -56,11 +65,13 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
 
     config = uvicorn.Config(
         app(),
-        log_level="warning",
+        log_config=None,
         # Sign-in and share links would end up in it.
         access_log=False,
         timeout_graceful_shutdown=1,
     )
+    # Uvicorn raises the signal again after its shutdown. Either is a clean end.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         _Server(config, ready).run([listener])
 

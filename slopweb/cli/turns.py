@@ -12,6 +12,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from slopweb.cli import terminal
+from slopweb.errors import SlopwebError
 from slopweb.images import MAX_UPLOAD_BYTES
 from slopweb.providers.catalog import ENVIRONMENT
 from slopweb.runs.attachments import Upload, upload
@@ -78,12 +79,17 @@ async def _follow(studio: Studio, lease: Lease) -> Turn:
     reported: set[str] = set()
     with studio.feed.watch(OWNER, lease.project_id) as watcher:
         while True:
-            turn = next(t for t in (await watcher.look(1)).turns if t.id == lease.turn_id)
+            snapshot = await watcher.look(1)
+            if snapshot.trouble:
+                raise SlopwebError(snapshot.trouble)
+            turn = next((turn for turn in snapshot.turns if turn.id == lease.turn_id), None)
+            if turn is None:
+                raise SlopwebError("A backup from before this turn has been restored.")
             for part in turn.parts[: turn.open_call]:
                 if part.id not in reported and not isinstance(part, TextPart):
                     reported.add(part.id)
                     terminal.say(f"  {_line(part)}")
-            if turn.status != "running":
+            if not turn.is_under_way:
                 return turn
             if interrupted.is_set():
                 await studio.stop(OWNER, lease.project_id)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from slopweb.errors import SlopwebError
-from slopweb.preview import dependencies, environment
+from slopweb.preview import dependencies, environment, recent
 from slopweb.preview.bundle import BuildError, Bundle
 from slopweb.preview.dependencies import Installer, PackageError
 from slopweb.preview.toolchain import Toolchain, fingerprint
@@ -29,6 +29,7 @@ class Bundler:
         self._toolchain = toolchain
         self.timeout = timeout
         self.installer = Installer(toolchain, install_timeout)
+        self.recent = recent.Recent()
         self._turn_taking = asyncio.Lock()
         self._builds: set[asyncio.Task[Built]] = set()
 
@@ -86,12 +87,15 @@ class Bundler:
         if reply["errors"]:
             return [BuildError(**error) for error in reply["errors"]]
         public = {p.removeprefix("public"): c for p, c in files.items() if p.startswith("public/")}
-        return Bundle(
+        bundle = Bundle(
             public
             | {url: files[path] for url, path in reply["appFiles"].items()}
             | {url: Path(path) for url, path in reply["packageFiles"].items()}
             | {url: text.encode() for url, text in reply["generated"].items()}
         )
+        if not production:
+            self.recent.keep(await asyncio.to_thread(recent.digests, files), bundle)
+        return bundle
 
     async def _ask(self, request: bytes) -> dict[str, Any] | None:
         """The bundler's reply, or None if it died."""

@@ -31,6 +31,11 @@ class Toolchain:
         self.cache = cache
         self._progress = progress
 
+    def prepare(self) -> None:
+        """Install now what the first build would otherwise wait for."""
+        self.bundler()
+        self.packages()
+
     def bun(self) -> Path:
         # Bun's own installer needs GitHub, which closed networks block. Its npm package does not.
         def install(folder: Path) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pydantic import SecretStr
 
 from slopweb.errors import SlopwebError
-from slopweb.providers import saved
 from slopweb.providers.endpoint import Endpoint, Places
 from slopweb.providers.pasted import checked_key, hosts, locate, tidy_key
 from slopweb.providers.presets import PRESETS, Preset
@@ -33,10 +32,6 @@ class NoProviderError(SlopwebError):
 class Catalog:
     settings: Settings
     saved: Saved
-
-    @classmethod
-    def load(cls, settings: Settings) -> "Catalog":
-        return cls(settings, saved.load(settings.saved_models))
 
     @property
     def secrets(self) -> tuple[str, ...]:

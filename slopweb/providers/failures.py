@@ -196,6 +196,13 @@ def silent(endpoint: Endpoint, seconds: float) -> ProviderError:
     )
 
 
+def endless(limit: str) -> ProviderError:
+    return ProviderError(
+        f"The model's reply went past {limit}, so it was dropped.",
+        "It may be repeating itself. Retry, or choose another model.",
+    )
+
+
 def broke_off() -> ProviderError:
     return ProviderError("The provider's reply broke off before its end.", _WAIT, "passing")
 

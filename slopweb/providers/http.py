@@ -5,6 +5,7 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import cast
 
 import httpx
 
@@ -13,6 +14,8 @@ from slopweb.providers.endpoint import Endpoint, same_server
 from slopweb.providers.payloads import Json, parse
 
 CONNECT_TIMEOUT = 15
+MAX_REPLY_BYTES = 64_000_000
+"""A stream spends about 300 on each token."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ class Connection:
     ) -> AsyncIterator[httpx.Response]:
         """POST `body`, or GET without one. The key goes only to the endpoint's own server."""
         headers = endpoint.headers if same_server(url, endpoint.base_url) else {}
-        content = None
+        # Compressed, a reply could be far larger than the bytes that are counted.
+        headers, content = {**headers, "Accept-Encoding": "identity"}, None
         if body is not None:
             headers = {**headers, "Content-Type": "application/json"}
             content = await asyncio.to_thread(json.dumps, body)
@@ -39,11 +43,27 @@ class Connection:
                 content=content,
                 timeout=httpx.Timeout(self.silence, connect=CONNECT_TIMEOUT),
             ) as response:
+                response.stream = _Bounded(cast(httpx.AsyncByteStream, response.stream))
                 yield response
         except httpx.ReadTimeout:
             raise failures.silent(endpoint, self.silence) from None
         except httpx.RequestError as error:
             raise failures.unreachable(endpoint, error) from error
+
+
+class _Bounded(httpx.AsyncByteStream):
+    def __init__(self, stream: httpx.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        room = MAX_REPLY_BYTES
+        async for chunk in self._stream:
+            if (room := room - len(chunk)) < 0:
+                raise failures.endless(f"{MAX_REPLY_BYTES // 10**6} MB")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 async def read_json(endpoint: Endpoint, response: httpx.Response, key: str) -> Json:

@@ -16,6 +16,8 @@ from slopweb.providers.items import Delta, Reply, Request
 from slopweb.providers.lessons import lesson
 from slopweb.providers.payloads import Json, dig, parse
 
+MAX_STREAMED = 5_000_000
+"""Characters of one reply's thoughts, text and calls."""
 QUEUE = 3
 """How many times longer than silence a provider may send nothing but keep-alives."""
 
@@ -124,7 +126,7 @@ class Model:
     async def _read_stream(
         self, response: httpx.Response, listen: Listener, deadline: asyncio.Timeout, patience: float
     ) -> Reply:
-        reader = self._wire.stream_reader(self.endpoint)
+        reader, room = self._wire.stream_reader(self.endpoint), MAX_STREAMED
         async for event in EventSource(response).aiter_sse():
             data = event.data.strip()
             payload = parse(data) if data.startswith(("{", "[{")) else data
@@ -137,6 +139,8 @@ class Model:
             if event.event == "error" or data.startswith("[{") or dig(payload, "object") == "error":
                 raise failures.reported(self.endpoint, payload)
             for delta in reader.read(payload):
+                if (room := room - len(getattr(delta, "text", ""))) < 0:
+                    raise failures.endless(f"{MAX_STREAMED:,} characters")
                 await listen(delta)
             if reader.reply:
                 return reader.reply

@@ -1,13 +1,8 @@
-"""What the settings page saves: one file that only its owner can read, apart from the database."""
+"""What the settings page saves."""
 
 import hashlib
-import os
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from slopweb.errors import SlopwebError
@@ -51,30 +46,14 @@ class Saved(BaseModel):
         return next((m.key for m in self.models if m.base_url == base_url and m.key), "")
 
 
-def load(path: Path) -> Saved:
+def parse(content: bytes | None, where: str) -> Saved:
     try:
-        return Saved.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except (FileNotFoundError, NotADirectoryError):
-        return Saved()
+        return (
+            Saved() if content is None else Saved.model_validate_json(content.decode("utf-8-sig"))
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         cause = ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
     except UnicodeDecodeError:
         cause = "It is not UTF-8 text"
-    except OSError as error:
-        cause = str(error.strerror)
-    raise SlopwebError(f"Cannot read {path}: {cause}.\n\nMend the file, or delete it.")
-
-
-def update(path: Path, change: Callable[[Saved], None]) -> None:
-    """The file is replaced whole or not at all."""
-    with FileLock(path.with_suffix(".lock")):
-        saved = load(path)
-        change(saved)
-        try:
-            handle, draft = tempfile.mkstemp(dir=path.parent, prefix=path.name)
-            with os.fdopen(handle, "w", encoding="utf-8") as file:
-                file.write(saved.model_dump_json(indent=2))
-            Path(draft).replace(path)
-        except OSError as error:
-            raise SlopwebError(f"Cannot write {path}: {error.strerror}.") from None
+    raise SlopwebError(f"Cannot read {where}: {cause}.\n\nMend it, or delete it.")

@@ -32,7 +32,7 @@ async def upload(db: Database, account_id: str, name: str, content: bytes) -> Up
         picture = await asyncio.to_thread(read_picture, content)
     except ImageError as error:
         raise SlopwebError(f"{gist(name, 60) or 'That file'} {error}") from None
-    return Upload(name, await db.write(images.keep, account_id, picture))
+    return Upload(name, await db.write(images.keep_upload, account_id, picture))
 
 
 @dataclass(frozen=True)

@@ -1,57 +1,38 @@
-"""Lets any number of watchers follow a project, whichever process runs its turn."""
+"""Tells the watchers of a project when to look again, whichever process has changed it."""
 
 import asyncio
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from typing import Any
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
-from slopweb.runs.titles import previewed_title
-from slopweb.store import access, accounts, branches, log, members, pending, turns, versions
-from slopweb.store.access import Guest, Reader, Role, Standing
+from slopweb.runs.watcher import COALESCE, Watcher
+from slopweb.store import turns
+from slopweb.store.access import Reader
 from slopweb.store.database import Database
-from slopweb.store.tables import Pending, Project, Version
-from slopweb.trajectory.events import Draft, Event
-from slopweb.trajectory.guests import for_guests
-from slopweb.trajectory.reducer import reduce
-from slopweb.trajectory.turn import Turn
+from slopweb.store.tables import Project
+from slopweb.trajectory.events import Draft
 
-COALESCE = 0.05
-"""Seconds between updates to one watcher, at the least."""
 POLL = 0.4
-"""Seconds between looks at the database, for what other processes write."""
-LEAP = 10
-"""More turns than can have been run between two looks."""
+"""Seconds between looks at the database, for what other processes write. One serves all tabs."""
 
 
 class Feed:
     def __init__(self, db: Database) -> None:
         self.db = db
-        self.drafts: dict[str, Callable[[], Draft]] = {}
+        self.announce: Callable[[str], None] = lambda _project_id: None
+        """Tells the other processes of a change, where there is a way to."""
         self._watchers: dict[str, set[Watcher]] = {}
-
-    def logged(self, project_id: str) -> None:
-        for watcher in self._watchers.get(project_id, ()):
-            watcher.wake(stale=True)
-
-    def drafted(self, project_id: str, draft: Callable[[], Draft] | None) -> None:
-        if draft is None:
-            self.drafts.pop(project_id, None)
-            return
-        self.drafts[project_id] = draft
-        self.nudge(project_id)
-
-    def nudge(self, project_id: str) -> None:
-        """Have its watchers look again, without a read of the database."""
-        for watcher in self._watchers.get(project_id, ()):
-            watcher.wake(stale=False)
+        self._live_drafts: dict[str, Callable[[], Draft]] = {}
+        self._saved_drafts: dict[str, Draft] = {}
+        self._troubles: dict[str, str] = {}
+        self._poll_now = asyncio.Event()
 
     @contextmanager
-    def watch(self, reader: Reader, project_id: str) -> Iterator["Watcher"]:
-        watcher = Watcher(self, reader, project_id)
+    def watch(self, reader: Reader, project_id: str) -> Iterator[Watcher]:
+        watcher = Watcher(self.db, self, reader, project_id)
         watchers = self._watchers.setdefault(project_id, set())
         watchers.add(watcher)
         try:
@@ -61,148 +42,72 @@ class Feed:
             if not watchers:
                 del self._watchers[project_id]
 
+    def logged(self, project_id: str) -> None:
+        self._wake(project_id, stale=True)
+        self.announce(project_id)
 
-@dataclass(frozen=True)
-class Margins:
-    """What the chat shows besides its turns."""
+    def heard(self, project_id: str) -> None:
+        """Another process has announced a change."""
+        if project_id in self._watchers:
+            self._poll_now.set()
 
-    latest_version: int = 0
-    latest_versions_turn: str | None = None
-    own_versions: Sequence[Version] = ()
-    """Those that the user made after the turns that are shown."""
-    forks: dict[str, list[str]] = field(default_factory=dict)
-    pending: Sequence[Pending] = ()
-    names: dict[str, str] = field(default_factory=dict)
-    """By account. Empty where there is nobody to tell apart."""
+    def drafted(self, project_id: str, draft: Callable[[], Draft] | None) -> None:
+        if draft is None:
+            self._live_drafts.pop(project_id, None)
+        else:
+            # However many look, it is put into words once.
+            self._live_drafts[project_id] = functools.cache(draft)
+            self._wake(project_id, stale=False)
 
+    def draft(self, project_id: str) -> Draft | None:
+        """A call in this process is always ahead of the draft that its heartbeat saved."""
+        live = self._live_drafts.get(project_id)
+        return live() if live else self._saved_drafts.get(project_id)
 
-@dataclass(frozen=True)
-class Snapshot:
-    """The project's row is whole. The rest holds only what the reader may see."""
+    def troubled(self, project_id: str, trouble: str) -> bool:
+        """Say why a turn stands still, when its log cannot. Return whether that is news."""
+        before = self._troubles.pop(project_id, "")
+        if trouble:
+            self._troubles[project_id] = trouble
+        return trouble != before
 
-    standing: Standing
-    title: str
-    turns: list[Turn]
-    """Oldest first. A turn that has not changed is the same object as in the last snapshot."""
-    earlier: int
-    """How many turns come before these."""
-    margins: Margins
+    def trouble(self, project_id: str) -> str:
+        return self._troubles.get(project_id, "")
 
-    @property
-    def project(self) -> Project:
-        return self.standing.project
+    def nudge(self, project_id: str) -> None:
+        """A reader wants to see something else of it."""
+        for watcher in self._watchers.get(project_id, ()):
+            watcher.was_nudged = True
+        self._wake(project_id, stale=False)
 
-    @property
-    def running(self) -> bool:
-        return any(turn.status == "running" for turn in self.turns[-1:])
+    async def keep_polling(self) -> None:
+        rows: dict[str, Any] = {}
+        while True:
+            await asyncio.sleep(COALESCE / 2)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL):
+                    await self._poll_now.wait()
+            self._poll_now.clear()
+            old_rows, old_drafts, watched = rows, self._saved_drafts, set(self._watchers)
+            elsewhere = watched - set(self._live_drafts)
+            rows, self._saved_drafts = (
+                await self.db.read(_poll, watched, elsewhere) if watched else ({}, {})
+            )
+            for project_id in watched:
+                if project_id not in rows or rows[project_id] != old_rows.get(project_id):
+                    self._wake(project_id, stale=True)
+                elif self._saved_drafts.get(project_id) != old_drafts.get(project_id):
+                    self._wake(project_id, stale=False)
 
-
-class Watcher:
-    """One reader's fold of the log. Joining, following and paging back are the same read."""
-
-    def __init__(self, feed: Feed, reader: Reader, project_id: str) -> None:
-        self._feed = feed
-        self._reader = reader
-        self._project_id = project_id
-        self._woken = asyncio.Event()
-        self._read_again_at = 0.0
-        self._standing: Standing | None = None
-        self._title = ""
-        self._conversation: list[str] = []
-        self._length_on_joining = 0
-        self._history: int | None = None
-        self._turns: dict[str, Turn] = {}
-        self._margins: Margins | None = None
-
-    def wake(self, *, stale: bool) -> None:
-        if stale:
-            self._read_again_at = 0.0
-        self._woken.set()
-
-    async def wait(self) -> None:
-        """Return when there may be something new."""
-        await asyncio.sleep(COALESCE)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(POLL - COALESCE):
-                await self._woken.wait()
-
-    def history_to(self, turn_id: str) -> int:
-        """The `history` that reaches back to this turn, as of the last look."""
-        known = self._conversation[: self._length_on_joining]
-        return len(known) - known.index(turn_id) if turn_id in known else 0
-
-    async def look(self, history: int | None = None) -> Snapshot:
-        """The last `history` turns from before joining (all, if None), and every turn since."""
-        self._woken.clear()
-        draft, live_before = None, self._feed.drafts.get(self._project_id)
-        if time.monotonic() >= self._read_again_at or history != self._history:
-            self._read_again_at, self._history = time.monotonic() + POLL, history
-            draft = await self._catch_up()
-        assert self._standing is not None
-        assert self._margins is not None
-
-        # A call in this process is always ahead of the draft that its heartbeat saved.
-        if live := self._feed.drafts.get(self._project_id, live_before):
-            draft = live()
-        head = self._turns.get(self._standing.project.head_turn_id or "")
-        if head and draft and draft.turn_id == head.id:
-            self._turns[head.id] = reduce(head, [draft])
-        earlier = len(self._conversation) - len(self._turns)
-        shown = list(self._turns.values())
-        return Snapshot(self._standing, self._title, shown, earlier, self._margins)
-
-    async def _catch_up(self) -> Draft | None:
-        shown, events, draft = await self._feed.db.read(self._read)
-        news: dict[str, list[Event]] = defaultdict(list)
-        for event in map(for_guests, events) if isinstance(self._reader, Guest) else events:
-            news[event.turn_id].append(event)
-        known = {turn_id: self._turns.get(turn_id) or Turn(id=turn_id) for turn_id in shown}
-        self._turns = {
-            turn_id: reduce(turn, news[turn_id]) if turn_id in news else turn
-            for turn_id, turn in known.items()
-        }
-        return draft
-
-    def _read(self, session: Session) -> tuple[list[str], list[Event], Draft | None]:
-        before = self._standing.project if self._standing else None
-        self._standing = access.require(session, self._reader, self._project_id, Role.APP_GUEST)
-        project, role = self._standing.project, self._standing.role
-        if role < Role.CHAT_GUEST:
-            if before is None or before.preview_revision != project.preview_revision:
-                self._title, self._margins = previewed_title(session, project.id), Margins()
-            return [], [], None
-
-        self._title = project.title
-        if before is None or before.head_turn_id != project.head_turn_id:
-            length = len(self._conversation)
-            self._conversation = log.conversation(session, project.id)
-            # To find oneself on another branch, or after a long import, is to join anew.
-            has_leapt = len(self._conversation) > length + LEAP
-            if before is None or has_leapt or before.head_turn_id not in self._conversation:
-                self._length_on_joining, before = len(self._conversation), None
-
-        first = 0 if self._history is None else max(0, self._length_on_joining - self._history)
-        shown = self._conversation[first:]
-        unread = [turn_id for turn_id in shown if before is None or turn_id not in self._turns]
-        events = log.events_of(session, unread) if unread else []
-        if before and project.last_seq > before.last_seq:
-            events += log.events_after(session, project.id, before.last_seq)
-        if unread or before is None or before.revision != project.revision:
-            self._margins = _margins(session, project, role, shown)
-        return shown, events, turns.saved_draft(session, project.id)
+    def _wake(self, project_id: str, *, stale: bool) -> None:
+        for watcher in self._watchers.get(project_id, ()):
+            watcher.wake(stale=stale)
 
 
-def _margins(session: Session, project: Project, role: Role, shown: list[str]) -> Margins:
-    own = versions.made_after(session, project.id, shown)
-    if role < Role.VIEWER:
-        return Margins(own_versions=own)
-    latest = versions.latest(session, project.id)
-    has_company = members.of(session, project.id) or turns.had_others(session, project)
-    return Margins(
-        latest.number,
-        latest.turn_id,
-        own,
-        branches.forks(session, project.id),
-        pending.of(session, project.id),
-        accounts.names(session) if has_company else {},
-    )
+def _poll(
+    session: Session, watched: Collection[str], elsewhere: Collection[str]
+) -> tuple[dict[str, Any], dict[str, Draft]]:
+    """Whatever changes in a project changes its row."""
+    ids = [project_id for project_id in watched if project_id.isalnum()]
+    rows = session.connection().execute(select(Project).where(col(Project.id).in_(ids)))
+    return {row.id: row for row in rows}, turns.saved_drafts(session, elsewhere)

@@ -25,6 +25,7 @@ from slopweb.providers.pasted import checked_key, locate, tidy_key
 from slopweb.providers.presets import PRESETS
 from slopweb.providers.saved import Saved, SavedModel
 from slopweb.settings import SMALLEST_CONTEXT, Settings
+from slopweb.store.vault import MODELS, Vault
 from slopweb.trajectory.redaction import Redactor
 from slopweb.trajectory.transcript import Entry
 
@@ -88,9 +89,11 @@ class _HeardError(Exception):
 
 
 class Models:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, vault: Vault) -> None:
         self._settings = settings
-        self._connection = Connection(httpx.AsyncClient(), settings.timeout)
+        self._vault = vault
+        client = httpx.AsyncClient(limits=httpx.Limits(max_connections=None))
+        self._connection = Connection(client, settings.timeout)
         self._secrets = Catalog(settings, Saved()).secrets
         self.redactor = Redactor(self._secrets)
         """It knows every key that the catalog has held."""
@@ -100,7 +103,8 @@ class Models:
 
     async def catalog(self) -> Catalog:
         """Read afresh, as another process may have saved a change."""
-        catalog = await asyncio.to_thread(Catalog.load, self._settings)
+        content = await asyncio.to_thread(self._vault.read, MODELS)
+        catalog = Catalog(self._settings, saved.parse(content, self._vault.where(MODELS)))
         if new := set(catalog.secrets).difference(self._secrets):
             self._secrets = (*self._secrets, *new)
             self.redactor = Redactor(self._secrets)
@@ -211,7 +215,11 @@ class Models:
         return catalog.endpoint_of(model)
 
     async def _update(self, change: Callable[[Saved], None]) -> None:
-        await asyncio.to_thread(saved.update, self._settings.saved_models, change)
+        def update(content: bytes | None) -> bytes:
+            change(file := saved.parse(content, self._vault.where(MODELS)))
+            return file.model_dump_json(indent=2).encode()
+
+        await asyncio.to_thread(self._vault.update, MODELS, update)
 
 
 def _require_name_and_key(endpoint: Endpoint) -> None:

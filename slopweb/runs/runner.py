@@ -1,101 +1,151 @@
-"""Runs turns in this process, and sees that each ends with an event, however it ends."""
+"""Runs turns in this process, and sees that each ends or goes back to the queue."""
 
 import asyncio
 import logging
 from collections.abc import Coroutine
 from contextlib import suppress
 from contextvars import Context
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from slopweb.agent import loop
 from slopweb.agent.hands import find_problems
 from slopweb.agent.journal import Journal
+from slopweb.demo import scripted
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
 from slopweb.runs.feed import Feed
-from slopweb.store import files, turns
-from slopweb.store.database import Database
-from slopweb.store.turns import Lease, LeaseLostError, Orphan
-from slopweb.trajectory.events import Ending
+from slopweb.runs.models import Models
+from slopweb.store import queue, turns
+from slopweb.store.database import Database, StorageError
+from slopweb.store.turns import Lease, LeaseLostError
+from slopweb.trajectory.events import Draft, Ending
 
-HEARTBEAT = 0.3
-"""Seconds. It is also how soon another process sees new text, and how soon its Stop is seen."""
 LAST_BUILD = 3
 """Seconds that a closing process waits for builds of finished work."""
-
-INTERRUPTED = (
-    "slopweb was shut down during this turn.\n\nIts finished work is kept. Retry to go on."
-)
 
 logger = logging.getLogger(__name__)
 
 
+class _Work(NamedTuple):
+    journal: Journal
+    task: asyncio.Task[None]
+
+
 class Runner:
-    def __init__(self, db: Database, feed: Feed, bundler: Bundler, max_steps: int) -> None:
+    def __init__(
+        self, db: Database, feed: Feed, bundler: Bundler, models: Models, max_steps: int
+    ) -> None:
         self._db = db
         self._feed = feed
         self._bundler = bundler
+        self._models = models
         self._max_steps = max_steps
-        self._work: dict[Lease, asyncio.Task[None]] = {}
+        self._work: dict[Lease, _Work] = {}
         self._supervisors: set[asyncio.Task[None]] = set()
         self._late_builds: set[asyncio.Task[None]] = set()
         self._closing = False
-        self.turn_ended = asyncio.Event()
+        self.wants_sweep = asyncio.Event()
 
     @property
     def turn_ids(self) -> list[str]:
         return [lease.turn_id for lease in self._work]
 
-    def launch(self, journal: Journal, crew: loop.Crew) -> None:
-        work = _detached(loop.work(journal, crew, self._bundler, self._max_steps))
-        self._work[journal.lease] = work
-        _keep(self._supervisors, _detached(self._supervise(journal, work)))
+    def launch(self, claim: queue.Claim) -> asyncio.Task[None]:
+        """The task is done when this process has let go of the turn."""
+        journal = Journal(self._db, claim.lease, self._models.redactor, self._feed)
+        work = self._work[claim.lease] = _Work(journal, _detached(self._run(journal, claim)))
+        self._feed.logged(claim.lease.project_id)
+        logger.info("A turn runs.", extra=_about(claim.lease))
+        return _keep(self._supervisors, self._supervise(work))
 
     def stop(self, turn_id: str) -> None:
         for lease, work in self._work.items():
             if lease.turn_id == turn_id:
-                _cancel_once(work)
+                _cancel_once(work.task)
 
-    async def bury(self, journal: Journal, orphan: Orphan) -> None:
-        """End a turn whose process died, with what it had shown by then."""
-        if draft := orphan.draft:
-            journal.show(lambda: draft)
-        if orphan.stop_requested:
-            await self._end(journal, "stopped", None, orphan.last_seen_ms)
-        else:
-            await self._end(journal, "failed", INTERRUPTED, orphan.last_seen_ms)
+    def build_later(self, project_id: str) -> None:
+        """An interrupted turn or a save ends at once, and the preview catches up afterwards."""
+        _keep(self._late_builds, self._build(project_id))
+
+    async def keep_beating(self, pace: float) -> None:
+        """Renew all leases in one write. It takes the streamed text out, and brings Stop in."""
+        before: dict[Lease, Draft | None] = {}
+        while True:
+            await asyncio.sleep(pace)
+            try:
+                drafts = {lease: work.journal.draft() for lease, work in self._work.items()}
+                unwanted = await self._db.write(turns.heartbeat, drafts) if drafts else ()
+            except StorageError:
+                continue  # Each turn finds that out with its own next write.
+            for lease, draft in drafts.items():
+                if lease in unwanted and lease in self._work:
+                    _cancel_once(self._work[lease].task)
+                elif draft != before.get(lease):
+                    self._feed.announce(lease.project_id)
+            before = drafts
 
     async def close(self) -> None:
         self._closing = True
         for work in self._work.values():
-            _cancel_once(work)
+            _cancel_once(work.task)
         await asyncio.gather(*self._supervisors)
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*self._late_builds), LAST_BUILD)
 
-    async def _supervise(self, journal: Journal, work: asyncio.Task[None]) -> None:
-        try:
-            while not (await asyncio.wait([work], timeout=HEARTBEAT))[0]:
-                if await journal.heartbeat():
-                    _cancel_once(work)
-            await self._end(journal, *self._ending(work))
-        except LeaseLostError:
-            logger.warning("Turn %s was taken over by another process.", journal.lease.turn_id)
-        except Exception:
-            # The lease will run out, and whoever sees that first ends the turn.
-            logger.exception("Could not write turn %s.", journal.lease.turn_id)
-        finally:
-            work.cancel()
-            await asyncio.gather(work, return_exceptions=True)
-            journal.show(None)
-            del self._work[journal.lease]
+    async def _run(self, journal: Journal, claim: queue.Claim) -> None:
+        if claim.model_id is None:
+            crew = loop.Crew(scripted.model())
+        else:
+            crew = self._models.crew(await self._models.catalog(), claim.model_id)
+            journal.redactor = self._models.redactor
+        await loop.work(journal, crew, self._bundler, self._max_steps)
 
-    def _ending(self, work: asyncio.Task[None]) -> tuple[Ending, str | None]:
-        if work.cancelled():
-            return ("failed", INTERRUPTED) if self._closing else ("stopped", None)
-        match error := work.exception():
+    async def _supervise(self, work: _Work) -> None:
+        lease = work.journal.lease
+        try:
+            await asyncio.wait([work.task])
+            while not await self._let_go(work):
+                if self._closing:
+                    return
+                await asyncio.sleep(1)
+        except LeaseLostError:
+            logger.warning("A turn was taken from this process.", extra=_about(lease))
+        except Exception:
+            # Its lease will run out, which puts it back in the queue.
+            logger.exception("Could not end a turn.", extra=_about(lease))
+        finally:
+            work.journal.show(None)
+            self._feed.troubled(lease.project_id, "")
+            del self._work[lease]
+            self.wants_sweep.set()
+
+    async def _let_go(self, work: _Work) -> bool:
+        """Record how the work ended. While that cannot be written, watchers are told why."""
+        journal, lease = work.journal, work.journal.lease
+        status, error = self._outcome(work.task)
+        try:
+            if status == "interrupted":
+                await journal.interrupt(error or "")
+            else:
+                await journal.end(status, error)
+        except StorageError as trouble:
+            if self._feed.troubled(lease.project_id, str(trouble)):
+                logger.error("A turn waits for the database: %s", trouble.__cause__)
+            return False
+        logger.info("A turn is %s.", status, extra=_about(lease))
+        self.build_later(lease.project_id)
+        return True
+
+    def _outcome(
+        self, task: asyncio.Task[None]
+    ) -> tuple[Ending | Literal["interrupted"], str | None]:
+        if task.cancelled():
+            return ("interrupted", queue.SHUT_DOWN) if self._closing else ("stopped", None)
+        match error := task.exception():
             case None:
                 return "completed", None
+            case StorageError():
+                return "interrupted", str(error)
             case SlopwebError():
                 return "failed", str(error)
             case LeaseLostError():
@@ -104,21 +154,9 @@ class Runner:
                 logger.error("A turn crashed.", exc_info=error)
                 return "failed", f"slopweb crashed: {type(error).__name__}.\n\nIts log says more."
 
-    async def _end(
-        self, journal: Journal, status: Ending, error: str | None, at_ms: int | None = None
-    ) -> None:
-        await journal.end(status, error, at_ms)
-        self.build_later(journal.lease.project_id)
-        self.turn_ended.set()
-
-    def build_later(self, project_id: str) -> None:
-        """An interrupted turn or a save ends at once, and the preview catches up afterwards."""
-        _keep(self._late_builds, _detached(self._build(project_id)))
-
     async def _build(self, project_id: str) -> None:
         try:
-            if await self._db.read(files.need_build, project_id):
-                current = await self._db.read(files.current, project_id)
+            if (current := await self._db.read(turns.left_unbuilt, project_id)) is not None:
                 problems = await find_problems(self._bundler, current)
                 await self._db.write(turns.record_late_build, project_id, current, problems)
                 self._feed.logged(project_id)
@@ -126,9 +164,14 @@ class Runner:
             logger.warning("Project %s is not built yet: %s", project_id, error)
 
 
-def _keep(tasks: set[asyncio.Task[None]], task: asyncio.Task[None]) -> None:
-    tasks.add(task)
+def _about(lease: Lease) -> dict[str, str]:
+    return {"project": lease.project_id, "turn": lease.turn_id}
+
+
+def _keep(tasks: set[asyncio.Task[None]], work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    tasks.add(task := _detached(work))
     task.add_done_callback(tasks.discard)
+    return task
 
 
 def _cancel_once(work: asyncio.Task[None]) -> None:

@@ -1,22 +1,18 @@
 """Everything that can be done to a project. The browser and the CLI both come through here."""
 
 import asyncio
-import itertools
-import logging
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext
 
 from sqlmodel import Session
 
-from slopweb.agent.journal import Journal
-from slopweb.agent.loop import Crew
 from slopweb.demo import scripted
-from slopweb.errors import SlopwebError
 from slopweb.preview import starter
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.runs import briefing
-from slopweb.runs.feed import Feed, Snapshot
+from slopweb.runs.dispatch import Dispatcher
+from slopweb.runs.feed import Feed
 from slopweb.runs.importing import Importing
 from slopweb.runs.messages import Message, compose
 from slopweb.runs.models import Models
@@ -25,22 +21,29 @@ from slopweb.runs.runner import Runner
 from slopweb.runs.sharing import Sharing
 from slopweb.runs.shelf import Shelf
 from slopweb.runs.team import Team
+from slopweb.runs.upkeep import Sweeper, persist
+from slopweb.runs.watcher import Snapshot
 from slopweb.runs.workbench import Workbench
 from slopweb.settings import Settings
-from slopweb.store import access, branches, comms, pending, projects, purging, spending, turns
+from slopweb.store import (
+    access,
+    backups,
+    branches,
+    comms,
+    pending,
+    projects,
+    queue,
+    spending,
+    turns,
+)
 from slopweb.store.access import Reader, Role, Standing
 from slopweb.store.database import Database
+from slopweb.store.places import database_of
 from slopweb.store.tables import Project
 from slopweb.store.turns import Lease
 from slopweb.trajectory.events import TurnStarted
 from slopweb.trajectory.transcript import Entry
 from slopweb.trajectory.wording import gist
-
-SWEEP = 2
-"""Seconds between looks for turns whose process has died, and messages whose turn has ended."""
-SWEEPS_A_PURGE = 1800
-
-logger = logging.getLogger(__name__)
 
 
 class Studio:
@@ -48,12 +51,13 @@ class Studio:
 
     def __init__(self, settings: Settings, progress: Progress = nullcontext) -> None:
         self.settings = settings
-        self.models = Models(settings)
-        self.db = Database(settings.database)
+        self.db = database_of(settings)
+        self.models = Models(settings, self.db.vault)
         self.feed = Feed(self.db)
         self.toolchain = Toolchain(settings.cache, progress)
         self.bundler = Bundler(self.toolchain, install_timeout=settings.install_timeout)
-        self._runner = Runner(self.db, self.feed, self.bundler, settings.max_steps)
+        self._runner = Runner(self.db, self.feed, self.bundler, self.models, settings.max_steps)
+        self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
         self.workbench = Workbench(self.db, self.feed, self._runner)
         self.shelf = Shelf(self.db, self.feed)
         self.sharing = Sharing(self.db, self.feed)
@@ -62,20 +66,29 @@ class Studio:
         self.team = Team(self.db)
 
     @asynccontextmanager
-    async def open(self, *, stays: bool = True) -> AsyncIterator["Studio"]:
-        """A process that `stays` also starts the turns of waiting messages, and purges."""
-        await asyncio.to_thread(self.db.migrate)
-        await self._bury_orphans()
-        sweeper = asyncio.create_task(self._keep_sweeping(stays))
+    async def open(self, *, stays: bool = True, works: bool = True) -> AsyncIterator["Studio"]:
+        """A process that `stays` also sees to queued turns and waiting messages, and purges.
+
+        One that does not `work` leaves turns to the workers, where the database allows for any.
+        """
+        chores: list[asyncio.Task[None]] = []
         try:
+            await asyncio.to_thread(backups.migrate, self.db, self.settings.home)
+            await self.models.learn_keys()
+            wanted = await self.dispatcher.open(serves=stays, works=works)
+            if not stays:
+                await self.dispatcher.adopt_orphans()
+            sweeper = Sweeper(self.db, self.dispatcher, self._runner.wants_sweep, self.send_pending)
+            chores = [asyncio.create_task(persist(one)) for one in (*wanted, sweeper.keep_sweeping)]
             yield self
         finally:
-            sweeper.cancel()
-            await asyncio.gather(sweeper, return_exceptions=True)
+            for chore in chores:
+                chore.cancel()
+            await asyncio.gather(*chores, return_exceptions=True)
             await self.close()
 
     async def close(self) -> None:
-        await self._runner.close()
+        await self.dispatcher.close()
         await self.bundler.close()
         await self.models.close()
         self.db.close()
@@ -106,7 +119,7 @@ class Studio:
         """
         message = prompt if isinstance(prompt, Message) else Message(text=prompt)
         message.check()
-        model_id, crew = await self._crew(account_id, project_id, model_id)
+        model_id = await self._model(account_id, project_id, model_id)
 
         def begin(session: Session) -> Lease:
             if project_id is None:
@@ -116,6 +129,8 @@ class Studio:
                 project = projects.create(session, account_id, title, starter.files())
             else:
                 project = _to_prompt(session, account_id, project_id)
+            if not self.dispatcher.serves:
+                queue.give_way(session, project.id)
             turns.require_idle(session, project.id)
             if instead_of:
                 branches.rewind(session, project, instead_of)
@@ -124,7 +139,7 @@ class Studio:
             shown, entry = compose(session, account_id, project, message)
             return turns.begin(session, project.id, self.models.redactor.event(shown), *news, entry)
 
-        return await self._launch(crew, begin)
+        return await self.dispatcher.submit(model_id, begin)
 
     async def send_or_queue(
         self, account_id: str, message: Message, project_id: str, model_id: str | None = None
@@ -162,7 +177,7 @@ class Studio:
             pending.hand_over(session, lease)
             return lease
 
-        await self._launch((await self._crew(account_id, project_id))[1], begin)
+        await self.dispatcher.submit(await self._model(account_id, project_id), begin)
 
     async def withdraw(self, account_id: str, project_id: str, pending_id: int) -> Message:
         await self.db.read(access.project, account_id, project_id, Role.EDITOR)
@@ -181,7 +196,7 @@ class Studio:
                 session, project.id, started, Entry(type="prompt", text=started.prompt)
             )
 
-        return await self._launch(Crew(scripted.model()), begin)
+        return await self.dispatcher.submit(None, begin)
 
     async def retry(self, account_id: str, project_id: str, turn_id: str) -> None:
         """Take a failed turn up again from its last finished step."""
@@ -191,12 +206,11 @@ class Studio:
             return turns.resume(session, project_id, turn_id, account_id, *news)
 
         latest = (await self.snapshot(account_id, project_id, last=1)).turns[-1:]
-        if any((turn.id, turn.status) == (turn_id, "running") for turn in latest):
+        if any(turn.id == turn_id and turn.is_under_way for turn in latest):
             return  # A second click, or a second tab.
-        if any(turn.source == "demo" for turn in latest):
-            await self._launch(Crew(scripted.model()), resume)
-        else:
-            await self._launch((await self._crew(account_id, project_id))[1], resume)
+        is_demo = any(turn.source == "demo" for turn in latest)
+        model_id = None if is_demo else await self._model(account_id, project_id)
+        await self.dispatcher.submit(model_id, resume)
 
     async def switch_model(self, account_id: str, project_id: str, model_id: str) -> None:
         """It holds from the next prompt or Retry. A running turn keeps its model."""
@@ -209,46 +223,29 @@ class Studio:
         await self.db.read(access.project, account_id, project_id, Role.EDITOR)
         if turn_id := await self.db.write(turns.request_stop, project_id):
             self._runner.stop(turn_id)
+            self._runner.build_later(project_id)
+            self.feed.logged(project_id)
 
-    async def _crew(
+    async def _model(
         self, account_id: str, project_id: str | None, model_id: str | None = None
-    ) -> tuple[str, Crew]:
+    ) -> str:
+        """The id of the model that is to work, which is refused now if it could not."""
         last_used = None
         if project_id:
             project = await self.db.read(access.project, account_id, project_id, Role.EDITOR)
             last_used = project.model_id
         catalog = await self.models.catalog()
         model_id = model_id or catalog.available(last_used)
-        return model_id, self.models.crew(catalog, model_id)
+        self.models.crew(catalog, model_id)
+        return model_id
 
-    async def _launch(self, crew: Crew, take_lease: Callable[[Session], Lease]) -> Lease:
-        lease = await self.db.write(take_lease)
-        self._runner.launch(self._journal(lease), crew)
-        self.feed.logged(lease.project_id)
-        return lease
 
-    def _journal(self, lease: Lease) -> Journal:
-        return Journal(self.db, lease, self.models.redactor, self.feed)
+def _dispatcher_for(db: Database, feed: Feed, runner: Runner, settings: Settings) -> Dispatcher:
+    if settings.database_url is None:
+        return Dispatcher(db, feed, runner, settings)
+    from slopweb.runs.cluster import Cluster
 
-    async def _bury_orphans(self) -> None:
-        for orphan in await self.db.write(turns.adopt_orphans, self._runner.turn_ids):
-            await self._runner.bury(self._journal(orphan.lease), orphan)
-
-    async def _keep_sweeping(self, stays: bool) -> None:
-        for sweep in itertools.count():
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SWEEP):
-                    await self._runner.turn_ended.wait()
-            self._runner.turn_ended.clear()
-            try:
-                await self._bury_orphans()
-                if stays and sweep % SWEEPS_A_PURGE == 0:
-                    await self.db.write(purging.purge)
-                for waiting in await self.db.read(pending.due) if stays else ():
-                    with suppress(SlopwebError):  # It stays in the chat, to be sent by hand.
-                        await self.send_pending(*waiting)
-            except Exception:
-                logger.exception("Could not end an abandoned turn, or start a waiting one.")
+    return Cluster(db, feed, runner, settings)
 
 
 def _to_prompt(session: Session, account_id: str, project_id: str) -> Project:

@@ -35,6 +35,10 @@ class Workbench:
         await self._db.read(access.project, reader, project_id, Role.VIEWER)
         return await self._db.read(versions.newest, project_id, limit)
 
+    def catch_up(self, project_id: str) -> None:
+        """A process can die between a save and its build."""
+        self._runner.build_later(project_id)
+
     async def restore(self, account_id: str, project_id: str, number: int) -> None:
         def restore(session: Session, _: Project) -> None:
             title = f"Restored version {number}"

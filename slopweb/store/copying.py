@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 from sqlmodel import Session, SQLModel, col, select
 
+from slopweb.store import projects
 from slopweb.store import tables as t
 from slopweb.store.tables import Project, new_id
 
@@ -24,6 +25,7 @@ def duplicate(session: Session, original: Project, owner_id: str, title: str) ->
         renamed = {name: ids[old] for name in _REFERENCES if (old := fields.get(name))}
         session.add(type(row)(**fields | renamed | changes))
 
+    projects.require_room(session, owner_id)
     turns = rows(t.TurnRow, t.TurnRow.seq)
     copy = Project(owner_id=owner_id, title=title)
     ids = {original.id: copy.id} | {turn.id: new_id() for turn in turns}

@@ -1,92 +1,56 @@
-"""Connections, transactions and migrations. No query runs on the event loop."""
+"""Transactions and migrations, whichever the database. No query runs on the event loop.
+
+Writes take turns, in PostgreSQL as in SQLite. So a change may check something and then act on it,
+and what it checked still holds.
+"""
 
 import asyncio
-import sqlite3
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, event
-from sqlalchemy.exc import DatabaseError
-from sqlmodel import Session, create_engine
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
+from slopweb.store import schema
+from slopweb.store.vault import Vault
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": 30},
-            hide_parameters=True,
-        )
-        event.listen(self.engine, "connect", _configure)
-        event.listen(self.engine, "begin", _begin)
-        self._writing = self.engine.execution_options(writes=True)
-        # SQLite has one writer at a time. A queue is fairer and quicker than its busy loop.
+class StorageError(SlopwebError):
+    """The database is full, damaged or away. Members see this, so it names no path and no host."""
+
+
+class Database(ABC):
+    name: str
+    """For messages. It holds no password."""
+    vault: Vault
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.writing = engine.execution_options(writes=True)
+        # A queue is fairer and quicker than many threads waiting for the database's lock.
         self._writer = ThreadPoolExecutor(1, "database-writer")
-
-    def migrate(self) -> None:
-        """Create the database or bring it up to date. Several processes may do so at once."""
-        try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self.path.with_suffix(".lock")):
-                self.path.touch(mode=0o600)
-                with self.altering() as connection:
-                    command.upgrade(migration_config(connection), "head")
-        except CommandError as error:
-            raise SlopwebError(f"{self.path} is from a newer slopweb. Upgrade this one.") from error
-        except (OSError, DatabaseError) as error:
-            cause = error.orig if isinstance(error, DatabaseError) else error.strerror
-            raise SlopwebError(
-                f"Cannot open {self.path}: {cause}. Mend that, or point SLOPWEB_HOME elsewhere."
-            ) from error
-
-    @contextmanager
-    def altering(self) -> Iterator[Connection]:
-        """A transaction for migrations. SQLite alters a table by dropping and refilling it, which
-        foreign keys would forbid, so they are checked at the end instead."""
-        with self._writing.connect() as connection:
-            connection.detach()
-            connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
-            with connection.begin():
-                before = connection.exec_driver_sql("PRAGMA schema_version").scalar()
-                yield connection
-                altered = before != connection.exec_driver_sql("PRAGMA schema_version").scalar()
-                if altered and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-                    raise SlopwebError(f"Upgrading {self.path} would damage it. It is unchanged.")
-
-    def verify(self) -> None:
-        try:
-            with self.engine.connect() as connection:
-                verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
-        except DatabaseError as error:
-            verdict = str(error.orig)
-        if verdict != "ok":
-            raise SlopwebError(f"{self.path} is damaged: {verdict}. Restore it from a backup.")
 
     async def read(
         self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run `query` on one consistent snapshot."""
-        return await asyncio.to_thread(_transact, self.engine, lambda s: query(s, *args, **kwargs))
+        return await asyncio.to_thread(self.run, self.engine, lambda s: query(s, *args, **kwargs))
 
     async def write(
         self, change: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run `change` in one transaction, which has ended by the time this returns or raises."""
         work = asyncio.get_running_loop().run_in_executor(
-            self._writer, _transact, self._writing, lambda s: change(s, *args, **kwargs)
+            self._writer, self.run, self.writing, lambda s: change(s, *args, **kwargs)
         )
         try:
             return await asyncio.shield(work)
@@ -94,30 +58,63 @@ class Database:
             await asyncio.gather(work, return_exceptions=True)
             raise
 
+    def run(self, engine: Engine, work: Callable[[Session], T]) -> T:
+        """One transaction, on this thread."""
+        try:
+            with Session(engine, expire_on_commit=False) as session, session.begin():
+                return work(session)
+        except DBAPIError as error:
+            if trouble := self._trouble(error):
+                raise StorageError(trouble) from error
+            raise
+
+    def migrate(self, first: Callable[[str], object] = lambda _revision: None) -> None:
+        """Create the database or bring it up to date. Several processes may do so at once.
+
+        `first` is called before a database that holds anything is changed.
+        """
+        with self._opening():
+            if (revision := self.revision()) == schema.CURRENT:
+                return
+            if revision and revision > schema.CURRENT:
+                raise SlopwebError(f"{self.name} is from a newer slopweb. Upgrade this one.")
+            if revision:
+                first(revision)
+            with self.altering() as connection:
+                schema.upgrade(connection)
+
+    def is_set_up(self) -> bool:
+        with self._opening():
+            return self.revision() is not None
+
+    def revision(self) -> str | None:
+        with self.engine.connect() as connection:
+            return schema.revision(connection)
+
+    def damage(self) -> str | None:
+        """What a check of all its pages finds. A database server sees to that itself."""
+        return None
+
     def close(self) -> None:
         self._writer.shutdown()
         self.engine.dispose()
 
+    @abstractmethod
+    def altering(self) -> AbstractContextManager[Connection]:
+        """A transaction for migrations."""
 
-def migration_config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "slopweb.store:migrations")
-    return config
+    @abstractmethod
+    def save_to(self, path: Path) -> None:
+        """Write one consistent snapshot as a SQLite file, without holding up any writer."""
 
+    @abstractmethod
+    def load_from(self, path: Path) -> None:
+        """Replace everything with a SQLite file of the current schema, in one transaction."""
 
-def _transact(engine: Engine, work: Callable[[Session], T]) -> T:
-    with Session(engine, expire_on_commit=False) as session, session.begin():
-        return work(session)
+    @abstractmethod
+    def _opening(self) -> AbstractContextManager[None]:
+        """Keep other processes from migrating, and explain a database that does not open."""
 
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None
-    connection.executescript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
-    )
-
-
-def _begin(connection: Connection) -> None:
-    # A writer takes its lock up front. One that began as a reader would fail, not wait.
-    writes = connection.get_execution_options().get("writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+    @abstractmethod
+    def _trouble(self, error: DBAPIError) -> str | None:
+        """What to tell people, unless the error is a bug of ours."""

@@ -3,10 +3,13 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
+from slopweb.errors import SlopwebError
 from slopweb.store.tables import Blob, Manifest, Project, Tree, Version
 from slopweb.trajectory.events import Problem
+
+MAX_APP_BYTES = 200_000_000
 
 Changes = Mapping[str, bytes | None]
 """New content by path. None deletes the file."""
@@ -23,12 +26,14 @@ def change(session: Session, project_id: str, changes: Changes) -> None:
     tree = session.get_one(Tree, project_id)
     kept = {path: digest for path, digest in tree.current.items() if path not in changes}
     new = {path: put(session, data) for path, data in changes.items() if data is not None}
+    _require_room(session, tree.current, kept | new)
     tree.current = kept | new
 
 
 def add_unused(session: Session, project_id: str, added: Manifest) -> None:
     """Add files that nothing imports yet, and so that call for no build."""
     tree = session.get_one(Tree, project_id)
+    _require_room(session, tree.current, tree.current | added)
     tree.current, tree.built = tree.current | added, tree.built | added
     tree.previewed = tree.previewed | added
 
@@ -88,3 +93,15 @@ def put(session: Session, content: bytes) -> str:
     if session.exec(select(Blob.hash).where(Blob.hash == digest)).first() is None:
         session.add(Blob(hash=digest, content=content))
     return digest
+
+
+def _require_room(session: Session, before: Manifest, after: Manifest) -> None:
+    def size(manifest: Manifest) -> int:
+        lengths = select(Blob.hash, func.length(Blob.content))
+        by_hash = dict(session.exec(lengths.where(col(Blob.hash).in_(manifest.values()))).all())
+        return sum(by_hash.get(digest, 0) for digest in manifest.values())
+
+    if (grown := size(after)) > MAX_APP_BYTES and grown > size(before):
+        raise SlopwebError(
+            f"An app can have at most {MAX_APP_BYTES // 10**6} MB of files.\n\nDelete some first."
+        )

@@ -1,11 +1,27 @@
 """Images that have been checked, and whose they are."""
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, exists, func, select
 
+from slopweb.errors import SlopwebError
 from slopweb.images import Picture
 from slopweb.store import access, files
 from slopweb.store.access import Reader, Role
 from slopweb.store.tables import ImageRow, Project, ProjectImage
+
+MAX_UNSENT = 500
+"""Of one account."""
+UNSENT_DAYS = 7
+UNSENT = ~exists().where(col(ProjectImage.hash) == ImageRow.hash)
+
+
+def keep_upload(session: Session, owner_id: str, picture: Picture) -> str:
+    unsent = select(func.count()).select_from(ImageRow).where(ImageRow.owner_id == owner_id, UNSENT)
+    if session.exec(unsent).one() >= MAX_UNSENT:
+        raise SlopwebError(
+            f"You have attached {MAX_UNSENT} images without sending them. "
+            f"Send some, or wait: each is dropped after {UNSENT_DAYS} days."
+        )
+    return keep(session, owner_id, picture)
 
 
 def keep(session: Session, owner_id: str, picture: Picture) -> str:

@@ -1,6 +1,6 @@
 """A project's two append-only records: events for people, the transcript for the model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -34,7 +34,7 @@ def append_event(
 
 
 def append_entry(session: Session, turn: TurnRow, entry: Entry) -> None:
-    session.add(EntryRow(turn_id=turn.id, entry=stored_entry(entry)))
+    session.add(EntryRow(turn_id=turn.id, **stored_entry(entry)))
 
 
 def stored_event(payload: Payload) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def stored_event(payload: Payload) -> dict[str, Any]:
 
 
 def stored_entry(entry: Entry) -> dict[str, Any]:
-    return {**asdict(entry), "visibility": entry.visibility}
+    return {"type": entry.type, "entry": {**asdict(entry), "visibility": entry.visibility}}
 
 
 def events_after(session: Session, project_id: str, seq: int) -> list[Event]:
@@ -54,18 +54,22 @@ def events_of(session: Session, turn_ids: Sequence[str]) -> list[Event]:
 
 
 def transcript(session: Session, project_id: str) -> list[Entry]:
-    in_conversation = col(EntryRow.turn_id).in_(conversation(session, project_id))
-    rows = session.exec(select(EntryRow).where(in_conversation).order_by(col(EntryRow.id)))
-    return [ENTRY.validate_python(row.entry) for row in rows]
+    return [entry for _, entry in numbered_entries(session, project_id)]
+
+
+def numbered_entries(session: Session, project_id: str) -> list[tuple[int, Entry]]:
+    return _numbered(_in_conversation(session, project_id))
+
+
+def entries_after(session: Session, turn_id: str, number: int) -> list[tuple[int, Entry]]:
+    newer = select(EntryRow).where(EntryRow.turn_id == turn_id, col(EntryRow.id) > number)
+    return _numbered(session.exec(newer.order_by(col(EntryRow.id))))
 
 
 def latest_text(session: Session, project_id: str, entry_type: str) -> str | None:
     """Of the conversation's last entry of that type."""
-    in_conversation = col(EntryRow.turn_id).in_(conversation(session, project_id))
-    of_type = col(EntryRow.entry)["type"].as_string() == entry_type
-    newest = select(EntryRow).where(in_conversation, of_type).order_by(col(EntryRow.id).desc())
-    row = session.exec(newest.limit(1)).first()
-    return str(row.entry["text"]) if row else None
+    rows = _in_conversation(session, project_id, col(EntryRow.type) == entry_type)
+    return str(rows[-1].entry["text"]) if rows else None
 
 
 def conversation(session: Session, project_id: str) -> list[str]:
@@ -78,6 +82,18 @@ def conversation(session: Session, project_id: str) -> list[str]:
         line.append(turn_id)
         turn_id = parents[turn_id]
     return line[::-1]
+
+
+def _in_conversation(
+    session: Session, project_id: str, *which: ColumnElement[bool]
+) -> list[EntryRow]:
+    line = set(conversation(session, project_id))
+    ours = select(EntryRow).join(TurnRow).where(TurnRow.project_id == project_id, *which)
+    return [row for row in session.exec(ours.order_by(col(EntryRow.id))) if row.turn_id in line]
+
+
+def _numbered(rows: Iterable[EntryRow]) -> list[tuple[int, Entry]]:
+    return [(row.id or 0, ENTRY.validate_python(row.entry)) for row in rows]
 
 
 def _events(session: Session, which: ColumnElement[bool]) -> list[Event]:

@@ -47,7 +47,7 @@ def hand_over(session: Session, leaver_id: str, heir_id: str) -> None:
 def _halt(session: Session, project: Project, account_id: str) -> None:
     """Nothing more is done on the word of someone who can no longer edit."""
     if (turn := turns.running(session, project.id)) and turn.payer_id == account_id:
-        turn.stop_requested = True
+        turns.request_stop(session, project.id)
     for message in pending.of(session, project.id):
         if message.shown.get("author") == account_id:
             pending.take(session, project.id, message.id)

@@ -3,11 +3,15 @@
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
+from slopweb.errors import SlopwebError
 from slopweb.store import access, files
 from slopweb.store.access import Role, Standing
 from slopweb.store.tables import Member, Project
+
+MAX_PROJECTS = 2_000
+"""Of one owner, without the deleted."""
 
 _NOT_DELETED = col(Project.deleted_at_ms).is_(None)
 
@@ -20,11 +24,18 @@ def create(
     beginning: str = "A new app",
 ) -> Project:
     """`beginning` is the title of version 0."""
+    require_room(session, owner_id)
     project = Project(owner_id=owner_id, title=title)
     session.add(project)
     session.flush()
     files.plant(session, project.id, app, beginning)
     return project
+
+
+def require_room(session: Session, owner_id: str) -> None:
+    owned = select(func.count()).where(Project.owner_id == owner_id, _NOT_DELETED)
+    if session.exec(owned).one() >= MAX_PROJECTS:
+        raise SlopwebError(f"An account can own {MAX_PROJECTS:,} projects. Delete one first.")
 
 
 def update(session: Session, /, account_id: str, project_id: str, **fields: object) -> None:
@@ -50,4 +61,5 @@ def deleted(session: Session, account_id: str) -> Sequence[Project]:
 def bring_back(session: Session, account_id: str, project_id: str) -> None:
     for project in deleted(session, account_id):
         if project.id == project_id:
+            require_room(session, account_id)
             project.deleted_at_ms = None

@@ -1,21 +1,29 @@
-"""Removes long-deleted projects for good, with the files and images that nothing else has."""
+"""Removes for good what has expired, with the files and images that nothing else has."""
 
 from sqlmodel import Session, col, delete, select
 
-from slopweb.store import log
+from slopweb.store import images, log
 from slopweb.store import tables as t
 from slopweb.store.tables import Project, now_ms
 from slopweb.trajectory.events import ToolFinished
 
 KEPT_DAYS = 30
 
+_DAY_MS = 86_400_000
 _SHARING = (t.Member, t.Share, t.Site, t.Release)
 _WORK = (t.Comm, t.Piece, t.Pending, t.EventRow, t.ProjectImage, t.Version, t.Tree, t.TurnRow)
 
 
 def purge(session: Session) -> None:
-    expired = col(Project.deleted_at_ms) < now_ms() - KEPT_DAYS * 86_400_000
+    for link in (t.Share, t.Invite):
+        session.exec(delete(link).where(col(link.expires_at_ms) < now_ms()))
+    forgotten = col(t.ImageRow.kept_at_ms) < now_ms() - images.UNSENT_DAYS * _DAY_MS
     loose: set[str] = set()
+    for image in session.exec(select(t.ImageRow).where(images.UNSENT, forgotten)).all():
+        loose |= {image.hash, image.view}
+        session.delete(image)
+
+    expired = col(Project.deleted_at_ms) < now_ms() - KEPT_DAYS * _DAY_MS
     for project_id in session.exec(select(Project.id).where(expired)).all():
         loose |= _blobs_of(session, project_id)
         turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)

@@ -10,6 +10,8 @@ from slopweb.store.tables import EntryRow, EventRow, Project, TurnRow, new_id
 from slopweb.trajectory.events import TurnEnded
 from slopweb.trajectory.record import Stamped, TurnRecord
 
+_BATCH = 2000
+
 
 def of(session: Session, project_id: str) -> list[TurnRecord]:
     records = {turn_id: TurnRecord([]) for turn_id in log.conversation(session, project_id)}
@@ -54,13 +56,19 @@ def append(session: Session, project: Project, branches: Sequence[Sequence[TurnR
                 stamp = {"id": event_id, "seq": seq, "turn_id": turn_id, "at_ms": at_ms}
                 rows[EventRow].append({**ours, **stamp, **log.stored_event(payload)})
             rows[EntryRow] += [
-                {"turn_id": turn_id, "entry": log.stored_entry(entry)} for entry in record.entries
+                {"turn_id": turn_id, **log.stored_entry(entry)} for entry in record.entries
             ]
             head = turn_id
+            if len(rows[EventRow]) >= _BATCH:
+                _insert(session, rows)
+    _insert(session, rows)
+    project.last_seq, project.head_turn_id = seq, head
+    project.touch()
 
-    # As plain rows, since there can be a hundred thousand.
+
+def _insert(session: Session, rows: dict[Any, list[dict[str, Any]]]) -> None:
+    """As plain rows, since there can be a hundred thousand."""
     for table, values in rows.items():
         if values:
             session.connection().execute(insert(table), values)
-    project.last_seq, project.head_turn_id = seq, head
-    project.touch()
+            values.clear()

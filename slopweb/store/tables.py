@@ -79,6 +79,13 @@ class Spending(SQLModel, table=True):
     tokens: int = Field(default=0, sa_type=BigInteger)
 
 
+class Secret(SQLModel, table=True):
+    """The vault of a server on PostgreSQL, whose processes share no folder."""
+
+    name: str = Field(primary_key=True)
+    content: bytes
+
+
 class Project(SQLModel, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     owner_id: str = Field(foreign_key="account.id", index=True)
@@ -98,6 +105,8 @@ class Project(SQLModel, table=True):
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     updated_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     deleted_at_ms: int | None = Field(default=None, sa_type=BigInteger)
+    restored_at_ms: int | None = Field(default=None, sa_type=BigInteger)
+    """From a backup. Its log is then another than the one that watchers have followed."""
 
     def touch(self) -> None:
         self.revision, self.updated_at_ms = self.revision + 1, now_ms()
@@ -167,12 +176,13 @@ class ImageRow(SQLModel, table=True):
     __tablename__ = "image"
 
     owner_id: str = Field(foreign_key="account.id", primary_key=True)
-    hash: str = Field(foreign_key="blob.hash", primary_key=True)
+    hash: str = Field(foreign_key="blob.hash", primary_key=True, index=True)
     suffix: str
     width: int
     height: int
-    view: str = Field(foreign_key="blob.hash")
+    view: str = Field(foreign_key="blob.hash", index=True)
     view_type: str
+    kept_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
 
 
 class ProjectImage(SQLModel, table=True):
@@ -200,7 +210,7 @@ class TurnRow(SQLModel, table=True):
 
     id: str = Field(default_factory=new_id, primary_key=True)
     project_id: str = Field(foreign_key="project.id", index=True)
-    parent_id: str | None = Field(default=None, foreign_key="turn.id")
+    parent_id: str | None = Field(default=None, foreign_key="turn.id", index=True)
     payer_id: str = "owner"
     """Whose tokens it spends: whoever began it, or last retried it."""
     seq: int = 0
@@ -208,6 +218,12 @@ class TurnRow(SQLModel, table=True):
     first_version: int = 0
     last_version: int = 0
     """The numbers of the versions that it began from, and that it left."""
+    model_id: str | None = None
+    """Which of the server's models works on it. None for the scripted demo."""
+    by_command: bool = False
+    """Whether `slopweb build` began it."""
+    failed_tries: int = 0
+    """How often it has been interrupted, since it was sent or last retried."""
     status: str = "running"
     lease_token: str | None = None
     heartbeat_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
@@ -233,6 +249,7 @@ class EntryRow(SQLModel, table=True):
 
     id: int | None = Field(default=None, primary_key=True)
     turn_id: str = Field(foreign_key="turn.id", index=True)
+    type: str
     entry: dict[str, Any] = Field(sa_type=JSON)
 
 
@@ -254,7 +271,7 @@ class Comm(SQLModel, table=True):
 
     id: int | None = Field(default=None, primary_key=True)
     project_id: str = Field(foreign_key="project.id", index=True)
-    turn_id: str = Field(foreign_key="turn.id")
+    turn_id: str = Field(foreign_key="turn.id", index=True)
     at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     purpose: str
     provider: str
@@ -287,7 +304,7 @@ class Version(SQLModel, table=True):
     number: int
     kind: str = "start"
     title: str = "A new app"
-    turn_id: str | None = Field(default=None, foreign_key="turn.id")
+    turn_id: str | None = Field(default=None, foreign_key="turn.id", index=True)
     after_turn_id: str | None = None
     """Where in the chat the user made it."""
     manifest: Manifest = Field(sa_type=JSON)

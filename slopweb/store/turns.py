@@ -22,10 +22,8 @@ from slopweb.trajectory.events import (
 from slopweb.trajectory.transcript import Entry
 from slopweb.trajectory.wording import gist
 
-LEASE_MS = 10_000
-"""A holder that has been silent for this long is taken for dead."""
-
-_LEASED = select(TurnRow).where(col(TurnRow.lease_token).is_not(None))
+LEASED = col(TurnRow.lease_token).is_not(None)
+"""True of the turns that have not ended. An index has them."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ def begin(session: Session, project_id: str, started: TurnStarted, *entries: Ent
         first_version=version,
         last_version=version,
     )
-    lease = _grant(turn)
+    lease = grant(turn)
     session.add(turn)
     session.flush()
     project.head_turn_id = turn.id
@@ -71,7 +69,8 @@ def resume(
     if not is_latest or (turn := session.get_one(TurnRow, turn_id)).status != "failed":
         raise SlopwebError("Only the latest turn can be retried, and only after it has failed.")
     turn.status, turn.stop_requested, turn.payer_id = "running", False, payer_id
-    lease = _grant(turn)
+    turn.failed_tries = 0
+    lease = grant(turn)
     record(session, lease, [TurnResumed()], entries)
     return lease
 
@@ -98,11 +97,17 @@ def record(
             files.record_build(session, lease.project_id, event.problems)
 
 
-def heartbeat(session: Session, lease: Lease, draft: Draft | None) -> bool:
-    """Renew the lease, and return whether anyone has asked the turn to stop."""
-    turn = held(session, lease)
-    turn.draft = draft.model_dump() if draft else None
-    return turn.stop_requested
+def heartbeat(session: Session, drafts: Mapping[Lease, Draft | None]) -> set[Lease]:
+    """Renew these leases. Return those whose turns are to stop, or are no longer theirs."""
+    ours = select(TurnRow).where(col(TurnRow.id).in_([lease.turn_id for lease in drafts]))
+    by_token = {turn.lease_token: turn for turn in session.exec(ours)}
+    wanted = set()
+    for lease, draft in drafts.items():
+        if turn := by_token.get(lease.token):
+            turn.heartbeat_at_ms, turn.draft = now_ms(), draft.model_dump() if draft else None
+            if not turn.stop_requested:
+                wanted.add(lease)
+    return set(drafts) - wanted
 
 
 def end(session: Session, lease: Lease, ended: TurnEnded, at_ms: int | None = None) -> None:
@@ -112,6 +117,12 @@ def end(session: Session, lease: Lease, ended: TurnEnded, at_ms: int | None = No
     title = gist(" ".join(prompt.split()), 100) or "An image"
     turn.last_version = versions.save(session, turn.project_id, "turn", title, turn.id).number
     turn.status, turn.lease_token, turn.draft = ended.status, None, None
+
+
+def left_unbuilt(session: Session, project_id: str) -> dict[str, bytes] | None:
+    """The project's files, if they need a build and no turn is there to make it."""
+    is_due = files.need_build(session, project_id) and not running(session, project_id)
+    return files.current(session, project_id) if is_due else None
 
 
 def record_late_build(
@@ -126,16 +137,31 @@ def record_late_build(
         files.record_build(session, project_id, problems)
 
 
+def abandon(session: Session, turn: TurnRow, error: str | None = None) -> None:
+    """End a turn that no process is working on, with what it had shown by then."""
+    stopped = turn.stop_requested or error is None
+    ended = TurnEnded(
+        status="stopped" if stopped else "failed",
+        error=None if stopped else error,
+        draft=draft_of(turn),
+    )
+    last_seen_ms = turn.heartbeat_at_ms
+    end(session, grant(turn), ended, last_seen_ms)
+
+
 def request_stop(session: Session, project_id: str) -> str | None:
-    """Return the id of the turn that is to stop, if one is running."""
-    if turn := running(session, project_id):
-        turn.stop_requested = True
-    return turn.id if turn else None
+    """Return the id of the turn that is to stop, if there is one. A queued one stops at once."""
+    if (turn := running(session, project_id)) is None:
+        return None
+    turn.stop_requested = True
+    if turn.status == "queued":
+        abandon(session, turn)
+    return turn.id
 
 
 def paid_for_by(session: Session, account_id: str) -> Sequence[TurnRow]:
-    """Of those that are running."""
-    return session.exec(_LEASED.where(TurnRow.payer_id == account_id)).all()
+    """Of those that have not ended."""
+    return session.exec(select(TurnRow).where(LEASED, TurnRow.payer_id == account_id)).all()
 
 
 def had_others(session: Session, project: Project) -> bool:
@@ -145,49 +171,28 @@ def had_others(session: Session, project: Project) -> bool:
 
 
 def running(session: Session, project_id: str) -> TurnRow | None:
-    return session.exec(_LEASED.where(TurnRow.project_id == project_id)).first()
+    """Or queued."""
+    return session.exec(select(TurnRow).where(LEASED, TurnRow.project_id == project_id)).first()
 
 
-def saved_draft(session: Session, project_id: str) -> Draft | None:
-    turn = running(session, project_id)
-    return Draft.model_validate(turn.draft) if turn and turn.draft else None
+def saved_drafts(session: Session, project_ids: Collection[str]) -> dict[str, Draft]:
+    ours = select(TurnRow).where(LEASED, col(TurnRow.project_id).in_(project_ids))
+    return {turn.project_id: draft for turn in session.exec(ours) if (draft := draft_of(turn))}
 
 
-@dataclass(frozen=True)
-class Orphan:
-    """A turn whose process died, as it was at its last heartbeat."""
-
-    lease: Lease
-    draft: Draft | None
-    stop_requested: bool
-    last_seen_ms: int
+def draft_of(turn: TurnRow) -> Draft | None:
+    return Draft.model_validate(turn.draft) if turn.draft else None
 
 
-def adopt_orphans(session: Session, except_turns: Collection[str]) -> list[Orphan]:
-    """Take over the turns whose leases have run out."""
-    expired = _LEASED.where(
-        col(TurnRow.heartbeat_at_ms) < now_ms() - LEASE_MS,
-        col(TurnRow.id).not_in(except_turns),
-    )
-    return [
-        Orphan(
-            last_seen_ms=turn.heartbeat_at_ms,
-            draft=saved_draft(session, turn.project_id),
-            stop_requested=turn.stop_requested,
-            lease=_grant(turn),
-        )
-        for turn in session.exec(expired).all()
-    ]
-
-
-def _grant(turn: TurnRow) -> Lease:
+def grant(turn: TurnRow) -> Lease:
+    """Whoever held it before can write no more."""
     turn.lease_token, turn.heartbeat_at_ms = secrets.token_hex(16), now_ms()
     return Lease(turn.project_id, turn.id, turn.lease_token)
 
 
 def held(session: Session, lease: Lease) -> TurnRow:
-    turn = session.get_one(TurnRow, lease.turn_id, with_for_update=True)
-    if turn.lease_token != lease.token:
+    turn = session.get(TurnRow, lease.turn_id)
+    if turn is None or turn.lease_token != lease.token:
         raise LeaseLostError(lease.turn_id)
     turn.heartbeat_at_ms = now_ms()
     return turn

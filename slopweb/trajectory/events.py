@@ -123,6 +123,18 @@ class TurnResumed(Value):
     kind: Literal["turn_resumed"] = "turn_resumed"
 
 
+class TurnQueued(Value):
+    """The turn waits for a process with room for it."""
+
+    title: ClassVar[str] = "Turn queued"
+    kind: Literal["turn_queued"] = "turn_queued"
+
+
+class TurnDequeued(Value):
+    title: ClassVar[str] = "Turn taken from the queue"
+    kind: Literal["turn_dequeued"] = "turn_dequeued"
+
+
 class CallStarted(Value):
     title: ClassVar[str] = "Model call started"
     kind: Literal["call_started"] = "call_started"
@@ -158,14 +170,14 @@ class CallCompleted(Value):
 
 
 class CallAbandoned(Value):
-    """A call failed, and is about to be made again: after a wait, or in another form."""
+    """A call failed, and is to be made again: later, in another form, or by another process."""
 
     title: ClassVar[str] = "Model call abandoned"
     kind: Literal["call_abandoned"] = "call_abandoned"
     reason: str
     wait_ms: int
     draft: Draft | None = None
-    cause: Literal["retry", "text_only"] = "retry"
+    cause: Literal["retry", "text_only", "interrupted"] = "retry"
 
 
 class ThoughtImported(Value):
@@ -239,6 +251,8 @@ Payload = Annotated[
     TurnStarted
     | MessageAdded
     | TurnResumed
+    | TurnQueued
+    | TurnDequeued
     | CallStarted
     | ThinkingStarted
     | OutputStarted

@@ -11,6 +11,8 @@ def for_guests(event: Event) -> Event:
             instead = {"model": ""}
         case CallAbandoned(cause="text_only"):
             instead = {"reason": "The model cannot see images."}
+        case CallAbandoned(cause="interrupted"):
+            instead = {"reason": "The server was interrupted."}
         case CallAbandoned():
             instead = {"reason": "The call to the model did not go through."}
         case ToolFinished(name="generate_image", ok=False):

@@ -63,7 +63,7 @@ class NoticePart:
 
     type: Literal["notice"] = "notice"
     id: str
-    cause: Literal["retry", "cut_off", "resumed", "text_only"]
+    cause: Literal["retry", "cut_off", "resumed", "text_only", "interrupted"]
     content: str
     wait_ms: int = 0
 

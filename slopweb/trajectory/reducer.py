@@ -78,7 +78,13 @@ class _Fold:
                 fields = _fields(payload)
                 self.parts.append(MessagePart(id=event.id, content=fields.pop("text"), **fields))
             case e.TurnResumed():
-                self.resume(event)
+                error = self.turn.error or ""
+                self.parts.append(NoticePart(id=event.id, cause="resumed", content=error))
+                self.resume(at)
+            case e.TurnQueued():
+                self.update(status="queued", ended_at_ms=at)
+            case e.TurnDequeued():
+                self.resume(at)
             case e.CallStarted(call_index=index, model=model, purpose=purpose):
                 self.update(open_call=len(self.parts), phase="waiting")
                 call = CallPart(id=event.id, call_index=index, model=model, started_at_ms=at)
@@ -147,10 +153,8 @@ class _Fold:
             notice = "The reply was cut off before the model had finished it."
             self.parts.append(NoticePart(id=event.id, cause="cut_off", content=notice))
 
-    def resume(self, event: e.Event) -> None:
-        pause = event.at_ms - (self.turn.ended_at_ms or event.at_ms)
-        self.parts.append(NoticePart(id=event.id, cause="resumed", content=self.turn.error or ""))
-        started_at_ms = self.turn.started_at_ms + pause
+    def resume(self, at_ms: int) -> None:
+        started_at_ms = self.turn.started_at_ms + at_ms - (self.turn.ended_at_ms or at_ms)
         self.update(status="running", error=None, started_at_ms=started_at_ms, ended_at_ms=None)
 
     def begin_step(self, tool: str) -> None:

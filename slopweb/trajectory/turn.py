@@ -30,8 +30,9 @@ class Turn:
     activity_at: int | None = None
     """How many parts there were when the first step that changes the project began."""
     started_at_ms: int = 0
-    """Moved forward by any pause before a retry, so that the clock shows working time."""
+    """Moved forward by time in the queue or before a retry, so the clock shows working time."""
     ended_at_ms: int | None = None
+    """Or when it was queued."""
     seq: int = 0
     """The last event folded in."""
 
@@ -44,6 +45,10 @@ class Turn:
     path: str = ""
     doing: str = ""
     """Where a slow step stands, in its own words."""
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.status in ("queued", "running")
 
     @property
     def calls(self) -> list[CallPart]:

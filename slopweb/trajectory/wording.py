@@ -44,6 +44,7 @@ _NOTICES = {
     "retry": "Tried again",
     "cut_off": "Cut off",
     "resumed": "Retried",
+    "interrupted": "Interrupted",
     "text_only": "Left the images out",
 }
 
@@ -107,7 +108,9 @@ def _tool_headline(step: ToolPart) -> Headline:
 
 
 def current_step(turn: Turn) -> str:
-    """What a running turn is doing now."""
+    """What a turn that has not ended is doing now."""
+    if turn.status == "queued":
+        return "Queued: waiting for the server to have room"
     if turn.is_compacting:
         return "Summarising the conversation so far…"
     match turn.phase:

@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass, field
 
-from slopweb.runs.feed import Snapshot
 from slopweb.runs.studio import Studio
+from slopweb.runs.watcher import Snapshot
 from slopweb.store.access import Reader, Role
 from slopweb.store.comms import Ending
 from slopweb.store.tables import Comm

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from slopweb.runs.feed import Snapshot
 from slopweb.runs.studio import Studio
+from slopweb.runs.watcher import Snapshot
 from slopweb.store.access import Reader, Role
 from slopweb.web.addresses import Address
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from slopweb.runs.feed import Margins
+from slopweb.runs.watcher import Margins
 from slopweb.store.tables import Pending
 from slopweb.trajectory.events import TurnStarted
 from slopweb.ui.texts import Texts

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
-from slopweb.runs.feed import Snapshot
+from slopweb.runs.watcher import Snapshot
 from slopweb.store.access import Role
 from slopweb.trajectory import wording
 from slopweb.trajectory.events import Problem
@@ -95,6 +95,8 @@ class Screen:
             in_margins(turn, margins, can_edit=standing.role >= Role.EDITOR, idle=not running)
             for turn in self._turns.views(snapshot.turns)
         ]
+        if snapshot.trouble and running:
+            turns[-1] = replace(turns[-1], trouble=f"{snapshot.trouble} The turn then goes on.")
         return Frame(
             page_key=self._page_key,
             role=int(standing.role),
@@ -121,7 +123,7 @@ class Screen:
             frame,
             details_id=opened.id,
             details_title=views.title(opened),
-            details_running=opened.status == "running",
+            details_running=opened.is_under_way,
             details_tokens=wording.tokens(opened.usage),
             details_changes_url=self._root + changes_url(snapshot.project.id, opened.id),
             details_change_count=len(opened.changes),

@@ -75,6 +75,7 @@ class TurnView:
     has_answer: bool
     error: str
     advice: str
+    trouble: str = ""
 
     # These depend on the rest of the project. `margins.in_margins` fills them in.
     can_edit: bool = False
@@ -116,7 +117,7 @@ def bubble_view(
 
 
 def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
-    running = turn.status == "running"
+    running = turn.is_under_way
     thoughts = turn.thoughts if turn.show_chat_thought else []
     joined = "\n\n".join(thought.content for thought in thoughts if thought.content)
     texts.set(f"{turn.id}/thoughts", joined)
@@ -124,7 +125,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
 
     if not thoughts:
         marker = ""
-    elif running and turn.phase != "answering":
+    elif turn.status == "running" and turn.phase != "answering":
         marker = "Thinking…"
     else:
         marker = wording.thought_for(thoughts)
@@ -155,7 +156,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
 
 
 def title(turn: Turn) -> str:
-    finished_work = turn.has_activity and turn.status != "running"
+    finished_work = turn.has_activity and not turn.is_under_way
     prompt = wording.gist(turn.prompt, 80) or ("Images" if turn.images else "No prompt")
     return wording.outcome(turn) if finished_work else prompt
 

@@ -23,6 +23,7 @@ from slopweb.runs.studio import Studio
 from slopweb.runs.workbench import StaleError
 from slopweb.store import access, comms, files, images
 from slopweb.store.access import NoSuchProjectError, NotAllowedError, Role
+from slopweb.store.database import StorageError
 from slopweb.web.bodies import read_body
 
 API_PATH = "/api/"
@@ -166,4 +167,5 @@ def _refuse(_: Request, error: Exception) -> Response:
     body: dict[str, Any] = {"error": str(error)}
     if isinstance(error, StaleError):
         return JSONResponse({**body, "current": error.current}, 409)
-    return JSONResponse(body, {NoSuchProjectError: 404, NotAllowedError: 403}.get(type(error), 400))
+    statuses = {NoSuchProjectError: 404, NotAllowedError: 403, StorageError: 503}
+    return JSONResponse(body, statuses.get(type(error), 400))

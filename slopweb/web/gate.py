@@ -10,7 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from slopweb.runs.studio import Studio
-from slopweb.web import notices
+from slopweb.store.database import StorageError
+from slopweb.web import health, notices
 from slopweb.web.addresses import LOOPBACK_HOSTS, Address, Host
 from slopweb.web.api import API_PATH, api
 from slopweb.web.doors import Doors
@@ -45,8 +46,11 @@ class Gate:
         host = Host.parse(request.headers.get("host", ""))
         address = Address.of(host, self._studio.settings).with_pages_on(self._dev_port)
 
-        response = await self._for_other_hosts(request, host, address)
-        response = response or await self._let_in(request, address, receive, send)
+        try:
+            response = await self._for_other_hosts(request, host, address)
+            response = response or await self._let_in(request, address, receive, send)
+        except StorageError as error:
+            response = notices.unavailable(str(error))
         if response:
             refuse = WebSocketClose() if scope["type"] == "websocket" else response
             await refuse(scope, receive, send)
@@ -60,6 +64,8 @@ class Gate:
             if not _comes_from(request, address.app_origin(label)):
                 return notices.foreign_origin()
             return await self._previews.respond(request, label, address.ui_origin)
+        if request.scope["path"] == health.HEALTH_PATH:
+            return await health.report(self._studio)
         if host.name == address.ui.name:
             return None
         if {"x-forwarded-for", "x-forwarded-host", "forwarded"} & set(request.headers):

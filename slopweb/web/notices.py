@@ -77,6 +77,10 @@ def broken_preview(cause: str) -> HTMLResponse:
     return notice(500, "The preview could not be built", escape(cause))
 
 
+def unavailable(cause: str) -> HTMLResponse:
+    return notice(503, "slopweb cannot do that just now", escape(cause))
+
+
 def forward(address: Address) -> HTMLResponse:
     """Moves the browser on to the workspace's host, but only once it has proved reachable."""
     origin = address.ui_origin

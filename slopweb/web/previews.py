@@ -16,7 +16,6 @@ from slopweb.store.database import Database
 from slopweb.store.tables import Manifest, Tree
 from slopweb.web import notices, static
 
-_KEPT_BUNDLES = 32
 _LABEL = re.compile(r"[0-9a-f]{32}(-\w+)?")
 _SOURCE_MAP = "/_slopweb/app.js.map"
 
@@ -29,7 +28,6 @@ class Previews:
     def __init__(self, db: Database, bundler: Bundler) -> None:
         self._db = db
         self._bundler = bundler
-        self._bundles: dict[frozenset[tuple[str, str]], Bundle] = {}
 
     async def respond(self, request: HTTPConnection, key: str, ui_origin: str) -> Response:
         response = await self._find(request, key)
@@ -68,16 +66,11 @@ class Previews:
         return Response(resource.content, media_type=resource.media_type)
 
     async def _bundle(self, manifest: Manifest) -> Bundle:
-        """Bundles are only a cache: any process can make one again from the stored files."""
-        key = frozenset(manifest.items())
-        built = self._bundles.pop(key, None) or await self._bundler.build(
+        built = self._bundler.recent.find(frozenset(manifest.items())) or await self._bundler.build(
             await self._db.read(files.contents, manifest)
         )
         if not isinstance(built, Bundle):
             raise SlopwebError(built[0].message)
-        self._bundles[key] = built
-        if len(self._bundles) > _KEPT_BUNDLES:
-            del self._bundles[next(iter(self._bundles))]
         return built
 
 

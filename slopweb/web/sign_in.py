@@ -3,10 +3,8 @@
 import functools
 import hashlib
 import secrets
-from pathlib import Path
 from urllib.parse import urlencode
 
-from filelock import FileLock
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
@@ -14,6 +12,7 @@ from slopweb.store import accounts
 from slopweb.store.database import Database
 from slopweb.store.tables import Account
 from slopweb.store.tokens import hashed, new_token
+from slopweb.store.vault import SIGN_IN_KEY
 from slopweb.web.passes import Pass
 
 SIGN_IN_PATH = "/sign-in"
@@ -23,17 +22,15 @@ _COOKIE_SECONDS = 400 * 24 * 3600
 
 
 class SignIn:
-    def __init__(self, db: Database, home: Path) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
-        self._secret_file = home / "sign-in.key"
 
     @functools.cached_property
     def _secret(self) -> str:
-        with FileLock(self._secret_file.with_suffix(".lock")):
-            self._secret_file.touch(mode=0o600)
-            if not self._secret_file.read_text().strip():
-                self._secret_file.write_text(secrets.token_urlsafe(24))
-            return self._secret_file.read_text().strip()
+        def keep_or_make(key: bytes | None) -> bytes:
+            return key if key and key.strip() else secrets.token_urlsafe(24).encode()
+
+        return self._db.vault.update(SIGN_IN_KEY, keep_or_make).decode().strip()
 
     @property
     def cookie_name(self) -> str:

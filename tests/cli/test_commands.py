@@ -70,6 +70,7 @@ def test_ctrl_c_stops_the_turn(env, provider):
 
 @pytest.mark.timeout(120)
 def test_a_killed_build_frees_its_project_and_keeps_its_work(env, provider):
+    env |= {"SLOPWEB_LEASE": "1"}
     provider.reply(write_app("Kept"))
     provider.reply(pause := Pause())
     build = start("build", "Hi", env=env, stderr=subprocess.PIPE)

@@ -114,20 +114,6 @@ async def test_another_process_follows_a_turn_live_and_can_stop_it(project, sett
         assert (await elsewhere.stop()).status == "stopped"
 
 
-async def test_shutting_down_fails_the_turn_in_a_way_that_can_be_retried(settings, provider):
-    provider.reply(thought("Midway.", Pause()))
-    async with Studio(settings).open() as studio:
-        project = Project(studio)
-        await project.begin()
-        await project.until(thinking("Midway."))
-    provider.reply(say("Done."))
-    async with Studio(settings).open() as studio:
-        project = Project(studio, project.id)
-        turn = await project.ended()
-        assert (turn.status, turn.parts[0].content) == ("failed", "Midway.")
-        assert (await project.retry(turn)).status == "completed"
-
-
 async def test_two_projects_build_at_once(studio, provider):
     for _ in range(2):
         provider.reply(pause := Pause(), say("Done."))

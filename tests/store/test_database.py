@@ -1,115 +1,77 @@
-import json
-import sqlite3
+import asyncio
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from alembic.operations import Operations
-from sqlalchemy.exc import IntegrityError
-from sqlmodel import select
+from alembic.script import ScriptDirectory
 
 from slopweb.errors import SlopwebError
-from slopweb.store import access, images, projects, versions
-from slopweb.store.access import Role
+from slopweb.store import accounts, projects, schema, spending
 from slopweb.store.accounts import OWNER
-from slopweb.store.database import Database, migration_config
-from slopweb.store.tables import TurnRow, metadata
+from slopweb.store.places import database_of
+from slopweb.store.tables import metadata
 
 
-@pytest.fixture
-def db(tmp_path):
-    db = Database(tmp_path / "a home?%" / "slopweb.db")
-    yield db
-    db.close()
-
-
-def test_the_migrations_make_exactly_the_tables(db):
-    db.migrate()
+def test_the_migrations_make_exactly_the_tables(open_unused):
+    (db := open_unused()).migrate()
     with db.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
-        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
-def test_only_its_owner_can_read_it(db):
-    db.migrate()
-    assert db.path.stat().st_mode & 0o077 == 0
+def test_the_current_revision_is_the_last_migration():
+    assert ScriptDirectory("slopweb/store/migrations").get_heads() == [schema.CURRENT]
 
 
-def test_several_may_open_a_new_home_at_once(db):
+async def test_several_may_open_a_new_database_at_once(open_unused):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: Database(db.path).migrate(), range(4)))
-    with closing(sqlite3.connect(db.path)) as connection:
-        assert connection.execute("SELECT id FROM account").fetchall() == [("owner",)]
+        list(pool.map(lambda _: open_unused().migrate(), range(4)))
+    assert [account.id for account in await open_unused().read(accounts.everyone)] == [OWNER]
 
 
 def test_a_newer_database_is_refused(db):
-    db.migrate()
     with db.engine.begin() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(SlopwebError, match="newer slopweb"):
         db.migrate()
+    assert db.revision() == "9999"
 
 
-def test_a_file_that_is_no_database_is_named_and_left_alone(db):
-    db.path.parent.mkdir()
-    db.path.write_bytes(b"my notes " * 100)
-    with pytest.raises(SlopwebError, match="not a database"):
-        db.migrate()
-    assert db.path.read_bytes() == b"my notes " * 100
+async def test_writes_of_two_processes_take_turns(db, settings):
+    def add_one_slowly(session):
+        before = spending.today(session, OWNER)
+        time.sleep(0.01)
+        spending.add(session, OWNER, 1 + before - spending.today(session, OWNER))
+
+    with closing(database_of(settings)) as other:
+        await asyncio.gather(*(one.write(add_one_slowly) for one in [db, other] * 10))
+    assert await db.read(spending.today, OWNER) == 20
 
 
-async def test_a_migration_can_rebuild_a_table_but_not_orphan_its_rows(db):
-    db.migrate()
-    project = await db.write(projects.create, OWNER, "Kept", {})
-    with db.altering() as connection:
-        operations = Operations(MigrationContext.configure(connection))
-        with operations.batch_alter_table("project", recreate="always") as table:
-            table.alter_column("title", nullable=True)
+async def test_a_read_sees_one_moment(db):
+    def count_twice(session):
+        before = spending.today(session, OWNER)
+        db.run(db.writing, lambda other: spending.add(other, OWNER, 5))
+        return before, spending.today(session, OWNER)
 
-    def delete_projects():
-        with db.altering() as connection:
-            connection.exec_driver_sql("CREATE TABLE scratch (id)")
-            connection.exec_driver_sql("DELETE FROM project")
-
-    with pytest.raises(SlopwebError, match="unchanged"):
-        delete_projects()
-    assert (await db.read(access.project, OWNER, project.id, Role.OWNER)).title == "Kept"
-    with pytest.raises(IntegrityError):
-        await db.write(projects.create, "nobody", "Refused", {})
+    assert await db.read(count_twice) == (0, 0)
 
 
-async def test_a_home_of_the_first_schema_opens_with_its_turns_tied_to_their_versions(db):
-    db.path.parent.mkdir()
-    with db.altering() as connection:
-        command.upgrade(migration_config(connection), "0001")
-        run = connection.exec_driver_sql
-        run(
-            "INSERT INTO project (id, owner_id, title, head_turn_id, last_seq, preview_key,"
-            " preview_revision, build_problems, created_at_ms, updated_at_ms)"
-            " VALUES ('p', 'owner', 'Old', 'c', 3, 'k', 0, '[]', 0, 0)"
-        )
-        for seq, (turn, parent) in enumerate([("a", None), ("b", "a"), ("c", "b")], 1):
-            columns = "id, project_id, parent_id, status, heartbeat_at_ms, stop_requested"
-            run(
-                f"INSERT INTO turn ({columns}) VALUES (?, 'p', ?, 'completed', 0, 0)",
-                (turn, parent),
-            )
-            payload = json.dumps({"kind": "turn_started", "prompt": f"Prompt {turn}"})
-            run(
-                "INSERT INTO event VALUES ('p', ?, ?, ?, 0, 'Turn started', ?)",
-                (seq, seq, turn, payload),
-            )
-        shown = json.dumps({"kind": "tool_finished", "image": {"path": "a.png", "hash": "h"}})
-        run("INSERT INTO event VALUES ('p', 4, 4, 'c', 0, 'Tool finished', ?)", (shown,))
-        for number, turn in enumerate([None, "a", "c"]):
-            run("INSERT INTO version VALUES (?, 'p', ?, ?, '{}', 0)", (number, number, turn))
-    db.migrate()
+async def test_a_title_may_hold_a_nul(db):
+    await db.write(projects.create, OWNER, "a\0b", {})
+    [found] = await db.read(projects.recent, OWNER, 1)
+    assert found.project.title in ("a\0b", "a\ufffdb")
 
-    turns = await db.read(lambda session: session.exec(select(TurnRow).order_by(TurnRow.seq)).all())
-    assert [(t.first_version, t.last_version) for t in turns] == [(0, 1), (1, 1), (1, 2)]
-    titles = [version.title for version in await db.read(versions.newest, "p")]
-    assert titles == ["Prompt c", "Prompt a", "A new app"]
-    assert await db.read(images.shown_in, "p") == {"h"}
+
+def test_the_vault_keeps_what_it_is_given_and_nothing_of_a_failed_change(db):
+    def refuse(_old):
+        raise SlopwebError("No")
+
+    assert db.vault.read("key") is None
+    db.vault.update("key", lambda old: (old or b"") + b"\0one")
+    db.vault.update("key", lambda old: old + b"two")
+    with pytest.raises(SlopwebError, match="No"):
+        db.vault.update("key", refuse)
+    assert db.vault.read("key") == b"\0onetwo"

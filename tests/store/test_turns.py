@@ -5,24 +5,19 @@ from slopweb.errors import SlopwebError
 from slopweb.store import access, files, log, projects, turns, versions
 from slopweb.store.access import Role
 from slopweb.store.accounts import OWNER
-from slopweb.store.database import Database
-from slopweb.store.tables import Project, TurnRow
+from slopweb.store.tables import Project
 from slopweb.trajectory.events import BuildStarted, Problem, TurnEnded, TurnStarted
 from slopweb.trajectory.transcript import Entry
 
 DONE = TurnEnded(status="completed")
 
 
-@pytest.fixture
-def db(tmp_path):
-    db = Database(tmp_path / "slopweb.db")
-    db.migrate()
+@pytest.fixture(autouse=True)
+def _a_project(db):
     with Session(db.engine) as session, session.begin():
         session.add(Project(id="p", owner_id=OWNER, title="P"))
         session.flush()
         files.plant(session, "p", {"a": b"1"}, "A new app")
-    yield db
-    db.close()
 
 
 async def begin(db, prompt="Go"):
@@ -41,20 +36,12 @@ async def test_a_project_runs_one_turn_at_a_time(db):
     assert [event.seq for event in await db.read(log.events_after, "p", 1)] == [2, 3]
 
 
-async def test_a_lease_is_taken_only_once_it_has_run_out_and_then_its_holder_cannot_write(db):
-    def fall_silent(session):
-        session.get_one(TurnRow, lease.turn_id).heartbeat_at_ms -= turns.LEASE_MS + 1
-
+async def test_the_transcript_keeps_any_text(db):
     lease = await begin(db)
-    assert await db.write(turns.adopt_orphans, []) == []
-    await db.write(fall_silent)
-    assert await db.write(turns.adopt_orphans, [lease.turn_id]) == []
-    [orphan] = await db.write(turns.adopt_orphans, [])
-
-    with pytest.raises(turns.LeaseLostError):
-        await db.write(turns.record, lease, changes={"a": b"late"})
-    await db.write(turns.end, orphan.lease, DONE)
-    assert await db.read(files.current, "p") == {"a": b"1"}
+    odd = Entry(type="instructions", text="\0 \ud800 \U0001f600", raw={"b": 1, "a": [1.0]})
+    await db.write(turns.record, lease, entries=[odd])
+    assert repr((await db.read(log.transcript, "p"))[-1]) == repr(odd)
+    assert await db.read(log.latest_text, "p", "instructions") == odd.text
 
 
 async def test_a_step_commits_whole_or_not_at_all(db):

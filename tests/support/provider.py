@@ -7,6 +7,7 @@ import itertools
 import json
 import re
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -31,6 +32,16 @@ class Pause:
     def hold(self):
         self.reached.set()
         self._released.wait(60)
+
+
+class Nap(Pause):
+    """Slows a stream down."""
+
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def hold(self):
+        time.sleep(self.seconds)
 
 
 @dataclass
@@ -123,6 +134,10 @@ class Verbatim:
     pause: Pause | None = None
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
 class Provider:
     def __init__(self):
         self.reset()
@@ -139,7 +154,7 @@ class Provider:
             def log_message(self, *args):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = _Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 
@@ -168,6 +183,8 @@ class Provider:
         self.models = []
         self.objection = lambda request: None
         """What a stricter provider would say against a request."""
+        self.improvise = lambda request: Verbatim(400, _error("No script."))
+        """The reply when the script has none."""
 
     def close(self):
         self._server.shutdown()
@@ -175,7 +192,9 @@ class Provider:
 
     def _serve(self, http):
         length = int(http.headers.get("Content-Length", 0))
-        request = json.loads(http.rfile.read(length)) if length else None
+        if len(body := http.rfile.read(length)) < length:
+            return  # Its sender was killed.
+        request = json.loads(body) if body else None
         path = http.path.partition("?")[0]
         self.headers.append(http.headers)
         wire = next((wire(request) for wire in WIRES.values() if wire.path == path), None)
@@ -191,7 +210,7 @@ class Provider:
         elif wire and (fault := wire.fault() or self.objection(request)):
             step = Verbatim(400, _error(fault))
         else:
-            step = self._script.popleft() if self._script else Verbatim(400, _error("No script."))
+            step = self._script.popleft() if self._script else self.improvise(request)
         if isinstance(step, Reply) and not step.stream:
             step = Verbatim(200, json.dumps(wire.whole(step)).encode())
 

@@ -66,6 +66,10 @@ class Server:
         self.process.terminate()
         self.process.communicate(timeout=30)
 
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
     def __enter__(self):
         return self
 

@@ -7,6 +7,8 @@ import uuid
 from websockets.sync.client import connect
 
 LOAD = "reflex___state____state.hydrate_and_load"
+WORKSPACE = "reflex___state____state.slopweb___ui___state___workspace____workspace_state"
+ACTIONS = f"{WORKSPACE}.slopweb___ui___state___actions____actions"
 
 
 def open_socket(server, root="", token="t", **headers):

@@ -17,6 +17,7 @@ def speaking(*protocols):
 
 
 on_every_protocol = speaking(*WIRES)
+on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgres"])
 
 
 @asynccontextmanager
@@ -55,7 +56,7 @@ class Project:
         return await self.ended()
 
     async def ended(self):
-        return await self.until(lambda turn: turn.status != "running")
+        return await self.until(lambda turn: not turn.is_under_way)
 
     async def until(self, condition):
         with self.studio.feed.watch(self.account_id, self.id) as watcher:

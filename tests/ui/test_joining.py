@@ -1,11 +1,14 @@
 """A turn belongs to its project, not to a tab or a process."""
 
+import signal
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import Pause, say, thought, write_app
-from tests.support.server import Server, environment, start
+from tests.support.server import Server, environment, slopweb
+from tests.support.services import eventually, start
 from tests.ui.workspace import Workspace
 
 
@@ -67,21 +70,24 @@ def test_a_tab_shows_only_the_project_that_it_is_on(ui, provider):
     expect(ui.turns).to_contain_text(["Old answer."])
 
 
-def test_a_tab_rides_out_a_restart_of_the_server(context, provider, tmp_path):
-    env = environment(tmp_path / "home", provider)
+@pytest.mark.parametrize("end", [Server.stop, Server.kill])
+def test_a_turn_and_its_tab_ride_out_a_restart_of_the_server(context, provider, tmp_path, end):
+    env = environment(tmp_path / "home", provider) | {"SLOPWEB_LEASE": "1"}
     provider.reply(thought("Midway.", Pause()))
     with Server(env) as server:
         ui = Workspace(context.new_page(), server.link)
         ui.send(until="running")
         open_marker(ui, "Midway.")
         ui.prompt.fill("Half typed")
+        eventually(lambda: "Midway." in slopweb("show", ui.project_id, env=env).stdout)
+        end(server)
+    assert server.process.returncode == (0 if end is Server.stop else -signal.SIGKILL)
     expect(ui.page.get_by_text("Connection lost")).to_be_visible()
     expect(ui.stop_button).to_be_disabled()
 
     provider.reply(say("Done."))
     with Server(env, server.port):
-        expect(ui.turns.get_by_role("alert")).to_contain_text("shut down")
-        expect(ui.page.get_by_text("Connection lost")).to_be_hidden()
-        ui.page.get_by_role("button", name="Retry").click()
         ui.expect_status("completed")
+        expect(ui.page.get_by_text("Connection lost")).to_be_hidden()
+        expect(ui.thoughts).to_have_text("Midway.")
         expect(ui.prompt).to_have_value("Half typed")

@@ -35,6 +35,10 @@ class Workspace:
         self.frame = page.get_by_test_id("preview-frame")
         self.app = self.frame.content_frame
 
+    @property
+    def project_id(self):
+        return self.page.url.rpartition("/")[2]
+
     def send(self, prompt="Build it", until="completed"):
         count = self.turns.count()
         self.prompt.fill(prompt)

@@ -26,7 +26,7 @@ def build(project, provider):
 
 @pytest.fixture
 def visit(studio, project):
-    gate = Gate(None, studio, SignIn(studio.db, studio.settings.home))
+    gate = Gate(None, studio, SignIn(studio.db))
 
     async def visit(path="/", method="GET", **headers):
         label = (await studio.publishing.of(OWNER, project.id)).site.label

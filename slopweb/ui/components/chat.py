@@ -86,6 +86,7 @@ def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[boo
                 view.has_answer, islands.Text.create(name=f"{view.id}/answer", form="markdown")
             ),
             rx.cond(view.error, _failure(view, can_go_on)),
+            rx.cond(view.trouble, problem(rx.el.p(view.trouble))),
             rx.cond(can_go_on & view.is_plan & (view.status == "completed"), _build_this()),
             rx.cond(~view.has_card, _status_line(view, selected)),
             shape=view.has_card,
@@ -117,18 +118,19 @@ def _marker(turn: ObjectVar[TurnView]) -> rx.Component:
 
 
 def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
-    running = turn.status == "running"
+    running = (turn.status == "running") | (turn.status == "queued")
     return rx.el.div(
         rx.el.div(
             rx.match(
                 turn.status,
+                ("queued", icon("clock")),
                 ("running", spinner()),
                 ("completed", icon("circle_check", class_name="good")),
                 ("failed", icon("circle_alert", class_name="bad")),
                 icon("circle_stop"),
             ),
             rx.el.h2(turn.title, title=turn.title),
-            rx.cond(running, islands.Elapsed.create(since=turn.started_at_ms)),
+            rx.cond(turn.status == "running", islands.Elapsed.create(since=turn.started_at_ms)),
             class_name="card-head",
         ),
         rx.el.div(
@@ -156,7 +158,7 @@ def _build_this() -> rx.Component:
 
 def _status_line(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
     return rx.el.div(
-        rx.cond(turn.step, spinner()),
+        rx.cond(turn.status == "queued", icon("clock"), rx.cond(turn.step, spinner())),
         rx.el.p(rx.cond(turn.status == "stopped", "Stopped", turn.step), role="status"),
         _details_button(turn, selected, "quiet"),
         class_name="status-line",

@@ -21,7 +21,7 @@ def studio() -> Studio:
 
 @functools.cache
 def sign_in() -> SignIn:
-    return SignIn(studio().db, studio().settings.home)
+    return SignIn(studio().db)
 
 
 def dev_port() -> int | None:

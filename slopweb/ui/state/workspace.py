@@ -2,25 +2,30 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import AsyncIterator
 from typing import Any
 
 import reflex as rx
 
 from slopweb.errors import SlopwebError
+from slopweb.runs.watcher import Watcher
 from slopweb.store.access import Guest
 from slopweb.store.comms import PAGE as COMMS_PAGE
-from slopweb.ui.comms import CommsScreen, CommView
+from slopweb.store.database import StorageError
+from slopweb.ui.comms import CommView
 from slopweb.ui.history import PAGE as HISTORY_PAGE
-from slopweb.ui.history import HistoryScreen, VersionView
+from slopweb.ui.history import VersionView
 from slopweb.ui.islands import signal
 from slopweb.ui.margins import PendingView
-from slopweb.ui.picker import ModelOption, Picker
-from slopweb.ui.screen import Screen
+from slopweb.ui.panes import Panes, Wishes
+from slopweb.ui.picker import ModelOption
 from slopweb.ui.state.access import address, reader, studio
 from slopweb.ui.views import RowView, TurnView
 
 PAGE = 10
+KEEP_ALIVE = 60
 PANES = ("chat", "preview", "code", "history", "instructions", "comms")
 
 logger = logging.getLogger(__name__)
@@ -90,35 +95,36 @@ class WorkspaceState(rx.State):
         try:
             if isinstance(who := await reader(self), Guest):
                 project_id = who.project_id
-            screen = Screen(address(self), page_key, is_guest=isinstance(who, Guest))
-            versions = HistoryScreen(studio(), who, address(self))
-            comms, picker = CommsScreen(studio(), who, screen.texts), Picker(studio())
             with studio().feed.watch(who, project_id) as watcher:
+                panes = Panes(studio(), who, address(self), page_key, watcher)
+                asked_at = -math.inf
                 while True:
-                    async with self:
-                        self._watched = project_id
-                        details_id = self._details_wanted
-                        self._history = history = max(self._history, watcher.history_to(details_id))
-                        comms_page = self._comms_skipped if self.pane == "comms" else None
-                        version_count = self._versions_wanted if self.pane == "history" else 0
-                    snapshot = await watcher.look(history)
-                    models = await picker.options(snapshot.standing)
-                    frame = vars(screen.draw(snapshot, details_id, models))
-                    frame = frame | vars(await comms.draw(snapshot, comms_page))
-                    frame |= vars(await versions.draw(snapshot, version_count))
-                    if updates := screen.texts.take():
+                    # The state's lock is dear, with Redis. But a state that is left alone expires.
+                    if watcher.was_nudged or time.monotonic() > asked_at + KEEP_ALIVE:
+                        watcher.was_nudged, asked_at = False, time.monotonic()
+                        async with self:
+                            self._watched = project_id
+                            wishes = self._wishes(watcher)
+                            shown = shown if self.page_key == page_key else {}
+                    frame = await panes.draw(wishes)
+                    # A linked turn can lie further back than the first look went.
+                    watcher.was_nudged |= watcher.history_to(wishes.details_id) > wishes.history
+                    if updates := panes.texts.take():
                         yield signal("texts", updates)
                     if changed := {k: v for k, v in frame.items() if shown.get(k) != v}:
                         async with self:
-                            for name, value in changed.items():
+                            self._watched = project_id
+                            is_intact = self.page_key == page_key
+                            for name, value in (changed if is_intact else frame).items():
                                 setattr(self, name, value)
                     shown = frame
                     await watcher.wait()
-        except SlopwebError:
-            async with self:
-                self._forget()
-                self.missing = True
-        except Exception:
+        except Exception as error:
+            if isinstance(error, SlopwebError) and not isinstance(error, StorageError):
+                async with self:
+                    self._forget()
+                    self.missing = True
+                return
             logger.exception("A tab lost track of its project, and starts over.")
             await asyncio.sleep(2)
             yield WorkspaceState.follow
@@ -164,6 +170,15 @@ class WorkspaceState(rx.State):
         """Any number that the history does not have goes back to the latest."""
         self.viewed = [version for version in self.versions if version.number == number]
         self._show("preview")
+
+    def _wishes(self, watcher: Watcher) -> Wishes:
+        self._history = max(self._history, watcher.history_to(self._details_wanted))
+        return Wishes(
+            history=self._history,
+            details_id=self._details_wanted,
+            comms_skipped=self._comms_skipped if self.pane == "comms" else None,
+            versions=self._versions_wanted if self.pane == "history" else 0,
+        )
 
     def _show(self, pane: str, details_id: str = "") -> None:
         self.pane, self._details_wanted, self._comms_skipped = pane, details_id, 0

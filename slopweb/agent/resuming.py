@@ -1,0 +1,34 @@
+"""Takes a turn up again at its last committed step, after an interruption or for Retry."""
+
+from collections.abc import Sequence
+
+from slopweb.agent.hands import Hands
+from slopweb.agent.journal import Journal
+from slopweb.trajectory import events as e
+from slopweb.trajectory.replay import CARRY_ON
+from slopweb.trajectory.transcript import calls_owed
+
+_PAUSES = (e.CallAbandoned, e.TurnQueued, e.TurnDequeued, e.BuildStarted)
+
+
+async def catch_up(journal: Journal, hands: Hands) -> e.CallCompleted | None:
+    """Finish the step that the turn was on, and leave the model something to answer.
+
+    Return the model's answer instead, if it had given that and only the turn's end was lost.
+    """
+    latest = _latest_progress(await journal.events())
+    await hands.run(calls_owed(await journal.transcript()))
+    # What failed a build, such as an install, may have passed by the time of a Retry.
+    is_retry = isinstance(latest, e.TurnResumed)
+    if await journal.needs_build() or (is_retry and await journal.problems()):
+        await hands.build()
+    if (await journal.transcript())[-1].origin is None:
+        return None
+    if isinstance(latest, e.CallCompleted) and not latest.cut_off:
+        return latest
+    await journal.record(entries=[CARRY_ON])
+    return None
+
+
+def _latest_progress(events: Sequence[e.Event]) -> e.Payload:
+    return next(one.payload for one in reversed(events) if not isinstance(one.payload, _PAUSES))

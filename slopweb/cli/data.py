@@ -1,0 +1,53 @@
+"""`slopweb backup`, `restore` and `move-to-postgres`."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+
+from slopweb.cli import terminal
+from slopweb.errors import SlopwebError
+from slopweb.settings import load_settings
+from slopweb.store import backups, vault
+from slopweb.store.places import database_of
+from slopweb.store.sqlite import Sqlite
+
+
+def back_up(path: Path | None) -> None:
+    settings = load_settings()
+    with closing(database_of(settings)) as db:
+        if not db.is_set_up():
+            raise SlopwebError(f"There is nothing to back up: {db.name} has not been used yet.")
+        if path is None:
+            path = backups.keep(db, settings.home, "backup")
+        else:
+            if path.is_dir():
+                path /= f"slopweb-{time.strftime('%Y-%m-%d-%H%M%S', time.gmtime())}.zip"
+            elif path.exists() and not backups.is_backup(path):
+                raise SlopwebError(f"{path} is there already, and is not a backup. Name another.")
+            backups.save(db, path)
+    terminal.say("It holds your saved keys and every chat, so keep it private.", "dim")
+    print(path)
+
+
+def restore(path: Path) -> None:
+    settings = load_settings()
+    with closing(database_of(settings)) as db:
+        key = db.vault.read(vault.SIGN_IN_KEY) if db.is_set_up() else None
+        kept = backups.restore(db, path, settings.home)
+        terminal.say(f"Restored {path}. Accounts and links are as they were then, too.")
+        if kept:
+            terminal.say(f"What it replaced is in {kept}.")
+        if key != db.vault.read(vault.SIGN_IN_KEY) or (kept and kept.is_dir()):
+            terminal.say("If slopweb is running, start it again.")
+
+
+def move() -> None:
+    settings = load_settings()
+    if settings.database_url is None:
+        raise SlopwebError("Set SLOPWEB_DATABASE_URL to the database that is to take this home.")
+    with closing(Sqlite(settings.database)) as source, closing(database_of(settings)) as target:
+        if not source.is_set_up():
+            raise SlopwebError(f"There is nothing to move at {source.name}. Check SLOPWEB_HOME.")
+        backups.move(source, target, settings.home)
+    terminal.say(f"Copied {source.name}, with its models and sign-in key, into {target.name}.")
+    terminal.say("The home is unchanged. Now run `slopweb serve` and `slopweb worker`.", "dim")

@@ -1,0 +1,89 @@
+"""Decides where and when each turn runs. `cluster.py` has the way for several processes."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from sqlmodel import Session
+
+from slopweb.runs.feed import Feed
+from slopweb.runs.runner import Runner
+from slopweb.settings import Settings
+from slopweb.store import queue, turns
+from slopweb.store.database import Database
+from slopweb.store.queue import Claim
+from slopweb.store.turns import Lease
+
+Chore = Callable[[], Coroutine[Any, Any, None]]
+"""Goes on for as long as the studio is open."""
+
+
+class Dispatcher:
+    """Runs turns in this process: at once while there is room, and otherwise in their order."""
+
+    heartbeat = 0.3
+    """Seconds. It is also how soon another process sees new text, and how soon its Stop is seen."""
+
+    def __init__(self, db: Database, feed: Feed, runner: Runner, settings: Settings) -> None:
+        self._db = db
+        self._feed = feed
+        self._runner = runner
+        self._settings = settings
+        self.serves = True
+        """Whether it takes up queued turns. A command runs its own turn, and no other."""
+
+    async def open(self, *, serves: bool, works: bool) -> list[Chore]:
+        self.serves = serves
+        return [lambda: self._runner.keep_beating(self.heartbeat), self._feed.keep_polling]
+
+    async def close(self) -> None:
+        await self._runner.close()
+
+    async def submit(self, model_id: str | None, take_lease: Callable[[Session], Lease]) -> Lease:
+        """The turn is stored when this returns, whatever then becomes of this process."""
+
+        def submit(session: Session) -> tuple[Lease, bool]:
+            starts_now = not self.serves or self._starts_at_once(session)
+            turn = turns.held(session, lease := take_lease(session))
+            queue.require_room(session, turn.payer_id)
+            turn.model_id, turn.by_command = model_id, not self.serves
+            if not starts_now:
+                queue.add(session, turn)
+            return lease, starts_now
+
+        lease, starts_now = await self._db.write(submit)
+        if starts_now:
+            self._runner.launch(Claim(lease, model_id))
+        else:
+            self._feed.logged(lease.project_id)
+            self._runner.wants_sweep.set()
+        return lease
+
+    async def adopt_orphans(self) -> None:
+        lease_ms, ours = round(self._settings.lease * 1000), self._runner.turn_ids
+        if await self._db.read(queue.orphans, lease_ms, ours):
+            for project_id in await self._db.write(
+                queue.adopt_orphans, lease_ms, ours, serves=self.serves
+            ):
+                self._feed.logged(project_id)
+                self._runner.build_later(project_id)
+
+    async def advance(self) -> None:
+        """Get the queued turns going, as far as there is room."""
+
+        def claim(session: Session, turn_id: str) -> Claim | None:
+            return queue.claim(session, turn_id) if self._has_room(session) else None
+
+        for turn_id in await self._db.read(queue.waiting):
+            if (claimed := await self._db.write(claim, turn_id)) is None:
+                return
+            self._runner.launch(claimed)
+
+    async def workers(self) -> int | None:
+        """How many are alive, if turns are left to workers."""
+        return None
+
+    def _starts_at_once(self, session: Session) -> bool:
+        return self._has_room(session) and not queue.waiting(session)
+
+    def _has_room(self, session: Session) -> bool:
+        return queue.running_count(session) < self._settings.max_turns

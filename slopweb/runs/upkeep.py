@@ -1,0 +1,65 @@
+"""What a studio does unasked, for as long as it is open."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from slopweb.errors import SlopwebError
+from slopweb.runs.dispatch import Chore, Dispatcher
+from slopweb.store import pending, purging
+from slopweb.store.database import Database, StorageError
+
+SWEEP = 1
+"""Seconds between looks for turns whose process has died, and for work that waits."""
+PURGE = 3600
+_REST = 2
+
+logger = logging.getLogger(__name__)
+
+
+async def persist(chore: Chore) -> None:
+    """A chore outlasts whatever goes wrong in it, such as a database that is away for a while."""
+    while True:
+        try:
+            await chore()
+        except StorageError as error:
+            logger.warning("%s %s", error, error.__cause__)
+        except Exception:
+            logger.exception("Background work failed, and starts over.")
+        await asyncio.sleep(_REST)
+
+
+class Sweeper:
+    def __init__(
+        self,
+        db: Database,
+        dispatcher: Dispatcher,
+        wanted: asyncio.Event,
+        send_pending: Callable[[str, str, int | None], Awaitable[None]],
+    ) -> None:
+        self._db = db
+        self._dispatcher = dispatcher
+        self._wanted = wanted
+        self._send_pending = send_pending
+        self._purge_at = 0.0
+
+    async def keep_sweeping(self) -> None:
+        while True:
+            self._wanted.clear()
+            await self._dispatcher.adopt_orphans()
+            if self._dispatcher.serves:
+                await self._serve()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SWEEP):
+                    await self._wanted.wait()
+
+    async def _serve(self) -> None:
+        await self._dispatcher.advance()
+        for waiting in await self._db.read(pending.due):
+            with suppress(SlopwebError):  # It stays in the chat, to be sent by hand.
+                await self._send_pending(*waiting)
+        if time.monotonic() >= self._purge_at:
+            self._purge_at = time.monotonic() + PURGE
+            await self._db.write(purging.purge)

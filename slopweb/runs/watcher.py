@@ -1,0 +1,188 @@
+"""One reader's view of a project, kept up to date from its log."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from sqlmodel import Session
+
+from slopweb.runs.titles import previewed_title
+from slopweb.store import access, accounts, branches, log, members, pending, turns, versions
+from slopweb.store.access import Guest, Reader, Role, Standing
+from slopweb.store.database import Database
+from slopweb.store.tables import Pending, Project, Version
+from slopweb.trajectory.events import Draft, Event
+from slopweb.trajectory.guests import for_guests
+from slopweb.trajectory.reducer import reduce
+from slopweb.trajectory.turn import Turn
+
+COALESCE = 0.05
+"""Seconds between updates to one watcher, at the least."""
+IDLE = 0.5
+"""And at the most. Those that have no cause read nothing."""
+LEAP = 10
+"""More turns than can have been run between two looks."""
+
+
+class Live(Protocol):
+    """What is known of a project beyond its log."""
+
+    def draft(self, project_id: str) -> Draft | None: ...
+
+    def trouble(self, project_id: str) -> str: ...
+
+
+@dataclass(frozen=True)
+class Margins:
+    """What the chat shows besides its turns."""
+
+    latest_version: int = 0
+    latest_versions_turn: str | None = None
+    own_versions: Sequence[Version] = ()
+    """Those that the user made after the turns that are shown."""
+    forks: dict[str, list[str]] = field(default_factory=dict)
+    pending: Sequence[Pending] = ()
+    names: dict[str, str] = field(default_factory=dict)
+    """By account. Empty where there is nobody to tell apart."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The project's row is whole. The rest holds only what the reader may see."""
+
+    standing: Standing
+    title: str
+    turns: list[Turn]
+    """Oldest first. A turn that has not changed is the same object as in the last snapshot."""
+    earlier: int
+    """How many turns come before these."""
+    margins: Margins
+    trouble: str = ""
+    """Why the latest turn stands still, if the database cannot take its next step."""
+
+    @property
+    def project(self) -> Project:
+        return self.standing.project
+
+    @property
+    def running(self) -> bool:
+        return any(turn.is_under_way for turn in self.turns[-1:])
+
+
+class Watcher:
+    """One reader's fold of the log. Joining, following and paging back are the same read."""
+
+    def __init__(self, db: Database, live: Live, reader: Reader, project_id: str) -> None:
+        self.was_nudged = False
+        self._db = db
+        self._live = live
+        self._reader = reader
+        self._project_id = project_id
+        self._woken = asyncio.Event()
+        self._is_stale = True
+        self._standing: Standing | None = None
+        self._title = ""
+        self._conversation: list[str] = []
+        self._length_on_joining = 0
+        self._history: int | None = None
+        self._turns: dict[str, Turn] = {}
+        self._margins: Margins | None = None
+
+    def wake(self, *, stale: bool) -> None:
+        self._is_stale |= stale
+        self._woken.set()
+
+    async def wait(self) -> None:
+        """Return when there may be something new."""
+        await asyncio.sleep(COALESCE)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(IDLE - COALESCE):
+                await self._woken.wait()
+
+    def history_to(self, turn_id: str) -> int:
+        """The `history` that reaches back to this turn, if the last look left it out."""
+        if not turn_id or turn_id in self._turns:
+            return 0
+        known = self._conversation[: self._length_on_joining]
+        return len(known) - known.index(turn_id) if turn_id in known else 0
+
+    async def look(self, history: int | None = None) -> Snapshot:
+        """The last `history` turns from before joining (all, if None), and every turn since."""
+        self._woken.clear()
+        draft = self._live.draft(self._project_id)
+        if self._is_stale or history != self._history:
+            self._is_stale, self._history = False, history
+            saved = await self._catch_up()
+            draft = self._live.draft(self._project_id) or draft or saved
+        assert self._standing is not None
+        assert self._margins is not None
+
+        head = self._turns.get(self._standing.project.head_turn_id or "")
+        if head and draft and draft.turn_id == head.id:
+            self._turns[head.id] = reduce(head, [draft])
+        earlier = len(self._conversation) - len(self._turns)
+        shown, trouble = list(self._turns.values()), self._live.trouble(self._project_id)
+        return Snapshot(self._standing, self._title, shown, earlier, self._margins, trouble)
+
+    async def _catch_up(self) -> Draft | None:
+        shown, events, draft = await self._db.read(self._read)
+        news: dict[str, list[Event]] = defaultdict(list)
+        for event in map(for_guests, events) if isinstance(self._reader, Guest) else events:
+            news[event.turn_id].append(event)
+        known = {turn_id: self._turns.get(turn_id) or Turn(id=turn_id) for turn_id in shown}
+        self._turns = {
+            turn_id: reduce(turn, news[turn_id]) if turn_id in news else turn
+            for turn_id, turn in known.items()
+        }
+        return draft
+
+    def _read(self, session: Session) -> tuple[list[str], list[Event], Draft | None]:
+        before = self._standing.project if self._standing else None
+        self._standing = access.require(session, self._reader, self._project_id, Role.APP_GUEST)
+        project, role = self._standing.project, self._standing.role
+        if before and before.restored_at_ms != project.restored_at_ms:
+            before, self._turns = None, {}
+        if role < Role.CHAT_GUEST:
+            if before is None or before.preview_revision != project.preview_revision:
+                self._title, self._margins = previewed_title(session, project.id), Margins()
+            return [], [], None
+
+        self._title = project.title
+        if before is None or before.head_turn_id != project.head_turn_id:
+            length = len(self._conversation)
+            self._conversation = log.conversation(session, project.id)
+            # To find oneself on another branch, or after a long import, is to join anew.
+            has_leapt = len(self._conversation) > length + LEAP
+            if before is None or has_leapt or before.head_turn_id not in self._conversation:
+                self._length_on_joining, before = len(self._conversation), None
+
+        first = 0 if self._history is None else max(0, self._length_on_joining - self._history)
+        shown = self._conversation[first:]
+        unread = [turn_id for turn_id in shown if before is None or turn_id not in self._turns]
+        events = log.events_of(session, unread) if unread else []
+        if before and project.last_seq > before.last_seq:
+            events += log.events_after(session, project.id, before.last_seq)
+        if unread or before is None or before.revision != project.revision:
+            self._margins = _margins(session, project, role, shown)
+        # Only on joining. After that the feed's one look serves all watchers.
+        drafts = turns.saved_drafts(session, [project.id]) if before is None else {}
+        return shown, events, drafts.get(project.id)
+
+
+def _margins(session: Session, project: Project, role: Role, shown: list[str]) -> Margins:
+    own = versions.made_after(session, project.id, shown)
+    if role < Role.VIEWER:
+        return Margins(own_versions=own)
+    latest = versions.latest(session, project.id)
+    has_company = members.of(session, project.id) or turns.had_others(session, project)
+    return Margins(
+        latest.number,
+        latest.turn_id,
+        own,
+        branches.forks(session, project.id),
+        pending.of(session, project.id),
+        accounts.names(session) if has_company else {},
+    )

@@ -1,0 +1,68 @@
+"""Where the server keeps its own secrets: the saved models with their keys, and the sign-in key."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from filelock import FileLock
+
+from slopweb.errors import SlopwebError
+
+MODELS, SIGN_IN_KEY = NAMES = ("models.json", "sign-in.key")
+
+
+class Vault(Protocol):
+    """Its methods block."""
+
+    def where(self, name: str) -> str: ...
+
+    def read(self, name: str) -> bytes | None: ...
+
+    def update(self, name: str, change: Callable[[bytes | None], bytes]) -> bytes:
+        """One process at a time. Return the new content."""
+
+
+class FileVault:
+    """Files that only their owner can read, apart from the database."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def where(self, name: str) -> str:
+        return str(self._folder / name)
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return (self._folder / name).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise SlopwebError(f"Cannot read {self.where(name)}: {error.strerror}.") from None
+
+    def update(self, name: str, change: Callable[[bytes | None], bytes]) -> bytes:
+        path = self._folder / name
+        with FileLock(path.with_suffix(".lock")):
+            old = self.read(name)
+            if (new := change(old)) != old:
+                with replacing(path) as file:
+                    file.write(new)
+        return new
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A private file, which takes the place of `path` whole or not at all."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
+            draft = Path(folder, "draft")
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise SlopwebError(f"Cannot write {path}: {error.strerror}.") from None

@@ -133,4 +133,5 @@ def _count_workers(session: Session) -> int:
 
 
 def _notify(session: Session, project_ids: set[str]) -> None:
-    session.exec(select(func.pg_notify(CHANNEL, func.unnest(list(project_ids))))).all()
+    for project_id in project_ids:
+        session.scalar(select(func.pg_notify(CHANNEL, project_id)))

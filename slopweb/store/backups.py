@@ -140,7 +140,6 @@ def _load(db: Database, folder: Path) -> None:
 
 def _free_place(home: Path, occasion: str, suffix: str) -> Path:
     folder = home / "backups"
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     stem = f"{time.strftime('%Y-%m-%d-%H%M%S', time.gmtime())}-{occasion}"
     places = (folder / f"{stem}{'+' * again}{suffix}" for again in itertools.count())
     return next(place for place in places if not place.exists())

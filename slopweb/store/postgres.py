@@ -119,8 +119,12 @@ class _TableVault:
         return f"{name} in the table `secret`"
 
     def read(self, name: str) -> bytes | None:
-        row = self._db.run(self._db.engine, lambda session: session.get(Secret, name))
-        return row.content if row else None
+        def read(session: Session) -> bytes | None:
+            is_there = session.scalar(select(func.to_regclass(Secret.__tablename__)))
+            row = session.get(Secret, name) if is_there else None
+            return row.content if row else None
+
+        return self._db.run(self._db.engine, read)
 
     def update(self, name: str, change: Callable[[bytes | None], bytes]) -> bytes:
         def update(session: Session) -> bytes:

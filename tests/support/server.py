@@ -1,6 +1,7 @@
 """The real `slopweb` command, in a process of its own."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -32,16 +33,39 @@ def start(*arguments, env, command=COMMAND, **options):
     )
 
 
-class Server:
-    def __init__(self, env, port=0, command=COMMAND, cwd=None):
+class _Process:
+    def __init__(self, arguments, env, command=COMMAND, cwd=None):
         self.env = env
         self.log = Path(cwd or "", env["SLOPWEB_HOME"]).with_suffix(".log")
         with self.log.open("a") as log:
-            arguments = ("serve", "--no-browser", "--port", str(port))
             self.process = start(*arguments, env=env, command=command, cwd=cwd, stderr=log)
-        line = self.process.stdout.readline()
-        assert line.startswith("Open "), line + self.log.read_text()
-        self.link = line.split()[1]
+        self.greeting = self.process.stdout.readline()
+        assert self.greeting.startswith(("Open ", "Ready ")), self.greeting + self.log.read_text()
+
+    def stop(self, number=signal.SIGTERM):
+        if self.process.returncode is None:
+            self.process.send_signal(number)
+            self.process.communicate(timeout=30)
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Worker(_Process):
+    def __init__(self, env):
+        super().__init__(["worker"], env)
+
+
+class Server(_Process):
+    def __init__(self, env, port=0, command=COMMAND, cwd=None):
+        super().__init__(["serve", "--no-browser", "--port", str(port)], env, command, cwd)
+        self.link = self.greeting.split()[1]
         self.port = urlsplit(self.link).port
         self.origin = f"http://slopweb.localhost:{self.port}"
 
@@ -61,18 +85,3 @@ class Server:
 
     def cookie(self):
         return self.request(self.link).headers["set-cookie"].partition(";")[0]
-
-    def stop(self):
-        self.process.terminate()
-        self.process.communicate(timeout=30)
-
-    def kill(self):
-        self.process.kill()
-        self.process.communicate()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        if self.process.returncode is None:
-            self.stop()

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import Pause, say, thought, write_app
-from tests.support.server import Server, environment, slopweb
-from tests.support.services import eventually, start
+from tests.support.server import Server, environment, slopweb, start
+from tests.support.services import eventually
 from tests.ui.workspace import Workspace
 
 
@@ -89,5 +89,5 @@ def test_a_turn_and_its_tab_ride_out_a_restart_of_the_server(context, provider, 
     with Server(env, server.port):
         ui.expect_status("completed")
         expect(ui.page.get_by_text("Connection lost")).to_be_hidden()
-        expect(ui.thoughts).to_have_text("Midway.")
+        open_marker(ui, "Midway.")
         expect(ui.prompt).to_have_value("Half typed")

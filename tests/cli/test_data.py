@@ -1,0 +1,30 @@
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+from tests.store.homes import FOLDER, without_additions
+from tests.support.server import environment, slopweb
+
+[PROJECT] = json.loads((FOLDER / "0005.json").read_text())["projects"]
+
+
+def shows_the_project(env):
+    turns = json.loads(slopweb("show", PROJECT["project"], "--json", env=env).stdout)["turns"]
+    return without_additions(turns, PROJECT["turns"]) == PROJECT["turns"]
+
+
+def test_a_home_moves_into_postgres_and_comes_back_as_a_backup(tmp_path, postgres):
+    with ZipFile(FOLDER / "0005.zip") as archive:
+        archive.extractall(tmp_path / "home")
+    url = {"SLOPWEB_DATABASE_URL": postgres.new_database(migrated=False)}
+    moving, team = (environment(tmp_path / name) | url for name in ("home", "elsewhere"))
+    assert slopweb("move-to-postgres", env=moving).returncode == 0
+    assert "already" in slopweb("move-to-postgres", env=moving).stderr
+
+    over_the_database = slopweb("backup", str(tmp_path / "home" / "slopweb.db"), env=team)
+    assert "is not a backup" in over_the_database.stderr
+    backup = Path(slopweb("backup", str(tmp_path), env=team).stdout.strip())
+    laptop = environment(tmp_path / "laptop")
+    assert slopweb("restore", str(backup), env=laptop).returncode == 0
+    assert shows_the_project(laptop)
+    assert "a-saved-key" in (tmp_path / "laptop" / "models.json").read_text()

@@ -1,0 +1,42 @@
+"""Real servers, killed or starved of disk. `make faults` is the long run."""
+
+import resource
+import sys
+
+import pytest
+
+from tests import faults
+from tests.support.provider import Pause, say, thought, write_app
+from tests.support.server import Server, environment, slopweb
+from tests.support.tabs import ACTIONS, Tab
+
+
+def test_kills_lose_no_prompt_and_double_no_step(tmp_path, provider):
+    tally = faults.run(tmp_path / "home", provider, kills=5, seed=2)
+    assert tally.harm == []
+    assert tally.acknowledged
+    assert tally.interruptions
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit another process.")
+def test_a_disk_that_takes_nothing_is_named_and_the_turn_goes_on_when_it_does(tmp_path, provider):
+    def limit_files_to(size):
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    env = environment(tmp_path / "home", provider)
+    provider.reply(say("Hello."))
+    project = slopweb("build", "Hi", env=env).stderr.split()[1]
+    provider.reply(thought("Midway", pause := Pause()), write_app("Lost"))
+    provider.reply(say("Recovered."))
+    with Server(env) as server, Tab(server, f"/projects/{project}", cookie=server.cookie()) as tab:
+        tab.call(f"{ACTIONS}.send", message={"text": "Build it"})
+        assert pause.reached.wait(60)
+        limit_files_to(0)
+        pause.release()
+        tab.hear("not full. The turn then goes on.")
+        tab.heard = ""
+        tab.call(f"{ACTIONS}.send", message={"text": "And this"})
+        assert "Check that it is not full" in tab.hear("slopweb:sent")
+
+        limit_files_to(resource.RLIM_INFINITY)
+        tab.hear("Recovered.")

@@ -21,9 +21,9 @@ acceptance: .venv/.dev browser
 faults: .venv/.dev
 	@$(BIN)/python -m tests.faults $(ARGS)
 
-bench: .venv/.run
-	$(BIN)/python benchmarks/inline.py
-	$(BIN)/python benchmarks/importing.py
+# About ten minutes, on a machine that does nothing else. ARGS="saved_edit memory" runs some.
+bench: .venv/.dev browser
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 check: .venv/.dev
 	$(BIN)/ruff check .

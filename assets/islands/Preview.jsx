@@ -17,7 +17,10 @@ export function Preview({
   onPicked,
   children,
 }) {
-  const { frames, shown, load, update, reveal } = useFrames(origin, revision);
+  const { frames, shown, load, update, reveal } = useFrames(origin, revision, {
+    running,
+    lookOnly,
+  });
   const [width, setWidth] = useState("Desktop");
   const [showsConsole, setShowsConsole] = useState(false);
   const [picking, setPicking] = useState(false);

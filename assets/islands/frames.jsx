@@ -1,6 +1,7 @@
 // The app, in a sandboxed frame on its own origin. What it sends is untrusted, and read as text.
 // A new build loads in a second frame, unseen, and takes the first one's place once it has drawn.
-import { useEffect, useEffectEvent, useRef, useState } from "react";
+// That frame is usually there already, as a spare: see slopweb/preview/js/spare.js.
+import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { useSignal } from "./signals.js";
 
 const SANDBOX = [
@@ -9,6 +10,8 @@ const SANDBOX = [
 ].join(" ");
 const WITHOUT_BRIDGE = 1500;
 const AT_THE_LATEST = 10_000;
+const SPARE = "/_slopweb/spare.html";
+const SPARE_AFTER = 600;
 const MOST_LINES = 300;
 
 export const text = (value, longest) =>
@@ -37,6 +40,8 @@ function heard(frame, message) {
       const problem = { kind: text(message.kind, 9), message: text(message.message, 1000), places };
       return { ...frame, problems: [...frame.problems, problem].slice(0, 5) };
     }
+    case "waiting":
+      return frame.spare ? { ...frame, spare: "waiting" } : frame;
     case "filled":
       return { ...frame, problems: frame.problems.filter(({ kind }) => kind !== "blank") };
     default:
@@ -44,23 +49,36 @@ function heard(frame, message) {
   }
 }
 
-export function useFrames(origin, revision) {
+export function useFrames(origin, revision, { running, lookOnly }) {
   const count = useRef(0);
   const fresh = (path, positions) => {
     const blank = { lines: [], problems: [] };
     return { id: count.current++, origin, revision, path, place: { positions }, ...blank };
   };
-  const [frames, setFrames] = useState(() => [fresh("/", [])]);
-  const [shown, latest] = [frames[0], frames.at(-1)];
+  const spare = () => ({ ...fresh("/", []), spare: "loading" });
+  const [frames, setFrames] = useState(() => [running && !revision ? spare() : fresh("/", [])]);
+  const [shown] = frames;
+  const latest = frames.findLast((frame) => !frame.spare) ?? shown;
 
   function load(path) {
     const next = path ? fresh(path, []) : fresh(latest.path, latest.place.positions);
-    // Before the first build there is nothing worth keeping on screen, only a notice.
-    setFrames(([shown]) => (shown.revision ? [shown, next] : [{ ...next, covered: true }]));
+    setFrames((frames) => {
+      const { id } = frames.find((one) => one.spare === "waiting" && one.origin === origin) ?? next;
+      // Before the first build there is nothing worth keeping on screen, only a notice.
+      return frames[0].revision ? [frames[0], { ...next, id }] : [{ ...next, id, covered: true }];
+    });
   }
   useEffect(() => {
-    if (latest.origin !== origin || latest.revision !== revision) load();
-  }, [origin, revision]);
+    const isDue = shown.spare && !running;
+    if (latest.origin !== origin || latest.revision !== revision || isDue) load();
+  }, [origin, revision, running]);
+
+  const lacksSpare = frames.length === 1 && !shown.spare && !shown.covered && !lookOnly;
+  useEffect(() => {
+    const add = () => setFrames((frames) => (frames.length === 1 ? [...frames, spare()] : frames));
+    const timer = lacksSpare && setTimeout(add, SPARE_AFTER);
+    return () => clearTimeout(timer);
+  }, [lacksSpare, shown.id]);
 
   const update = (id, change) =>
     setFrames((frames) => frames.map((frame) => (frame.id === id ? change(frame) : frame)));
@@ -73,7 +91,7 @@ export function useFrames(origin, revision) {
 
 export function Frame({ frame, isShown, picking, update, reveal, load, onPicked }) {
   const element = useRef(null);
-  const [src] = useState(frame.origin + frame.path);
+  const [src] = useState(frame.origin + (frame.spare ? SPARE : frame.path));
   const tell = (message) => element.current?.contentWindow.postMessage(message, frame.origin);
 
   const isForgetting = useRef(false);
@@ -94,10 +112,16 @@ export function Frame({ frame, isShown, picking, update, reveal, load, onPicked 
   });
   useEffect(() => {
     const listener = (event) => onMessage(event);
-    const timer = setTimeout(() => reveal(frame.id), AT_THE_LATEST);
     addEventListener("message", listener);
-    return () => (removeEventListener("message", listener), clearTimeout(timer));
+    return () => removeEventListener("message", listener);
   }, []);
+
+  useLayoutEffect(() => {
+    if (frame.spare) return;
+    if (src.endsWith(SPARE)) tell({ type: "start", path: frame.path });
+    const timer = setTimeout(() => reveal(frame.id), AT_THE_LATEST);
+    return () => clearTimeout(timer);
+  }, [frame.spare]);
 
   useEffect(() => {
     if (!picking) return;
@@ -115,7 +139,7 @@ export function Frame({ frame, isShown, picking, update, reveal, load, onPicked 
       src={src}
       sandbox={SANDBOX}
       allow="clipboard-write; fullscreen"
-      onLoad={() => setTimeout(() => reveal(frame.id), WITHOUT_BRIDGE)}
+      onLoad={() => frame.spare || setTimeout(() => reveal(frame.id), WITHOUT_BRIDGE)}
     />
   );
 }

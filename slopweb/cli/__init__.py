@@ -1,6 +1,7 @@
 """The `slopweb` command. Each command imports its own module, so that only `serve` loads Reflex."""
 
 import asyncio
+import gc
 import io
 import sys
 from importlib.metadata import version
@@ -47,6 +48,9 @@ def serve(
     port: Port = DEFAULT_PORT, host: Host = DEFAULT_HOST, no_browser: NoBrowser = False
 ) -> None:
     """Serve the interface and the previews, and print the link that signs you in."""
+    # What starting makes is kept for good. Looking for garbage in it would slow the start by a
+    # fifth, and later pause every stream.
+    gc.disable()
     from slopweb.cli import server
 
     server.serve(host, port, open_browser=not no_browser)

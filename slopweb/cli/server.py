@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import os
 import signal
 import socket
@@ -50,6 +51,8 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
     log.redactor = lambda: studio().models.redactor
 
     def ready() -> None:
+        gc.freeze()
+        gc.enable()
         public = Address.public(settings)
         print("Open", sign_in().link((public or Address.local(f":{port}")).ui_origin), flush=True)
         if settings.database_url:
@@ -91,7 +94,10 @@ def _listen(host: str, port: int) -> socket.socket:
     """Done first, so that a busy port is reported before any slow step."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
+        # asyncio sets this only on sockets of its own making. Without it, a reply can wait 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        return listener
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SlopwebError(

@@ -3,10 +3,10 @@
 import os
 import shutil
 import sys
-from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
+import reflex
 from reflex.environment import environment
 from reflex.plugins import Plugin
 from reflex.utils.exec import is_prod_mode
@@ -24,9 +24,11 @@ _ROOT = _PACKAGE / "_root" if (_PACKAGE / "_root").is_dir() else _PACKAGE.parent
 def build(tools: Toolchain) -> Path:
     """Return a folder that Reflex can serve from without compiling anything."""
     project = _read(_ROOT, "rxconfig.py", "assets/**/*.*", "reflex.lock/*.*")
-    reflex = sorted(f"{d.name} {d.version}" for d in distributions() if d.name.startswith("reflex"))
+    # By their folders' names, which have the versions: reading all packages' metadata is slow.
+    installed = Path(reflex.__file__).parents[1].glob("reflex*.dist-info")
+    reflexes = sorted(folder.name for folder in installed)
     version = toolchain.fingerprint(
-        project | _read(_PACKAGE, "**/*.py", "providers/*.toml") | {"": str(reflex).encode()}
+        project | _read(_PACKAGE, "**/*.py", "providers/*.toml") | {"": str(reflexes).encode()}
     )
 
     def export(folder: Path) -> None:
@@ -51,6 +53,7 @@ def prepare_reflex() -> Path:
     """Keep Reflex to the user's own registry and to our cache. Return the Bun for it to use."""
     cache = load_settings().cache
     environment.REFLEX_CHECK_LATEST_VERSION.set(False)
+    environment.REFLEX_SSR.set(False)
     environment.REFLEX_DIR.set(cache / "reflex")
     if not environment.REFLEX_SKIP_COMPILE.get():
         os.environ["NPM_CONFIG_REGISTRY"] = toolchain.registry()

@@ -1,11 +1,12 @@
 """Serves each project's last good build, and each of its versions, on an origin of its own."""
 
+import asyncio
 import re
 from pathlib import Path
 
 from sqlmodel import Session
 from starlette.requests import HTTPConnection
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import JSONResponse, Response
 
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundle import Bundle
@@ -61,8 +62,8 @@ class Previews:
         if path == _SOURCE_MAP and not is_member:
             return JSONResponse({"version": 3, "sources": [], "mappings": ""})
         if isinstance(resource.content, Path):
-            headers = {"Cache-Control": static.FOR_GOOD}
-            return FileResponse(resource.content, headers=headers, media_type=resource.media_type)
+            content = await asyncio.to_thread(resource.content.read_bytes)
+            return Response(content, 200, {"Cache-Control": static.FOR_GOOD}, resource.media_type)
         return Response(resource.content, media_type=resource.media_type)
 
     async def _bundle(self, manifest: Manifest) -> Bundle:

@@ -74,7 +74,12 @@ export class Packages {
       const url = (file) => `/_slopweb/packages/${key}/${file}`;
       this.#prebundles.set(key, {
         files: Object.fromEntries(index.files.map((file) => [url(file), join(folder, file)])),
-        shims: new Map(index.entries.map((entry) => [entry.specifier, shim(entry, url)])),
+        entries: new Map(
+          index.entries.map(({ file, style, ...entry }) => [
+            entry.specifier,
+            { ...entry, url: url(file), styleUrl: style && url(style) },
+          ]),
+        ),
       });
     }
     return this.#prebundles.get(key);
@@ -136,23 +141,4 @@ export class Packages {
         ),
     };
   }
-}
-
-/**
- * The module that an app's import of a package resolves to. Naming each export makes an import
- * of one that does not exist a build error, with a file and a line, rather than a blank page.
- */
-function shim({ file, names, commonJs, style }, url) {
-  const from = JSON.stringify(url(file));
-  const lines = style ? [`import ${JSON.stringify(url(style))};`] : [];
-  if (names?.length === 0) {
-    lines.push(`import ${from};`);
-  } else if (!commonJs) {
-    lines.push(...names.map((name) => `export { ${JSON.stringify(name)} } from ${from};`));
-  } else if (names) {
-    lines.push(`import all from ${from}; export default all; export const { ${names} } = all;`);
-  } else {
-    lines.push(`import all from ${from}; module.exports = all;`);
-  }
-  return lines.join("\n");
 }

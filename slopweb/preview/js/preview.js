@@ -4,11 +4,14 @@ import { posix } from "node:path";
 import * as esbuild from "esbuild";
 import { Build } from "./app.js";
 import { PAGE, readPage } from "./page.js";
+import { shim } from "./shims.js";
 import { inPackages } from "./sources.js";
+import { sparePage } from "./spare.js";
 
 const SCRIPT = "/_slopweb/app.js";
 const STYLES = "/_slopweb/app.css";
 const BRIDGE = "/_slopweb/bridge.js";
+const SPARE = "/_slopweb/spare.html";
 const TAGS =
   `<script src="${BRIDGE}"></script><link rel="stylesheet" href="${STYLES}">` +
   `<script type="module" src="${SCRIPT}"></script>`;
@@ -44,6 +47,7 @@ export async function buildPreview(sources) {
     [`${SCRIPT}.map`]: output(".js.map"),
     [STYLES]: output(".css"),
     [BRIDGE]: bridge[0].text,
+    [SPARE]: sparePage(output(".js")),
   });
 }
 
@@ -53,7 +57,7 @@ class PreviewBuild extends Build {
 
   constructor(sources, entries, sheets, prebundle) {
     super(sources, entries, sheets);
-    this.shims = prebundle.shims;
+    this.prebundled = prebundle.entries;
     this.packageFiles = { ...prebundle.files };
   }
 
@@ -64,13 +68,17 @@ class PreviewBuild extends Build {
     if (namespace === "package-style") return { path, external: true };
     // With no side effects, the exports of a shim that the app does not use are dropped.
     if (namespace === "package") {
-      return { path, external: true, sideEffects: !this.shims.get(importer).includes("export") };
+      return {
+        path,
+        external: true,
+        sideEffects: this.prebundled.get(importer).names?.length === 0,
+      };
     }
     return path === JSX ? { path, namespace: "jsx" } : super.resolve(request, build);
   }
 
   resolveScript(specifier) {
-    if (this.shims.has(specifier)) return { path: specifier, namespace: "package" };
+    if (this.prebundled.has(specifier)) return { path: specifier, namespace: "package" };
     if (!this.sources.packages.isScript(specifier)) return undefined;
     this.lacking.add(specifier);
     return { path: specifier, external: true };
@@ -79,7 +87,7 @@ class PreviewBuild extends Build {
   load(module) {
     const { path, namespace } = module;
     if (namespace === "jsx") return { contents: jsxRuntime };
-    if (namespace === "package") return { contents: this.shims.get(path) };
+    if (namespace === "package") return { contents: shim(this.prebundled.get(path), this.sources) };
     if (namespace === "package-style") return { contents: `@import "${path}";`, loader: "css" };
     return super.load(module);
   }

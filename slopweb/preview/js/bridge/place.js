@@ -31,8 +31,8 @@ export function keepPlace() {
   listen("arrive", async ({ positions }) => {
     // Timers, as a frame that is not shown yet may get no animation frames.
     const until = performance.now() + PATIENCE;
-    while ((isBlank() || !scrollTo(positions)) && performance.now() < until) await pause(20);
-    await pause(40);
+    while ((isBlank() || !scrollTo(positions)) && performance.now() < until) await pause(5);
+    await Promise.race([pause(40), new Promise(requestAnimationFrame)]);
     scrollTo(positions);
     tell({ type: "ready" });
   });

@@ -14,12 +14,14 @@ from typing import Any
 from benchmarks import histories
 from benchmarks.rig import Result, Rig, p95, painted
 from benchmarks.streams import Stream
-from tests.support.provider import Pause, Reply
+from tests.support.provider import Nap, Pause, Reply
 from tests.support.server import Server
 from tests.support.tabs import ACTIONS, Tab
 from tests.ui.workspace import Workspace
 
 TOKENS = 300
+LEAD = 2
+"""Seconds by which the other answers begin before the browser's. They also outlast it."""
 
 
 def crowd(rig: Rig) -> Iterator[Result]:
@@ -33,12 +35,13 @@ def crowd(rig: Rig) -> Iterator[Result]:
 
 def _measure(rig: Rig, server: Server, ids: list[str], watchers: int) -> tuple[float, int]:
     """The p95 in the browser, and how many of the sockets did not end with exactly the answer."""
-    streams, go = {project: Stream(TOKENS) for project in ids}, Pause()
+    streams, go = {p: Stream(TOKENS if p == ids[0] else TOKENS * 3 // 2) for p in ids}, Pause()
     waiting = threading.Semaphore(0)
 
     def improvise(request: dict[str, Any]) -> Reply:
         waiting.release()
-        return Reply((go, streams[request["input"][-1]["content"]].answer()))
+        project = request["input"][-1]["content"]
+        return Reply((go, Nap(LEAD * (project == ids[0])), streams[project].answer()))
 
     rig.provider.improvise = improvise
     with ExitStack() as stack, ThreadPoolExecutor(watchers) as pool:

@@ -119,14 +119,14 @@ def details(rig: Rig) -> Iterator[Result]:
             page.wait_for_timeout(30)
 
     def expand_rows() -> None:
-        for number in range(0, 500, 21):
-            box = ui.rows.nth(number).locator(".row-head")
-            box.evaluate("head => (head.scrollIntoView(), head.click())")
+        for number in range(0, 500, 20):
+            head = f"document.querySelectorAll('.row-head')[{number}]"
+            page.evaluate(f"{head}.scrollIntoView(), {head}.click()")
             page.wait_for_timeout(100)
 
     def expand_all() -> None:
         page.evaluate("document.querySelector('[data-testid=details-expand-all]').click()")
-        page.wait_for_timeout(2000)
+        page.wait_for_timeout(5000)
         scroll()
 
     project = rig.project(turns=[histories.turn(167)])
@@ -142,6 +142,7 @@ def details(rig: Rig) -> Iterator[Result]:
         ):
             longest = _longest_task(rig, page, act)
             yield Result(f"Details with 500 rows, longest task to {what}", longest, 50, "ms", 1)
+        assert ui.thoughts.count() == 168
 
 
 def _longest_task(rig: Rig, page: Page, act: Callable[[], None]) -> float:

@@ -1,11 +1,16 @@
 // Unified hunks, with line numbers and the colours of their language.
-import { useEffect, useMemo, useState } from "react";
+import { startTransition, useEffect, useMemo, useState } from "react";
 
 const KINDS = { "+": "added", "-": "removed" };
 
+let loaded = null;
+
 export function Diff({ text, path = "", className = "diff-text" }) {
-  const [languages, setLanguages] = useState(null);
-  useEffect(() => void import("./languages.js").then(setLanguages, () => {}), []);
+  const [languages, setLanguages] = useState(loaded);
+  useEffect(() => {
+    const colour = (module) => startTransition(() => setLanguages((loaded = module)));
+    import("./highlighting.js").then(colour, () => {});
+  }, []);
   const hunks = useMemo(() => parse(text, path, languages), [text, path, languages]);
   return (
     <div className={className} data-testid="diff" tabIndex={0}>
@@ -14,11 +19,15 @@ export function Diff({ text, path = "", className = "diff-text" }) {
           {lines.map(({ mark, number, tokens }, index) => (
             <div key={index} className={KINDS[mark]} data-line={number}>
               {mark}
-              {tokens.map(([token, classes], index) => (
-                <span key={index} className={classes}>
-                  {token}
-                </span>
-              ))}
+              {tokens.map(([token, classes], index) =>
+                classes ? (
+                  <span key={index} className={classes}>
+                    {token}
+                  </span>
+                ) : (
+                  token
+                ),
+              )}
             </div>
           ))}
         </div>

@@ -1,8 +1,18 @@
 // Finding one's way in Details: search, expand all, and links to rows. None of it asks the server.
 import { Check, ChevronsDownUp, ChevronsUpDown, Link, Search } from "lucide-react";
-import { createContext, use, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
+import {
+  createContext,
+  startTransition,
+  use,
+  useDeferredValue,
+  useEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { Disclosed } from "./Disclosure.jsx";
 import { useText } from "./signals.js";
+import { useStaggered } from "./staggered.js";
 import { useCopy } from "./Text.jsx";
 
 const MOST_HIGHLIGHTS = 2000;
@@ -122,7 +132,7 @@ export function TimelineTools() {
         type="button"
         className="button quiet"
         data-testid="details-expand-all"
-        onClick={() => setAll({ open: !all.open })}
+        onClick={() => startTransition(() => setAll({ open: !all.open }))}
       >
         <Chevrons size={14} aria-hidden />
         {all.open ? "Collapse all" : "Expand all"}
@@ -132,8 +142,9 @@ export function TimelineTools() {
 }
 
 export function Row({ name, words, children, ...props }) {
-  const { turn, pattern, all, linked, setLinked } = use(View);
+  const { turn, pattern, all: wanted, linked, setLinked } = use(View);
   const text = useText(name);
+  const all = useStaggered(wanted);
   const element = useRef(null);
   const [copied, copy] = useCopy();
   const inText = Boolean(pattern) && text.search(pattern) >= 0;

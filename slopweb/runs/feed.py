@@ -8,13 +8,17 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from slopweb.runs.watcher import COALESCE, Watcher
+from slopweb.runs.watcher import Watcher
 from slopweb.store import turns
 from slopweb.store.access import Reader
 from slopweb.store.database import Database
 from slopweb.store.tables import Project
 from slopweb.trajectory.events import Draft
 
+COALESCE = 0.05
+"""Seconds between updates to one watcher, at the least."""
+UPDATES_A_SECOND = 1000
+"""To all watchers together. More would leave no time for the turns themselves."""
 POLL = 0.4
 """Seconds between looks at the database, for what other processes write. One serves all tabs."""
 
@@ -73,6 +77,11 @@ class Feed:
 
     def trouble(self, project_id: str) -> str:
         return self._troubles.get(project_id, "")
+
+    def pace(self) -> float:
+        streaming = self._live_drafts.keys() | self._saved_drafts.keys()
+        watching = sum(len(self._watchers.get(project_id, ())) for project_id in streaming)
+        return max(COALESCE, watching / UPDATES_A_SECOND)
 
     def nudge(self, project_id: str) -> None:
         """A reader wants to see something else of it."""

@@ -97,6 +97,7 @@ class Models:
         self._secrets = Catalog(settings, Saved()).secrets
         self.redactor = Redactor(self._secrets)
         """It knows every key that the catalog has held."""
+        self.saves = 0
 
     async def close(self) -> None:
         await self._connection.client.aclose()
@@ -220,6 +221,7 @@ class Models:
             return file.model_dump_json(indent=2).encode()
 
         await asyncio.to_thread(self._vault.update, MODELS, update)
+        self.saves += 1
 
 
 def _require_name_and_key(endpoint: Endpoint) -> None:

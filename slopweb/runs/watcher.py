@@ -19,10 +19,8 @@ from slopweb.trajectory.guests import for_guests
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.turn import Turn
 
-COALESCE = 0.05
-"""Seconds between updates to one watcher, at the least."""
 IDLE = 0.5
-"""And at the most. Those that have no cause read nothing."""
+"""Seconds after which a watcher looks even without news. That reads nothing."""
 LEAP = 10
 """More turns than can have been run between two looks."""
 
@@ -33,6 +31,8 @@ class Live(Protocol):
     def draft(self, project_id: str) -> Draft | None: ...
 
     def trouble(self, project_id: str) -> str: ...
+
+    def pace(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,7 @@ class Watcher:
         self._length_on_joining = 0
         self._history: int | None = None
         self._turns: dict[str, Turn] = {}
+        self._drafted: Draft | None = None
         self._margins: Margins | None = None
 
     def wake(self, *, stale: bool) -> None:
@@ -97,10 +98,11 @@ class Watcher:
 
     async def wait(self) -> None:
         """Return when there may be something new."""
-        await asyncio.sleep(COALESCE)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(IDLE - COALESCE):
-                await self._woken.wait()
+        await asyncio.sleep(self._live.pace())
+        if not self._woken.is_set():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(IDLE):
+                    await self._woken.wait()
 
     def history_to(self, turn_id: str) -> int:
         """The `history` that reaches back to this turn, if the last look left it out."""
@@ -115,14 +117,14 @@ class Watcher:
         draft = self._live.draft(self._project_id)
         if self._is_stale or history != self._history:
             self._is_stale, self._history = False, history
-            saved = await self._catch_up()
+            saved, self._drafted = await self._catch_up(), None
             draft = self._live.draft(self._project_id) or draft or saved
         assert self._standing is not None
         assert self._margins is not None
 
         head = self._turns.get(self._standing.project.head_turn_id or "")
-        if head and draft and draft.turn_id == head.id:
-            self._turns[head.id] = reduce(head, [draft])
+        if head and draft and draft.turn_id == head.id and draft is not self._drafted:
+            self._turns[head.id], self._drafted = reduce(head, [draft]), draft
         earlier = len(self._conversation) - len(self._turns)
         shown, trouble = list(self._turns.values()), self._live.trouble(self._project_id)
         return Snapshot(self._standing, self._title, shown, earlier, self._margins, trouble)

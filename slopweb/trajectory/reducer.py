@@ -138,10 +138,11 @@ class _Fold:
     def show(self, draft: e.Draft | None) -> None:
         if draft is None or self.call is None or self.call.call_index != draft.call_index:
             return
-        if self.call.type == "thinking":
+        if self.call.type == "thinking" and self.call.content != (draft.thinking or None):
             self.update_call(content=draft.thinking or None)
         self.say(draft.text)
-        self.update(path=draft.path)
+        if self.turn.path != draft.path:
+            self.update(path=draft.path)
 
     def complete_call(self, event: e.Event, completed: e.CallCompleted) -> None:
         self.update_call(content=completed.diagnostics.thinking_text, usage=completed.usage)

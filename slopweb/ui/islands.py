@@ -4,7 +4,7 @@ import json
 from typing import Annotated, Any
 
 import reflex as rx
-from reflex.event import EventSpec, no_args_event_spec, passthrough_event_spec
+from reflex.event import Event, EventSpec, no_args_event_spec, passthrough_event_spec
 from reflex_components_core.core.banner import has_connection_errors
 
 OFFLINE = has_connection_errors
@@ -16,7 +16,10 @@ _PACKAGES = (
     "@codemirror/language@6.13.1",
     "@codemirror/state@6.7.6",
     "@fontsource-variable/inter@5.3.2",
+    "@lezer/css@1.3.9",
     "@lezer/highlight@1.2.5",
+    "@lezer/html@1.3.14",
+    "@lezer/javascript@1.5.8",
     "codemirror@6.0.2",
     "fflate@0.8.4",
     "react-markdown@10.1.0",
@@ -26,9 +29,18 @@ _PACKAGES = (
 
 def signal(name: str, detail: Any) -> EventSpec:
     """Hand data to the islands, as a DOM event."""
+    return rx.call_script(_dispatch(name, detail))
+
+
+def texts(updates: Any) -> Event:
+    """The signal that streaming sends, without the cost of Reflex compiling it each time."""
+    return Event("_call_script", payload={"javascript_code": _dispatch("texts", updates)})
+
+
+def _dispatch(name: str, detail: Any) -> str:
     # Reflex reads "<reflex.Var>" in a string as code, so no "<" is left in it.
     data = json.dumps(detail).replace("<", "\\u003c")
-    return rx.call_script(f"dispatchEvent(new CustomEvent('slopweb:{name}', {{detail: {data}}}))")
+    return f"dispatchEvent(new CustomEvent('slopweb:{name}', {{detail: {data}}}))"
 
 
 def sent(error: str = "") -> EventSpec:

@@ -1,5 +1,6 @@
 """All that one tab shows of a project, as the values of its vars."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ from slopweb.ui.history import HistoryScreen
 from slopweb.ui.picker import Picker
 from slopweb.ui.screen import Screen
 from slopweb.web.addresses import Address
+
+_picker_of = functools.cache(Picker)
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Panes:
         self.texts = self._screen.texts
         self._versions = HistoryScreen(studio, reader, address)
         self._comms = CommsScreen(studio, reader, self.texts)
-        self._picker = Picker(studio)
+        self._picker = _picker_of(studio)
         self._is_joining = True
 
     async def draw(self, wishes: Wishes) -> dict[str, Any]:

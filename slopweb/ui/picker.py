@@ -1,9 +1,9 @@
 """What the composer's model picker offers."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from slopweb.errors import SlopwebError
@@ -13,7 +13,7 @@ from slopweb.runs.studio import Studio
 from slopweb.store.access import Role, Standing
 
 REFRESH = 3
-"""Seconds until a model that was added in another tab shows."""
+"""Seconds until a model that was added in another process shows."""
 
 
 @dataclass(frozen=True)
@@ -50,23 +50,27 @@ def choice(offered: Sequence[ModelOption], preferred: str | None) -> str:
 
 
 class Picker:
-    """The options of an open workspace, kept fresh."""
+    """The options of the open workspaces, kept fresh with one reading for all."""
 
     def __init__(self, studio: Studio) -> None:
         self._studio = studio
-        self._options: list[ModelOption] = []
+        self._options: dict[str | None, asyncio.Task[list[ModelOption]]] = {}
         self._as_of: object = None
 
     async def options(self, standing: Standing) -> list[ModelOption]:
-        project = standing.project
         if standing.role < Role.EDITOR:
             return []
-        if (now := (project.model_id, time.monotonic() // REFRESH)) != self._as_of:
-            self._as_of, self._options = now, []
-            # With none to pick, sending says what is wrong with the settings.
-            with suppress(SlopwebError):
-                catalog = await self._studio.models.catalog()
-                self._options = options(catalog)
-                if (wanted := catalog.available(project.model_id)) not in catalog.endpoints():
-                    self._options.insert(0, ModelOption(wanted, "Choose a model"))
-        return self._options
+        if (now := (time.monotonic() // REFRESH, self._studio.models.saves)) != self._as_of:
+            self._as_of, self._options = now, {}
+        if (last_used := standing.project.model_id) not in self._options:
+            self._options[last_used] = asyncio.create_task(self._read(last_used))
+        return await asyncio.shield(self._options[last_used])
+
+    async def _read(self, last_used: str | None) -> list[ModelOption]:
+        try:
+            catalog = await self._studio.models.catalog()
+            offered, wanted = options(catalog), catalog.available(last_used)
+        except SlopwebError:
+            return []  # With none to pick, sending says what is wrong with the settings.
+        is_offered = any(option.id == wanted for option in offered)
+        return offered if is_offered else [ModelOption(wanted, "Choose a model"), *offered]

@@ -21,7 +21,7 @@ from slopweb.web.passes import SHARE_PATH
 
 ROWS_SETTLE_BY = 20
 
-S = TypeVar("S", Turn, Part)
+S = TypeVar("S", Turn, Part, TurnView)
 V = TypeVar("V")
 
 
@@ -71,6 +71,7 @@ class Screen:
         self._root = root = f"{SHARE_PATH}{page_key}" if is_guest else ""
         self._turns = _Memo[Turn, TurnView](lambda turn: views.turn_view(turn, texts, root))
         self._rows = _Memo[Part, RowView](lambda part: views.row_view(part, texts, root))
+        self._around: object = None
 
     def draw(self, snapshot: Snapshot, details_id: str, models: list[ModelOption]) -> Frame:
         frame = self._with_details(self._chat(snapshot), snapshot, details_id)
@@ -91,10 +92,7 @@ class Screen:
     def _chat(self, snapshot: Snapshot) -> Frame:
         standing, margins, running = snapshot.standing, snapshot.margins, snapshot.running
         self.texts.set(self._page_key, "loaded")
-        turns = [
-            in_margins(turn, margins, can_edit=standing.role >= Role.EDITOR, idle=not running)
-            for turn in self._turns.views(snapshot.turns)
-        ]
+        turns = self._in_margins(self._turns.views(snapshot.turns), snapshot)
         if snapshot.trouble and running:
             turns[-1] = replace(turns[-1], trouble=f"{snapshot.trouble} The turn then goes on.")
         return Frame(
@@ -110,6 +108,15 @@ class Screen:
             pending=pending_views(margins, turns[-1].id if running else None, self.texts),
             running=running,
         )
+
+    def _in_margins(self, turns: list[TurnView], snapshot: Snapshot) -> list[TurnView]:
+        margins, can_edit = snapshot.margins, snapshot.standing.role >= Role.EDITOR
+        if (around := (margins, can_edit, not snapshot.running)) != self._around:
+            self._around = around
+            self._placed = _Memo[TurnView, TurnView](
+                lambda turn: in_margins(turn, margins, can_edit=can_edit, idle=around[2])
+            )
+        return self._placed.views(turns)
 
     def _with_details(self, frame: Frame, snapshot: Snapshot, details_id: str) -> Frame:
         opened = next((turn for turn in snapshot.turns if turn.id == details_id), None)
@@ -143,6 +150,9 @@ class _Memo(Generic[S, V]):
         before, self._known = self._known, {}
         for source in sources:
             known = before.get(source.id)
-            fresh = known if known and known[0] is source else (source, self._view(source))
-            self._known[source.id] = fresh
+            if known is None or known[0] is not source:
+                view = self._view(source)
+                # While text streams, the view of its turn or row is mostly the same.
+                known = source, known[1] if known and known[1] == view else view
+            self._known[source.id] = known
         return [view for _, view in self._known.values()]

@@ -14,10 +14,10 @@ from slopweb.runs.watcher import Watcher
 from slopweb.store.access import Guest
 from slopweb.store.comms import PAGE as COMMS_PAGE
 from slopweb.store.database import StorageError
+from slopweb.ui import islands
 from slopweb.ui.comms import CommView
 from slopweb.ui.history import PAGE as HISTORY_PAGE
 from slopweb.ui.history import VersionView
-from slopweb.ui.islands import signal
 from slopweb.ui.margins import PendingView
 from slopweb.ui.panes import Panes, Wishes
 from slopweb.ui.picker import ModelOption
@@ -110,7 +110,7 @@ class WorkspaceState(rx.State):
                     # A linked turn can lie further back than the first look went.
                     watcher.was_nudged |= watcher.history_to(wishes.details_id) > wishes.history
                     if updates := panes.texts.take():
-                        yield signal("texts", updates)
+                        yield islands.texts(updates)
                     if changed := {k: v for k, v in frame.items() if shown.get(k) != v}:
                         async with self:
                             self._watched = project_id

@@ -69,5 +69,8 @@ async def make(home, provider):
         return await contents(project.studio)
 
 
-with tempfile.TemporaryDirectory() as folder, (FOLDER / f"{schema.CURRENT}.json").open("x") as expected:
+with (
+    tempfile.TemporaryDirectory() as folder,
+    (FOLDER / f"{schema.CURRENT}.json").open("x") as expected,
+):
     json.dump(asyncio.run(make(Path(folder), Provider())), expected, indent=1)

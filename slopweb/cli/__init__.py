@@ -167,6 +167,15 @@ def reset_password(
 
 
 @app.command()
+def prepare() -> None:
+    """Install the toolchain and build the interface now, and not at the first start."""
+    from slopweb.cli import server
+    from slopweb.settings import load_settings
+
+    server.prepare(load_settings(), terminal.progress)
+
+
+@app.command()
 def doctor() -> None:
     """Check the toolchain, the database and the provider, and say how to mend each."""
     from slopweb.cli import checks

@@ -10,6 +10,7 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 
 import uvicorn
 from reflex.constants import Env
@@ -17,13 +18,20 @@ from reflex.environment import environment
 
 from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
-from slopweb.preview.toolchain import Toolchain
-from slopweb.settings import load_settings
+from slopweb.preview.toolchain import Progress, Toolchain
+from slopweb.settings import Settings, load_settings
 from slopweb.store import backups
 from slopweb.store.places import database_of
 from slopweb.ui import frontend
 from slopweb.web.addresses import Address
 from slopweb.web.health import ping_redis
+
+
+def prepare(settings: Settings, progress: Progress) -> Path:
+    """Return the folder of the built interface."""
+    tools = Toolchain(settings.cache, progress)
+    tools.prepare()
+    return frontend.build(tools)
 
 
 def serve(host: str, port: int, *, open_browser: bool) -> None:
@@ -35,9 +43,7 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
         backups.migrate(db, settings.home)
     if settings.redis_url:
         asyncio.run(ping_redis(settings))
-    tools = Toolchain(settings.cache, log.progress)
-    tools.prepare()
-    folder = frontend.build(tools)
+    folder = prepare(settings, log.progress)
 
     # Reflex takes its configuration from the working directory, as it is imported.
     os.environ.update(SLOPWEB_HOME=str(settings.home), SLOPWEB_CACHE=str(settings.cache))

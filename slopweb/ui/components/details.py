@@ -66,7 +66,7 @@ def _timeline() -> rx.Component:
         islands.Follow.create(
             rx.foreach(rows, lambda row: rx.fragment(details_row(row=row), key=row.id)),
             from_end=State.details_running,
-            class_name="timeline",
+            class_name=rx.cond(rows.length() > 150, "timeline long", "timeline"),
         ),
         rx.cond(State.details_tokens, tokens),
         turn=State.details_id,

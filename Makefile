@@ -17,12 +17,13 @@ test: .venv/.dev browser proxy servers
 acceptance: .venv/.dev browser
 	@$(BIN)/python -m tests.acceptance $(ARGS)
 
-# The long fault run: about six minutes. ARGS="--kills 20 --seed 7" varies it.
+# The long fault run: about seven minutes. ARGS="--kills 20 --seed 7" varies it.
 faults: .venv/.dev
 	@$(BIN)/python -m tests.faults $(ARGS)
 
-# About ten minutes, on a machine that does nothing else. ARGS="saved_edit memory" runs some.
+# About a quarter of an hour, on a machine that does nothing else. ARGS="saved_edit memory" runs some.
 bench: .venv/.dev browser
+	$(if $(ARGS),,$(BIN)/python benchmarks/inline.py && $(BIN)/python benchmarks/importing.py)
 	@$(BIN)/python -m benchmarks $(ARGS)
 
 check: .venv/.dev

@@ -68,7 +68,7 @@ services:
     image: postgres:15
     environment:
       POSTGRES_USER: slopweb
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
     volumes:
       - postgres:/var/lib/postgresql/data
     healthcheck:
@@ -80,9 +80,9 @@ services:
   redis:
     <<: *service
     image: redis:7
-    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD}"]
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?}"]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?}
     healthcheck:
       test: [CMD, redis-cli, ping]
       interval: 2s

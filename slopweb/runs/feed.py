@@ -90,33 +90,34 @@ class Feed:
         self._wake(project_id, stale=False)
 
     async def keep_polling(self) -> None:
-        rows: dict[str, Any] = {}
         while True:
             await asyncio.sleep(COALESCE / 2)
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL):
                     await self._poll_now.wait()
             self._poll_now.clear()
-            old_rows, old_drafts, watched = rows, self._saved_drafts, set(self._watchers)
-            elsewhere = watched - set(self._live_drafts)
-            rows, self._saved_drafts = (
-                await self.db.read(_poll, watched, elsewhere) if watched else ({}, {})
-            )
-            for project_id in watched:
-                if project_id not in rows or rows[project_id] != old_rows.get(project_id):
-                    self._wake(project_id, stale=True)
-                elif self._saved_drafts.get(project_id) != old_drafts.get(project_id):
-                    self._wake(project_id, stale=False)
+            if self._watchers or self._saved_drafts:
+                await self._poll()
+
+    async def _poll(self) -> None:
+        watched, before = set(self._watchers), self._saved_drafts
+        elsewhere = watched - set(self._live_drafts)
+        rows, self._saved_drafts = await self.db.read(_latest, watched, elsewhere)
+        for project_id in watched:
+            has_new_draft = self._saved_drafts.get(project_id) != before.get(project_id)
+            for watcher in self._watchers.get(project_id, ()):
+                if (is_behind := watcher.row != rows.get(project_id)) or has_new_draft:
+                    watcher.wake(stale=is_behind)
 
     def _wake(self, project_id: str, *, stale: bool) -> None:
         for watcher in self._watchers.get(project_id, ()):
             watcher.wake(stale=stale)
 
 
-def _poll(
+def _latest(
     session: Session, watched: Collection[str], elsewhere: Collection[str]
 ) -> tuple[dict[str, Any], dict[str, Draft]]:
     """Whatever changes in a project changes its row."""
     ids = [project_id for project_id in watched if project_id.isalnum()]
-    rows = session.connection().execute(select(Project).where(col(Project.id).in_(ids)))
-    return {row.id: row for row in rows}, turns.saved_drafts(session, elsewhere)
+    rows = session.exec(select(Project).where(col(Project.id).in_(ids)))
+    return {row.id: row.model_dump() for row in rows}, turns.saved_drafts(session, elsewhere)

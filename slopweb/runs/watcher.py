@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from sqlmodel import Session
 
@@ -77,6 +77,8 @@ class Watcher:
 
     def __init__(self, db: Database, live: Live, reader: Reader, project_id: str) -> None:
         self.was_nudged = False
+        self.row: dict[str, Any] = {}
+        """The project's, as of the last read."""
         self._db = db
         self._live = live
         self._reader = reader
@@ -145,6 +147,7 @@ class Watcher:
         before = self._standing.project if self._standing else None
         self._standing = access.require(session, self._reader, self._project_id, Role.APP_GUEST)
         project, role = self._standing.project, self._standing.role
+        self.row = project.model_dump()
         if before and before.restored_at_ms != project.restored_at_ms:
             before, self._turns = None, {}
         if role < Role.CHAT_GUEST:

@@ -16,7 +16,8 @@ from PIL import Image
 
 from tests.support.wires import WIRES
 
-_ids = itertools.count(1)
+_ids = itertools.count(100_000)
+"""All of one length, so that no test depends on how many came before it."""
 
 
 class Pause:

@@ -72,7 +72,7 @@ def only_here(what: str) -> rx.Component:
             "an HTTPS proxy and set ",
             rx.el.code("SLOPWEB_PUBLIC_URL"),
             ". The steps are in ",
-            rx.el.code("docs/sharing.md"),
+            rx.el.code("docs/deploy.md"),
             ".",
         ),
         class_name="only-here",

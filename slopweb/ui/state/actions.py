@@ -98,6 +98,7 @@ class Actions(WorkspaceState):
     async def _send(self, account_id: str, project_id: str, message: Message) -> None:
         if await studio().send_or_queue(account_id, message, project_id, self.model_id):
             self.viewed, self._details_wanted = [], ""
+            self._redraw()
 
     async def _try(
         self,

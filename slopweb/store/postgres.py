@@ -47,8 +47,8 @@ class Postgres(Database):
         )
         event.listen(engine, "begin", _begin)
         super().__init__(engine)
-        self.name = "PostgreSQL's {dbname} at {host}".format_map(
-            {"dbname": "database", "host": "its socket"} | self.options
+        self.name = "PostgreSQL database {dbname} at {host}".format_map(
+            {"dbname": "(unnamed)", "host": "its socket"} | self.options
         )
         self.vault = _TableVault(self)
 

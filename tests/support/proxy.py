@@ -1,11 +1,11 @@
 """Caddy on loopback, with the project's own Caddyfile and a certificate of its own making."""
 
-import socket
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.server import Server
+from tests.support.services import free_port
 
 CADDYFILE = Path(__file__).parents[2] / "deploy" / "Caddyfile"
 OPTIONS = "default_bind 127.0.0.1\nauto_https disable_redirects\nskip_install_trust"
@@ -14,11 +14,7 @@ OPTIONS = "default_bind 127.0.0.1\nauto_https disable_redirects\nskip_install_tr
 @contextmanager
 def behind_tls(env, folder):
     """The browser must take every name under .test for 127.0.0.1."""
-    with (
-        socket.create_server(("127.0.0.1", 0)) as for_tls,
-        socket.create_server(("127.0.0.1", 0)) as for_slopweb,
-    ):
-        port, upstream = for_tls.getsockname()[1], for_slopweb.getsockname()[1]
+    port, upstream = free_port(), free_port()
     env = env | {
         "SLOPWEB_PUBLIC_URL": f"https://build.example.test:{port}",
         "SLOPWEB_PREVIEW_DOMAIN": f"apps.example.test:{port}",

@@ -17,6 +17,8 @@ from slopweb.store import postgres
 
 PASSWORD = "service-password-7d21"
 
+_ports = itertools.count(10_000 + os.getpid() % 200 * 100)
+
 
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
@@ -27,8 +29,10 @@ def eventually(condition, seconds=60):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below those that the system hands out, or another connection could take it meanwhile."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_ports))) as listener:
+            return listener.getsockname()[1]
 
 
 class _Service:
@@ -45,7 +49,8 @@ class _Service:
 
     def start(self):
         self._process = self._run(*self._command())
-        eventually(self._answers)
+        eventually(lambda: self._process.poll() is not None or self._answers())
+        assert self._process.poll() is None, (self.folder / "log").read_text()
 
     def stop(self):
         self._process.send_signal(signal.SIGINT)
@@ -58,8 +63,8 @@ class _Service:
         user = "nobody" if os.geteuid() == 0 else None
         if user:
             shutil.chown(self.folder, user)
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        return subprocess.Popen(command, cwd=self.folder, user=user, **quiet)
+        with (self.folder / "log").open("a") as log:
+            return subprocess.Popen(command, cwd=self.folder, user=user, stdout=log, stderr=log)
 
 
 class Postgres(_Service):
@@ -93,7 +98,7 @@ class Postgres(_Service):
         initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         self._programs = Path(initdb).resolve().parent
         options = ("-U", "admin", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        assert self._run(initdb, *options, "data").wait() == 0
+        assert self._run(initdb, *options, "data").wait() == 0, (self.folder / "log").read_text()
 
     def _command(self):
         place = ("-h", "127.0.0.1", "-p", str(self.port), "-k", "")

@@ -47,7 +47,7 @@ export async function buildPreview(sources) {
     [`${SCRIPT}.map`]: output(".js.map"),
     [STYLES]: output(".css"),
     [BRIDGE]: bridge[0].text,
-    [SPARE]: sparePage(output(".js")),
+    [SPARE]: sparePage(output(".js"), build.prebundled),
   });
 }
 

@@ -4,9 +4,10 @@
 // These may be run ahead, as they do nothing to the page until they are used. Others are only parsed.
 const INERT = /^(react|react-dom|react-router(-dom)?|radix-ui|@radix-ui|lucide-react)(\+|\.js)/;
 
-export function sparePage(script) {
-  const urls = [...new Set(script.match(/(?<=")\/_slopweb\/packages\/[\w@+./-]+\.js(?=")/g))];
-  const inert = urls.filter((url) => INERT.test(url.split("/").at(-1)));
+export function sparePage(script, prebundled) {
+  const all = [...prebundled.values()].map(({ url }) => url);
+  const inert = all.filter((url) => INERT.test(url.split("/").at(-1)));
+  const urls = all.filter((url) => script.includes(url));
   return (
     `<!doctype html><script>(${wait})(${JSON.stringify(inert)})</script>` +
     urls.map((url) => `<link rel="modulepreload" href="${url}">`).join("")

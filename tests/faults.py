@@ -5,6 +5,7 @@ import asyncio
 import itertools
 import random
 import re
+import shutil
 import sys
 import tempfile
 import threading
@@ -37,14 +38,21 @@ class Tally:
     acknowledged: list = field(default_factory=list)
     interruptions: int = 0
     out_of_tries: int = 0
-    lost: list = field(default_factory=list)
+    lost_prompts: list = field(default_factory=list)
+    lost_steps: list = field(default_factory=list)
     doubled: list = field(default_factory=list)
     unreadable: list = field(default_factory=list)
     complaints: list = field(default_factory=list)
 
     @property
     def harm(self):
-        return [*self.lost, *self.doubled, *self.unreadable, *self.complaints]
+        return [
+            *self.lost_prompts,
+            *self.lost_steps,
+            *self.doubled,
+            *self.unreadable,
+            *self.complaints,
+        ]
 
 
 def run(home, provider, kills, seed):
@@ -90,7 +98,7 @@ def _send(server, cookie, project_id, errand, tally):
 
 
 async def _audit(settings, ids, tally):
-    lines = Counter()
+    prompts, lines = Counter(), Counter()
     async with Studio(settings).open() as studio:
         tally.unreadable += filter(None, [studio.db.damage()])
         for project in (Project(studio, project_id) for project_id in ids):
@@ -104,17 +112,18 @@ async def _audit(settings, ids, tally):
                 continue
             lines.update(errands.ledger(await project.files()))
             for turn in turns:
+                prompts.update(
+                    [turn.prompt, *(p.content for p in turn.parts if p.type == "message")]
+                )
                 causes = [part.cause for part in turn.parts if part.type == "notice"]
                 tally.interruptions += causes.count("interrupted")
                 tally.out_of_tries += causes.count("resumed") + (turn.status == "failed")
                 steps = Counter(str(part.arguments) for part in turn.parts if part.type == "tool")
                 tally.doubled += [step for step, times in steps.items() if times > 1]
-    tally.doubled += [line for line, times in lines.items() if times > 1]
-    tally.lost = [
-        errand
-        for errand in tally.acknowledged
-        if not all(lines[line] for line in errands.expected_lines(errand))
-    ]
+    tally.doubled += [text for text, times in (prompts + lines).items() if times > 1]
+    tally.lost_prompts = [errand for errand in tally.acknowledged if errand not in prompts]
+    expected = (line for errand in prompts for line in errands.expected_lines(errand))
+    tally.lost_steps = [line for line in expected if line not in lines]
 
 
 async def _finish(project):
@@ -136,12 +145,14 @@ def main():
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        tally = run(Path(folder, "home"), Provider(), options.kills, options.seed)
+    folder = Path(tempfile.mkdtemp())
+    tally = run(folder / "home", Provider(), options.kills, options.seed)
     print(f"{options.kills} kills, seed {options.seed}")
     for name, value in vars(tally).items():
         print(f"{name.replace('_', ' '):>14}: {value if isinstance(value, int) else len(value)}")
-    sys.exit("\n".join(tally.harm) or None)
+    if tally.harm:
+        sys.exit("\n".join([*tally.harm, f"The home and its log are in {folder}."]))
+    shutil.rmtree(folder)
 
 
 if __name__ == "__main__":

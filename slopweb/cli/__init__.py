@@ -131,7 +131,7 @@ def bring_in(
 @app.command()
 def backup(
     path: Annotated[
-        Path | None, typer.Argument(help="A file or a folder. Default: backups/ in the home.")
+        str | None, typer.Argument(help="A file, or a folder/. Default: backups/ in the home.")
     ] = None,
 ) -> None:
     """Save every project, account and model to one file, also while serving. Prints its path."""

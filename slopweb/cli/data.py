@@ -12,15 +12,15 @@ from slopweb.store.places import database_of
 from slopweb.store.sqlite import Sqlite
 
 
-def back_up(path: Path | None) -> None:
+def back_up(place: str | None) -> None:
     settings = load_settings()
     with closing(database_of(settings)) as db:
         if not db.is_set_up():
             raise SlopwebError(f"There is nothing to back up: {db.name} has not been used yet.")
-        if path is None:
+        if place is None:
             path = backups.keep(db, settings.home, "backup")
         else:
-            if path.is_dir():
+            if (path := Path(place)).is_dir() or place.endswith("/"):
                 path /= f"slopweb-{time.strftime('%Y-%m-%d-%H%M%S', time.gmtime())}.zip"
             elif path.exists() and not backups.is_backup(path):
                 raise SlopwebError(f"{path} is there already, and is not a backup. Name another.")
@@ -30,6 +30,10 @@ def back_up(path: Path | None) -> None:
 
 
 def restore(path: Path) -> None:
+    if path.is_dir():
+        latest = max(filter(backups.is_backup, path.glob("*.zip")), default=None)
+        advice = f"The last in it is {latest}." if latest else "It has none."
+        raise SlopwebError(f"{path} is a folder. Name a backup's file. {advice}")
     settings = load_settings()
     with closing(database_of(settings)) as db:
         key = db.vault.read(vault.SIGN_IN_KEY) if db.is_set_up() else None
@@ -48,6 +52,10 @@ def move() -> None:
     with closing(Sqlite(settings.database)) as source, closing(database_of(settings)) as target:
         if not source.is_set_up():
             raise SlopwebError(f"There is nothing to move at {source.name}. Check SLOPWEB_HOME.")
+        if source.is_open_elsewhere():
+            raise SlopwebError(
+                f"Stop the slopweb that is using {source.name}, or its next work would stay behind."
+            )
         backups.move(source, target, settings.home)
     terminal.say(f"Copied {source.name}, with its models and sign-in key, into {target.name}.")
     terminal.say("The home is unchanged. Now run `slopweb serve` and `slopweb worker`.", "dim")

@@ -102,7 +102,7 @@ class Catalog:
         return _overridden(endpoint, settings.image_model, settings.image_api_key, places)
 
     def endpoint_of(self, model: SavedModel) -> Endpoint:
-        where = f"The base_url in {self.settings.saved_models}"
+        where = "The base_url in models.json"
         preset, url, api = locate(model.base_url, where, PRESETS[model.preset], model.protocol)
         context = model.context_tokens or preset.context_tokens
         return self._with_key(

@@ -87,9 +87,9 @@ class Cluster(Dispatcher):
         )
 
     async def _run_turn(self, turn_id: str) -> None:
-        if claimed := await self._db.write(queue.claim, turn_id):
+        if turn := await self._runner.take(lambda session: queue.claim(session, turn_id)):
             # The runner alone decides what a shutdown means for the turn.
-            await asyncio.shield(self._runner.launch(claimed))
+            await asyncio.shield(turn)
 
     def _announce(self, project_id: str) -> None:
         self._news.add(project_id)

@@ -1,6 +1,7 @@
 """Decides where and when each turn runs. `cluster.py` has the way for several processes."""
 
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any
 
 from sqlmodel import Session
@@ -40,23 +41,23 @@ class Dispatcher:
 
     async def submit(self, model_id: str | None, take_lease: Callable[[Session], Lease]) -> Lease:
         """The turn is stored when this returns, whatever then becomes of this process."""
+        leases: list[Lease] = []
 
-        def submit(session: Session) -> tuple[Lease, bool]:
+        def submit(session: Session) -> Claim | None:
             starts_now = not self.serves or self._starts_at_once(session)
-            turn = turns.held(session, lease := take_lease(session))
+            leases.append(lease := take_lease(session))
+            turn = turns.held(session, lease)
             queue.require_room(session, turn.payer_id)
             turn.model_id, turn.by_command = model_id, not self.serves
-            if not starts_now:
-                queue.add(session, turn)
-            return lease, starts_now
+            if starts_now:
+                return Claim(lease, model_id)
+            queue.add(session, turn)
+            return None
 
-        lease, starts_now = await self._db.write(submit)
-        if starts_now:
-            self._runner.launch(Claim(lease, model_id))
-        else:
-            self._feed.logged(lease.project_id)
+        if await self._runner.take(submit) is None:
+            self._feed.logged(leases[0].project_id)
             self._runner.wants_sweep.set()
-        return lease
+        return leases[0]
 
     async def adopt_orphans(self) -> None:
         lease_ms, ours = round(self._settings.lease * 1000), self._runner.turn_ids
@@ -74,9 +75,8 @@ class Dispatcher:
             return queue.claim(session, turn_id) if self._has_room(session) else None
 
         for turn_id in await self._db.read(queue.waiting):
-            if (claimed := await self._db.write(claim, turn_id)) is None:
+            if await self._runner.take(partial(claim, turn_id=turn_id)) is None:
                 return
-            self._runner.launch(claimed)
 
     async def workers(self) -> int | None:
         """How many are alive, if turns are left to workers."""

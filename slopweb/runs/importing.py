@@ -22,7 +22,7 @@ from slopweb.runs.titles import title_of
 from slopweb.runs.workbench import MAX_INSTRUCTIONS
 from slopweb.store import access, files, images, projects, records, turns
 from slopweb.store.access import Role
-from slopweb.store.database import Database
+from slopweb.store.database import Database, take_time
 from slopweb.store.tables import Project, Tree
 from slopweb.trajectory import events as e
 from slopweb.trajectory.record import TurnRecord
@@ -67,6 +67,7 @@ class Importing:
         problems = tuple(map(redactor.event, problems))
 
         def store(session: Session) -> str:
+            take_time(session)
             if project_id:
                 project = access.project(session, account_id, project_id, Role.EDITOR)
                 turns.require_idle(session, project_id)

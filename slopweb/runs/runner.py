@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from contextvars import Context
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from sqlmodel import Session
 
 from slopweb.agent import loop
 from slopweb.agent.hands import find_problems
@@ -17,11 +19,14 @@ from slopweb.runs.feed import Feed
 from slopweb.runs.models import Models
 from slopweb.store import queue, turns
 from slopweb.store.database import Database, StorageError
+from slopweb.store.queue import Claim
 from slopweb.store.turns import Lease, LeaseLostError
 from slopweb.trajectory.events import Draft, Ending
 
 LAST_BUILD = 3
 """Seconds that a closing process waits for builds of finished work."""
+
+T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +46,7 @@ class Runner:
         self._models = models
         self._max_steps = max_steps
         self._work: dict[Lease, _Work] = {}
-        self._supervisors: set[asyncio.Task[None]] = set()
+        self._supervisors: set[asyncio.Task[Any]] = set()
         self._late_builds: set[asyncio.Task[None]] = set()
         self._closing = False
         self.wants_sweep = asyncio.Event()
@@ -50,13 +55,17 @@ class Runner:
     def turn_ids(self) -> list[str]:
         return [lease.turn_id for lease in self._work]
 
-    def launch(self, claim: queue.Claim) -> asyncio.Task[None]:
-        """The task is done when this process has let go of the turn."""
-        journal = Journal(self._db, claim.lease, self._models.redactor, self._feed)
-        work = self._work[claim.lease] = _Work(journal, _detached(self._run(journal, claim)))
-        self._feed.logged(claim.lease.project_id)
-        logger.info("A turn runs.", extra=_about(claim.lease))
-        return _keep(self._supervisors, self._supervise(work))
+    async def take(self, claim: Callable[[Session], Claim | None]) -> asyncio.Task[None] | None:
+        """Commit a claim and run its turn: both or neither, even if the caller is cancelled.
+
+        The task is done when this process has let go of the turn.
+        """
+
+        async def take() -> asyncio.Task[None] | None:
+            claimed = await self._db.write(claim)
+            return self._launch(claimed) if claimed else None
+
+        return await asyncio.shield(_keep(self._supervisors, take()))
 
     def stop(self, turn_id: str) -> None:
         for lease, work in self._work.items():
@@ -88,11 +97,21 @@ class Runner:
         self._closing = True
         for work in self._work.values():
             _cancel_once(work.task)
-        await asyncio.gather(*self._supervisors)
+        while unfinished := [task for task in self._supervisors if not task.done()]:
+            await asyncio.wait(unfinished)
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*self._late_builds), LAST_BUILD)
 
-    async def _run(self, journal: Journal, claim: queue.Claim) -> None:
+    def _launch(self, claim: Claim) -> asyncio.Task[None]:
+        journal = Journal(self._db, claim.lease, self._models.redactor, self._feed)
+        work = self._work[claim.lease] = _Work(journal, _detached(self._run(journal, claim)))
+        if self._closing:
+            work.task.cancel()
+        self._feed.logged(claim.lease.project_id)
+        logger.info("A turn runs.", extra=_about(claim.lease))
+        return _keep(self._supervisors, self._supervise(work))
+
+    async def _run(self, journal: Journal, claim: Claim) -> None:
         if claim.model_id is None:
             crew = loop.Crew(scripted.model())
         else:
@@ -168,7 +187,7 @@ def _about(lease: Lease) -> dict[str, str]:
     return {"project": lease.project_id, "turn": lease.turn_id}
 
 
-def _keep(tasks: set[asyncio.Task[None]], work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+def _keep(tasks: set[asyncio.Task[Any]], work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     tasks.add(task := _detached(work))
     task.add_done_callback(tasks.discard)
     return task
@@ -180,6 +199,6 @@ def _cancel_once(work: asyncio.Task[None]) -> None:
         work.cancel()
 
 
-def _detached(coroutine: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+def _detached(coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """A task that holds on to nothing of the request that started it."""
     return asyncio.create_task(coroutine, context=Context())

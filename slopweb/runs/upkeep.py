@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 async def persist(chore: Chore) -> None:
     """A chore outlasts whatever goes wrong in it, such as a database that is away for a while."""
+    task = asyncio.current_task()
+    assert task is not None
     while True:
         try:
             await chore()
@@ -28,6 +30,8 @@ async def persist(chore: Chore) -> None:
             logger.warning("%s %s", error, error.__cause__)
         except Exception:
             logger.exception("Background work failed, and starts over.")
+        if task.cancelling():
+            return  # Its clean-up has failed, which hid the cancellation.
         await asyncio.sleep(_REST)
 
 
@@ -58,7 +62,7 @@ class Sweeper:
     async def _serve(self) -> None:
         await self._dispatcher.advance()
         for waiting in await self._db.read(pending.due):
-            with suppress(SlopwebError):  # It stays in the chat, to be sent by hand.
+            with suppress(SlopwebError):  # It stays in the chat, and is tried again.
                 await self._send_pending(*waiting)
         if time.monotonic() >= self._purge_at:
             self._purge_at = time.monotonic() + PURGE

@@ -101,7 +101,9 @@ def _unpack(path: Path, folder: Path) -> None:
                 with archive.open(members[name]) as packed, (folder / name).open("wb") as file:
                     shutil.copyfileobj(packed, file)
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-        raise SlopwebError(f"{path} is not a whole backup: {error}.") from None
+        raise SlopwebError(
+            f"{path} is not a whole backup: {error}. Name a ZIP that `slopweb backup` wrote."
+        ) from None
 
 
 def _make_ready(folder: Path, origin: object, under_way: str) -> None:
@@ -125,7 +127,11 @@ def _keep_replaced(db: Database, home: Path) -> Path | None:
     if isinstance(db, Sqlite) and db.is_set_up() and db.damage():
         db.set_aside(kept := _free_place(home, "damaged", ""))
         return kept
-    return keep(db, home, "replaced") if db.is_set_up() else None
+    if not db.is_set_up():
+        return None
+    if not isinstance(db, Sqlite) and (db.revision() or "") > schema.CURRENT:
+        raise SlopwebError(f"{db.name} is from a newer slopweb. Restore into an empty database.")
+    return keep(db, home, "replaced")
 
 
 def _load(db: Database, folder: Path) -> None:
@@ -153,7 +159,8 @@ def _scratch(parent: Path) -> Iterator[Path]:
         with TemporaryDirectory(dir=parent, prefix=".copying-") as folder:
             yield Path(folder)
     except OSError as error:
-        raise SlopwebError(f"Cannot use {error.filename or parent}: {error.strerror}.") from error
+        place = parent if ".copying-" in (named := str(error.filename or parent)) else named
+        raise SlopwebError(f"Cannot use {place}: {error.strerror}.") from error
     except (DBAPIError, sqlite3.Error) as error:
         cause = str(getattr(error, "orig", error)).splitlines()[0]
         raise SlopwebError(f"The database could not be copied: {cause}.") from error

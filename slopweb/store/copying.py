@@ -6,6 +6,7 @@ from sqlmodel import Session, SQLModel, col, select
 
 from slopweb.store import projects
 from slopweb.store import tables as t
+from slopweb.store.database import take_time
 from slopweb.store.tables import Project, new_id
 
 Row = TypeVar("Row", t.TurnRow, t.Version, t.EventRow, t.ProjectImage)
@@ -26,6 +27,7 @@ def duplicate(session: Session, original: Project, owner_id: str, title: str) ->
         session.add(type(row)(**fields | renamed | changes))
 
     projects.require_room(session, owner_id)
+    take_time(session)
     turns = rows(t.TurnRow, t.TurnRow.seq)
     copy = Project(owner_id=owner_id, title=title)
     ids = {original.id: copy.id} | {turn.id: new_id() for turn in turns}

@@ -28,6 +28,14 @@ class StorageError(SlopwebError):
     """The database is full, damaged or away. Members see this, so it names no path and no host."""
 
 
+def take_time(session: Session) -> None:
+    """For a write that may compute for long between statements, and is not frozen for that."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.connection().exec_driver_sql(
+            "SET LOCAL idle_in_transaction_session_timeout = '2min'"
+        )
+
+
 class Database(ABC):
     name: str
     """For messages. It holds no password."""

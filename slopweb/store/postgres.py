@@ -1,7 +1,7 @@
 """The database as a PostgreSQL server, which any number of processes and machines share."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,18 +32,14 @@ _CONNECTION_OPTIONS: dict[str, Any] = {
 
 class Postgres(Database):
     def __init__(self, url: str) -> None:
-        try:
-            self.options: dict[str, Any] = _CONNECTION_OPTIONS | conninfo_to_dict(url)
-        except psycopg.Error:
-            raise SlopwebError(
-                "SLOPWEB_DATABASE_URL is not a PostgreSQL URL. Percent-encode its password."
-            ) from None
+        self.options = _CONNECTION_OPTIONS | _parsed(url)
         engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
             hide_parameters=True,
             pool_pre_ping=True,
-            max_overflow=-1,
+            max_overflow=5,
+            pool_timeout=None,
         )
         event.listen(engine, "begin", _begin)
         super().__init__(engine)
@@ -133,6 +129,15 @@ class _TableVault:
             return session.merge(Secret(name=name, content=content)).content
 
         return self._db.run(self._db.writing, update)
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    """A password with a bare @ or / spills into the parts that messages name."""
+    with suppress(psycopg.Error):
+        parts = conninfo_to_dict(url)
+        if "@" not in f"{parts.get('host')}{parts.get('port')}{parts.get('dbname')}":
+            return parts
+    raise SlopwebError("SLOPWEB_DATABASE_URL is not a PostgreSQL URL. Percent-encode its password.")
 
 
 def _begin(connection: Connection) -> None:

@@ -4,6 +4,7 @@ from sqlmodel import Session, col, delete, select
 
 from slopweb.store import images, log
 from slopweb.store import tables as t
+from slopweb.store.database import take_time
 from slopweb.store.tables import Project, now_ms
 from slopweb.trajectory.events import ToolFinished
 
@@ -18,21 +19,24 @@ def purge(session: Session) -> None:
     for link in (t.Share, t.Invite):
         session.exec(delete(link).where(col(link.expires_at_ms) < now_ms()))
     forgotten = col(t.ImageRow.kept_at_ms) < now_ms() - images.UNSENT_DAYS * _DAY_MS
-    loose: set[str] = set()
+    unsent: set[str] = set()
     for image in session.exec(select(t.ImageRow).where(images.UNSENT, forgotten)).all():
-        loose |= {image.hash, image.view}
+        unsent |= {image.hash, image.view}
         session.delete(image)
 
     expired = col(Project.deleted_at_ms) < now_ms() - KEPT_DAYS * _DAY_MS
+    loose: set[str] = set()
     for project_id in session.exec(select(Project.id).where(expired)).all():
+        take_time(session)
         loose |= _blobs_of(session, project_id)
         turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)
         session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
         for table in (*_SHARING, *_WORK):
             session.exec(delete(table).where(col(table.project_id) == project_id))
         session.exec(delete(Project).where(col(Project.id) == project_id))
-    if loose:
-        _drop_unused(session, loose)
+    if loose or unsent:
+        take_time(session)
+        _drop_unused(session, loose, unsent)
 
 
 def _blobs_of(session: Session, project_id: str) -> set[str]:
@@ -47,7 +51,7 @@ def _blobs_of(session: Session, project_id: str) -> set[str]:
     return kept | {change.after for change in changes if change.after}
 
 
-def _drop_unused(session: Session, blobs: set[str]) -> None:
+def _drop_unused(session: Session, blobs: set[str], unsent: set[str]) -> None:
     used: set[str] = set()
     for column in (t.Version.manifest, t.Release.manifest, t.Tree.current, t.Tree.previewed):
         for manifest in session.exec(select(column)):
@@ -61,5 +65,5 @@ def _drop_unused(session: Session, blobs: set[str]) -> None:
             session.delete(image)
     session.flush()
     used.update(*session.exec(select(t.ImageRow.hash, t.ImageRow.view)))
-    for digest in blobs - used:
+    for digest in (blobs | unsent) - used:
         session.exec(delete(t.Blob).where(col(t.Blob.hash) == digest))

@@ -78,7 +78,7 @@ def interrupt(
     elif turn.by_command:
         ended = TurnEnded(status="failed", error=f"{reason}\n\n{GO_ON}", draft=draft)
     elif turn.failed_tries >= TRIES:
-        error = f"{reason} The turn was interrupted {TRIES} times, and is not tried again."
+        error = f"{reason} The turn was interrupted {TRIES} times, so slopweb gave up."
         ended = TurnEnded(status="failed", error=f"{error}\n\n{GO_ON}", draft=draft)
     else:
         noticed = CallAbandoned(reason=reason, wait_ms=0, draft=draft, cause="interrupted")

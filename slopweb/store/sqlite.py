@@ -56,6 +56,15 @@ class Sqlite(Database):
     def is_set_up(self) -> bool:
         return self.path.exists() and self.path.stat().st_size > 0
 
+    def is_open_elsewhere(self) -> bool:
+        """Ask before this one has connected."""
+        with closing(sqlite3.connect(self.path, timeout=0)) as probe:
+            try:
+                probe.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
+            except sqlite3.Error as error:
+                return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        return False
+
     def damage(self) -> str | None:
         try:
             with self.engine.connect() as connection:

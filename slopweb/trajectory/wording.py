@@ -110,7 +110,7 @@ def _tool_headline(step: ToolPart) -> Headline:
 def current_step(turn: Turn) -> str:
     """What a turn that has not ended is doing now."""
     if turn.status == "queued":
-        return "Queued: waiting for the server to have room"
+        return "Queued, waiting to start"
     if turn.is_compacting:
         return "Summarising the conversation so far…"
     match turn.phase:

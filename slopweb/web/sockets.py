@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 from sqlmodel import Session
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from slopweb.store.database import Database
+from slopweb.store.database import Database, StorageError
 from slopweb.store.tokens import hashed
 from slopweb.web.passes import Pass
 
@@ -52,6 +52,8 @@ class Sockets:
             await asyncio.sleep(PATROL)
             try:
                 void = await self._db.read(_void, set(self._open.values()))
+            except StorageError:
+                continue  # The studio logs that.
             except Exception:
                 logger.exception("Could not check who may stay connected.")
                 continue

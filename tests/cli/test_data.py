@@ -1,7 +1,9 @@
 import json
+from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
+from slopweb.store.sqlite import Sqlite
 from tests.store.homes import FOLDER, without_additions
 from tests.support.server import environment, slopweb
 
@@ -18,12 +20,16 @@ def test_a_home_moves_into_postgres_and_comes_back_as_a_backup(tmp_path, postgre
         archive.extractall(tmp_path / "home")
     url = {"SLOPWEB_DATABASE_URL": postgres.new_database(migrated=False)}
     moving, team = (environment(tmp_path / name) | url for name in ("home", "elsewhere"))
+    with closing(Sqlite(tmp_path / "home" / "slopweb.db")) as serving:
+        serving.migrate()
+        assert "Stop the slopweb" in slopweb("move-to-postgres", env=moving).stderr
     assert slopweb("move-to-postgres", env=moving).returncode == 0
     assert "already" in slopweb("move-to-postgres", env=moving).stderr
 
     over_the_database = slopweb("backup", str(tmp_path / "home" / "slopweb.db"), env=team)
     assert "is not a backup" in over_the_database.stderr
-    backup = Path(slopweb("backup", str(tmp_path), env=team).stdout.strip())
+    backup = Path(slopweb("backup", f"{tmp_path}/new/", env=team).stdout.strip())
+    assert backup.parent == tmp_path / "new"
     laptop = environment(tmp_path / "laptop")
     assert slopweb("restore", str(backup), env=laptop).returncode == 0
     assert shows_the_project(laptop)

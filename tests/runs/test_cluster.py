@@ -6,9 +6,11 @@ import threading
 import pytest
 from sqlmodel import text
 
+from slopweb.errors import SlopwebError
 from slopweb.runs import feed
 from slopweb.runs.cluster import CHANNEL, JOBS_SCHEMA
 from slopweb.runs.studio import Studio
+from slopweb.runs.upkeep import persist
 from slopweb.store import postgres, spending
 from slopweb.store.accounts import OWNER
 from slopweb.store.database import StorageError
@@ -71,3 +73,25 @@ async def test_a_process_that_freezes_inside_a_write_is_cut_off(settings, monkey
         with pytest.raises(StorageError):
             await frozen
         assert await one.db.read(spending.today, OWNER) == 1
+
+
+async def test_a_chore_whose_clean_up_fails_still_ends_when_it_is_cancelled():
+    async def chore():
+        try:
+            begun.set()
+            await asyncio.Event().wait()
+        finally:
+            raise StorageError("The database is away.")
+
+    begun = asyncio.Event()
+    task = asyncio.create_task(persist(chore))
+    await begun.wait()
+    task.cancel()
+    assert (await asyncio.wait([task], timeout=10))[0]
+
+
+@pytest.mark.parametrize("password", ["a@secret", "a/secret", "a%secret", "1/secret"])
+def test_a_password_that_is_not_encoded_is_refused_and_not_repeated(password):
+    with pytest.raises(SlopwebError, match="Percent-encode") as caught:
+        postgres.Postgres(f"postgresql://user:{password}@127.0.0.1/db")
+    assert "secret" not in str(caught.value)

@@ -54,6 +54,13 @@ async def test_images_that_are_never_sent_are_limited_and_dropped(project, provi
     assert await db.read(images.view, OWNER, sent.hash)
     assert await db.read(lambda session: session.get(tables.Blob, unsent.hash)) is None
 
+    await upload(db, OWNER, "b.png", picture(colour="red"))
+    await db.write(lambda session: session.exec(update(tables.ImageRow).values(kept_at_ms=0)))
+    await db.write(lambda session: session.add(tables.Account(id="ben")))
+    fresh = await upload(db, "ben", "the same.png", picture(colour="red"))
+    await db.write(purging.purge)
+    assert await db.read(images.view, "ben", fresh.hash)
+
 
 async def test_expired_links_and_invitations_are_dropped(studio, project, provider):
     def count(session, table):

@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+import threading
 
 import pytest
 
@@ -52,6 +53,23 @@ async def test_a_shutdown_leaves_the_turn_to_the_next_start(settings, provider):
     assert [thought.content for thought in turn.thoughts] == ["First.", "Midway."]
     assert provider.requests[2] == provider.requests[1]
     assert "First." in str(provider.requests[2])
+
+
+async def test_a_shutdown_as_a_turn_is_stored_leaves_it_queued(settings, monkeypatch):
+    def begin(*arguments):
+        storing.set()
+        go_on.wait(60)
+        return real_begin(*arguments)
+
+    real_begin, storing, go_on = turns.begin, threading.Event(), threading.Event()
+    monkeypatch.setattr(turns, "begin", begin)
+    async with Studio(settings).open() as studio:
+        sending = asyncio.create_task(studio.send(OWNER, "Go"))
+        await asyncio.to_thread(storing.wait, 60)
+        sending.cancel()
+        go_on.set()
+    async with Studio(settings).open(stays=False) as studio:
+        assert len(await studio.db.read(queue.waiting)) == 1
 
 
 async def test_a_turn_resumes_with_its_own_model_or_says_that_it_is_gone(settings, provider):

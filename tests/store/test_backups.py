@@ -120,6 +120,17 @@ async def test_a_migration_waits_for_its_backup(open_unused, tmp_path):
     assert db.revision() == schema.CURRENT
 
 
+async def test_going_back_from_a_newer_database(db, database, settings):
+    with db.engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    if database == "postgres":
+        with pytest.raises(SlopwebError, match="into an empty database"):
+            backups.restore(db, SAMPLE, settings.home)
+    else:
+        assert backups.is_backup(backups.restore(db, SAMPLE, settings.home))
+        assert await titles(db) == ["Grüße"]
+
+
 async def test_a_damaged_database_is_set_aside_for_a_backup(tmp_path):
     (tmp_path / "slopweb.db").write_bytes(b"garbage" * 1000)
     with closing(Sqlite(tmp_path / "slopweb.db")) as db:

@@ -4,12 +4,14 @@ Each prompt names an errand. For it, the model adds three lines to a ledger, in 
 knows how far it has come only from the request, and it notes whatever is wrong with that.
 """
 
+import itertools
 import json
 import re
 
+from slopweb.trajectory.replay import NOT_RUN
 from tests.support.provider import Nap, Reply, call, say, thought
 
-_REPLIES = ("ab", "c")
+_LINE = r"errand-\d+-\w"
 
 
 class Errands:
@@ -21,33 +23,31 @@ class Errands:
     def reply(self, request):
         items = request["input"]
         asked = re.findall(r"errand-\d+", json.dumps([i for i in items if i.get("role") == "user"]))
-        steps = [f"{errand}-{reply}" for errand in asked for reply in _REPLIES]
-        calls = json.dumps([item for item in items if item["type"] == "function_call"])
-        thoughts = [item["content"][0]["text"] for item in items if item["type"] == "reasoning"]
-        done = [step for step in steps if _lines(step)[0] in calls]
-        if [text for text in thoughts if text != "All done"] != done:
-            self.complaints.append(f"The thoughts {thoughts} came back for the steps {done}.")
+        results = {i["call_id"]: i["output"] for i in items if i["type"] == "function_call_output"}
+        done = set()
+        for before, item in itertools.pairwise(items):
+            if item["type"] == "function_call":
+                [line] = re.findall(_LINE, item["arguments"])
+                # A new prompt drops the calls that a failed turn still owed.
+                done |= set() if results[item["call_id"]] == NOT_RUN else {line}
+                if before["type"] != "function_call" and line not in str(before.get("content")):
+                    self.complaints.append(f"The thought before {line} did not come back.")
 
         nap = Nap(self._pace)
-        if step := next((step for step in steps if step not in done), None):
-            edits = [_append(line) for line in _lines(step)]
-            return Reply((thought(step[:6], nap, step[6:]), nap, *edits, nap))
+        for errand, letters in itertools.product(asked, ("ab", "c")):
+            if lines := [line for line in expected_lines(errand, letters) if line not in done]:
+                return Reply((thought("Next: ", nap, lines[0]), nap, *map(_append, lines), nap))
         if items[-1]["type"] != "function_call_output":
             self.complaints.append(f"It was asked again after its answer: {items[-1]}")
         return Reply((thought("All ", nap, "done"), say("Do", nap, "ne.")))
 
 
-def expected_lines(errand):
-    return [line for reply in _REPLIES for line in _lines(f"{errand}-{reply}")]
+def expected_lines(errand, letters="abc"):
+    return [f"{errand}-{letter}" for letter in letters]
 
 
 def ledger(files):
-    return re.findall(r"errand-\d+-\w", files["index.html"].decode())
-
-
-def _lines(step):
-    errand, _, letters = step.rpartition("-")
-    return [f"{errand}-{letter}" for letter in letters]
+    return re.findall(_LINE, files["index.html"].decode())
 
 
 def _append(line):

@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import expect
 from redis import Redis as RedisClient
 
-from slopweb.store import log
+from slopweb.store import log, projects
+from slopweb.store.accounts import OWNER
 from slopweb.store.postgres import Postgres
 from tests.support.provider import Pause, say, thought, write_app
 from tests.support.server import KEY, Server, Worker, environment
@@ -103,9 +104,7 @@ def test_a_frozen_worker_that_wakes_late_cannot_write(site, ui, provider):
     expect(ui.app.get_by_role("heading")).to_have_text("In time")
 
 
-def test_an_open_tab_outlasts_an_outage_of_postgres_and_the_loss_of_its_state(
-    site, ui, provider, postgres
-):
+def test_an_open_tab_outlasts_outages_of_postgres_and_redis(site, ui, provider, postgres):
     provider.reply(say("Going ", pause := Pause(), "on."))
     provider.reply(say("Going on."))
     ui.send(until="running")
@@ -123,7 +122,14 @@ def test_an_open_tab_outlasts_an_outage_of_postgres_and_the_loss_of_its_state(
     provider.reset()
     with RedisClient.from_url(site.redis.url) as redis:
         assert redis.keys("*workspace_state")
-        redis.flushall()
+    site.redis.stop()
+    try:
+        with closing(Postgres(site.url)) as db:
+            db.run(db.writing, lambda s: projects.update(s, OWNER, ui.project_id, title="Renamed"))
+        eventually(lambda: site.webs[0].log.read_text().count("redis.exceptions") > 1)
+    finally:
+        site.redis.start()
+    expect(ui.page.get_by_role("heading", name="Renamed")).to_be_visible()
     ui.build(provider, write_app("Still here"))
     expect(ui.app.get_by_role("heading")).to_have_text("Still here")
 

@@ -175,3 +175,27 @@ def test_the_bar_has_three_widths_a_reload_and_a_console(ui, provider):
     expect(lines).to_have_text(['Load 1 {"a":"<b>"}'])
     ui.press("Reload the app")
     expect(lines).to_have_text(['Load 2 {"a":"<b>"}'])
+
+
+ORDER = """import { BrowserRouter, Link, Route, Routes, useLocation } from "react-router";
+const Done = () => <h1>Order {useLocation().state.order}</h1>;
+export default () => (
+  <BrowserRouter>
+    <Routes>
+      <Route path="/" element={<Link to="/done" state={{ order: 7 }}>Buy</Link>} />
+      <Route path="/done" element={<Done />} />
+    </Routes>
+  </BrowserRouter>
+);
+"""
+
+
+def test_a_build_starts_in_the_waiting_frame_with_the_routers_state(ui, provider):
+    ui.build(provider, call("write_file", path="src/App.tsx", content=ORDER))
+    ui.app.get_by_role("link", name="Buy").click()
+    spare = ui.page.locator("iframe[inert]").element_handle().content_frame()
+    spare.wait_for_url("**/spare.html")
+    spare.evaluate("window.waited = true")
+    ui.build(provider, call("edit_file", path="src/App.tsx", old_text="Order ", new_text="No. "))
+    expect(ui.app.get_by_role("heading")).to_have_text("No. 7")
+    assert ui.app.locator("html").evaluate("window.waited")

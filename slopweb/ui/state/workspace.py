@@ -4,16 +4,16 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
 from typing import Any
 
 import reflex as rx
+from reflex.event import Event
 
-from slopweb.errors import SlopwebError
 from slopweb.runs.watcher import Watcher
-from slopweb.store.access import Guest
+from slopweb.store.access import Guest, NoSuchProjectError
 from slopweb.store.comms import PAGE as COMMS_PAGE
-from slopweb.store.database import StorageError
 from slopweb.ui import islands
 from slopweb.ui.comms import CommView
 from slopweb.ui.history import PAGE as HISTORY_PAGE
@@ -21,8 +21,10 @@ from slopweb.ui.history import VersionView
 from slopweb.ui.margins import PendingView
 from slopweb.ui.panes import Panes, Wishes
 from slopweb.ui.picker import ModelOption
-from slopweb.ui.state.access import address, reader, studio
+from slopweb.ui.state.access import address, pass_of, studio
 from slopweb.ui.views import RowView, TurnView
+from slopweb.web.addresses import Address
+from slopweb.web.passes import Pass
 
 PAGE = 10
 KEEP_ALIVE = 60
@@ -88,46 +90,53 @@ class WorkspaceState(rx.State):
     async def follow(self) -> AsyncIterator[Any]:
         """Runs on each load and reconnect. Reflex cancels it when the tab leaves the page."""
         async with self:
-            page_key = project_id = self._addressed()
+            page_key, shown, where = self._addressed(), pass_of(self), address(self)
             if page_key != self.page_key:
                 self._forget()
-        shown: dict[str, Any] = {}
-        try:
-            if isinstance(who := await reader(self), Guest):
-                project_id = who.project_id
-            with studio().feed.watch(who, project_id) as watcher:
-                panes = Panes(studio(), who, address(self), page_key, watcher)
-                asked_at = -math.inf
-                while True:
-                    # The state's lock is dear, with Redis. But a state that is left alone expires.
-                    if watcher.was_nudged or time.monotonic() > asked_at + KEEP_ALIVE:
-                        watcher.was_nudged, asked_at = False, time.monotonic()
-                        async with self:
-                            self._watched = project_id
-                            wishes = self._wishes(watcher)
-                            shown = shown if self.page_key == page_key else {}
-                    frame = await panes.draw(wishes)
-                    # A linked turn can lie further back than the first look went.
-                    watcher.was_nudged |= watcher.history_to(wishes.details_id) > wishes.history
-                    if updates := panes.texts.take():
-                        yield islands.texts(updates)
-                    if changed := {k: v for k, v in frame.items() if shown.get(k) != v}:
-                        async with self:
-                            self._watched = project_id
-                            is_intact = self.page_key == page_key
-                            for name, value in (changed if is_intact else frame).items():
-                                setattr(self, name, value)
-                    shown = frame
-                    await watcher.wait()
-        except Exception as error:
-            if isinstance(error, SlopwebError) and not isinstance(error, StorageError):
+        while True:
+            try:
+                async with aclosing(self._keep_up(page_key, shown, where)) as events:
+                    async for event in events:
+                        yield event
                 async with self:
                     self._forget()
                     self.missing = True
                 return
-            logger.exception("A tab lost track of its project, and starts over.")
-            await asyncio.sleep(2)
-            yield WorkspaceState.follow
+            except Exception:
+                # Even for Redis being away: to start over by an event would need it.
+                logger.exception("A tab lost track of its project, and starts over.")
+                await asyncio.sleep(2)
+
+    async def _keep_up(
+        self, page_key: str, shown: Pass, where: Address
+    ) -> AsyncGenerator[Event, None]:
+        """Until the reader has no way to the project."""
+        if (who := await studio().db.read(shown.holder)) is None:
+            return
+        project_id = who.project_id if isinstance(who, Guest) else page_key
+        with suppress(NoSuchProjectError), studio().feed.watch(who, project_id) as watcher:
+            panes = Panes(studio(), who, where, page_key, watcher)
+            before: dict[str, Any] = {}
+            asked_at = -math.inf
+            while True:
+                # The state's lock is dear, with Redis. But a state that is left alone expires.
+                if watcher.was_nudged or time.monotonic() > asked_at + KEEP_ALIVE:
+                    watcher.was_nudged, asked_at = False, time.monotonic()
+                    async with self:
+                        self._watched, wishes = project_id, self._wishes(watcher)
+                        before = before if self.page_key == page_key else {}
+                frame = await panes.draw(wishes)
+                # A linked turn can lie further back than the first look went.
+                watcher.was_nudged |= watcher.history_to(wishes.details_id) > wishes.history
+                if updates := panes.texts.take():
+                    yield islands.texts(updates)
+                if changed := {k: v for k, v in frame.items() if before.get(k) != v}:
+                    async with self:
+                        self._watched, is_intact = project_id, self.page_key == page_key
+                        for name, value in (changed if is_intact else frame).items():
+                            setattr(self, name, value)
+                before = frame
+                await watcher.wait()
 
     @rx.event
     def show_earlier(self) -> None:

@@ -3,12 +3,15 @@ import { isBlank } from "./screen.js";
 import { listen, tell } from "./workspace.js";
 
 const PATIENCE = 1000;
+const ROUTER_STATE = "slopweb:router";
 
 export function keepPlace() {
   const scrolled = new Map();
 
+  restoreRouterState();
   function tellRoute() {
-    tell({ type: "route", path: location.pathname + location.search + location.hash });
+    tell({ type: "route", path: currentPath() });
+    keepRouterState();
   }
   for (const method of ["pushState", "replaceState"]) {
     const original = history[method];
@@ -37,6 +40,22 @@ export function keepPlace() {
     tell({ type: "ready" });
   });
   addEventListener("DOMContentLoaded", () => tell({ type: "loaded" }));
+}
+
+const currentPath = () => location.pathname + location.search + location.hash;
+
+// A page may depend on the state that its link gave it. A reload keeps that, and a new frame does not.
+function keepRouterState() {
+  try {
+    sessionStorage.setItem(ROUTER_STATE, JSON.stringify([currentPath(), history.state]));
+  } catch {} // It is not JSON, or the frame has no storage.
+}
+
+function restoreRouterState() {
+  try {
+    const [path, state] = JSON.parse(sessionStorage.getItem(ROUTER_STATE)) ?? [];
+    if (path === currentPath()) history.replaceState(history.state ?? state, "");
+  } catch {}
 }
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

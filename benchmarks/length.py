@@ -113,7 +113,7 @@ def details(rig: Rig) -> Iterator[Result]:
     """The longest task on the page's main thread, from the browser's own trace."""
 
     def scroll() -> None:
-        page.locator(".timeline").hover(position={"x": 100, "y": 100})
+        page.mouse.move(800, 400)  # A locator's own search would be the longest task.
         for delta in [600] * 35 + [-600] * 35:
             page.mouse.wheel(0, delta)
             page.wait_for_timeout(30)
@@ -134,6 +134,7 @@ def details(rig: Rig) -> Iterator[Result]:
         ui = Workspace(page, f"{server.origin}/projects/{project}")
         ui.open_details()
         ui.rows.nth(499).wait_for()
+        assert page.evaluate("!!document.elementFromPoint(800, 400).closest('.timeline')")
         page.wait_for_timeout(2000)
         for what, act in (
             ("scroll", scroll),

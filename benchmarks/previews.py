@@ -41,7 +41,7 @@ def first_paint(rig: Rig) -> Iterator[Result]:
 
     with rig.server() as server, rig.page(server.link) as page:
         alternating(1, ours, vite)  # Warms both caches.
-        yield Result("New project to first paint", *alternating(3, ours, vite), "ms", 1 / 20)
+        yield Result("New project to first paint", *alternating(5, ours, vite), "ms", 1 / 20)
 
 
 def saved_edit(rig: Rig) -> Iterator[Result]:

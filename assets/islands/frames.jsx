@@ -55,7 +55,7 @@ export function useFrames(origin, revision, { running, lookOnly }) {
     const blank = { lines: [], problems: [] };
     return { id: count.current++, origin, revision, path, place: { positions }, ...blank };
   };
-  const spare = () => ({ ...fresh("/", []), spare: "loading" });
+  const spare = (path = "/") => ({ ...fresh(path, []), spare: "loading" });
   const [frames, setFrames] = useState(() => [running && !revision ? spare() : fresh("/", [])]);
   const [shown] = frames;
   const latest = frames.findLast((frame) => !frame.spare) ?? shown;
@@ -75,7 +75,8 @@ export function useFrames(origin, revision, { running, lookOnly }) {
 
   const lacksSpare = frames.length === 1 && !shown.spare && !shown.covered && !lookOnly;
   useEffect(() => {
-    const add = () => setFrames((frames) => (frames.length === 1 ? [...frames, spare()] : frames));
+    const add = () =>
+      setFrames((frames) => (frames.length === 1 ? [...frames, spare(frames[0].path)] : frames));
     const timer = lacksSpare && setTimeout(add, SPARE_AFTER);
     return () => clearTimeout(timer);
   }, [lacksSpare, shown.id]);
@@ -91,7 +92,8 @@ export function useFrames(origin, revision, { running, lookOnly }) {
 
 export function Frame({ frame, isShown, picking, update, reveal, load, onPicked }) {
   const element = useRef(null);
-  const [src] = useState(frame.origin + (frame.spare ? SPARE : frame.path));
+  const [src] = useState(frame.origin + frame.path);
+  const [wasSpare] = useState(Boolean(frame.spare));
   const tell = (message) => element.current?.contentWindow.postMessage(message, frame.origin);
 
   const isForgetting = useRef(false);
@@ -117,8 +119,11 @@ export function Frame({ frame, isShown, picking, update, reveal, load, onPicked 
   }, []);
 
   useLayoutEffect(() => {
+    // Not through `src`, which scripts read for the app's address.
+    if (frame.spare === "loading")
+      element.current.contentWindow.location.replace(frame.origin + SPARE);
     if (frame.spare) return;
-    if (src.endsWith(SPARE)) tell({ type: "start", path: frame.path });
+    if (wasSpare) tell({ type: "start", path: frame.path });
     const timer = setTimeout(() => reveal(frame.id), AT_THE_LATEST);
     return () => clearTimeout(timer);
   }, [frame.spare]);

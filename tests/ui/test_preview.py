@@ -199,3 +199,4 @@ def test_a_build_starts_in_the_waiting_frame_with_the_routers_state(ui, provider
     ui.build(provider, call("edit_file", path="src/App.tsx", old_text="Order ", new_text="No. "))
     expect(ui.app.get_by_role("heading")).to_have_text("No. 7")
     assert ui.app.locator("html").evaluate("window.waited")
+    assert "_slopweb" not in ui.frame.get_attribute("src")

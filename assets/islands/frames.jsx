@@ -10,7 +10,7 @@ const SANDBOX = [
 ].join(" ");
 const WITHOUT_BRIDGE = 1500;
 const AT_THE_LATEST = 10_000;
-const SPARE = "/_slopweb/spare.html";
+const SPARE = "/?spare-frame";
 const SPARE_AFTER = 600;
 const MOST_LINES = 300;
 
@@ -55,7 +55,7 @@ export function useFrames(origin, revision, { running, lookOnly }) {
     const blank = { lines: [], problems: [] };
     return { id: count.current++, origin, revision, path, place: { positions }, ...blank };
   };
-  const spare = (path = "/") => ({ ...fresh(path, []), spare: "loading" });
+  const spare = () => ({ ...fresh("/", []), spare: "loading" });
   const [frames, setFrames] = useState(() => [running && !revision ? spare() : fresh("/", [])]);
   const [shown] = frames;
   const latest = frames.findLast((frame) => !frame.spare) ?? shown;
@@ -75,8 +75,7 @@ export function useFrames(origin, revision, { running, lookOnly }) {
 
   const lacksSpare = frames.length === 1 && !shown.spare && !shown.covered && !lookOnly;
   useEffect(() => {
-    const add = () =>
-      setFrames((frames) => (frames.length === 1 ? [...frames, spare(frames[0].path)] : frames));
+    const add = () => setFrames((frames) => (frames.length === 1 ? [...frames, spare()] : frames));
     const timer = lacksSpare && setTimeout(add, SPARE_AFTER);
     return () => clearTimeout(timer);
   }, [lacksSpare, shown.id]);
@@ -92,8 +91,7 @@ export function useFrames(origin, revision, { running, lookOnly }) {
 
 export function Frame({ frame, isShown, picking, update, reveal, load, onPicked }) {
   const element = useRef(null);
-  const [src] = useState(frame.origin + frame.path);
-  const [wasSpare] = useState(Boolean(frame.spare));
+  const [src] = useState(frame.origin + (frame.spare ? SPARE : frame.path));
   const tell = (message) => element.current?.contentWindow.postMessage(message, frame.origin);
 
   const isForgetting = useRef(false);
@@ -119,11 +117,8 @@ export function Frame({ frame, isShown, picking, update, reveal, load, onPicked 
   }, []);
 
   useLayoutEffect(() => {
-    // Not through `src`, which scripts read for the app's address.
-    if (frame.spare === "loading")
-      element.current.contentWindow.location.replace(frame.origin + SPARE);
     if (frame.spare) return;
-    if (wasSpare) tell({ type: "start", path: frame.path });
+    if (src.endsWith(SPARE)) tell({ type: "start", path: frame.path });
     const timer = setTimeout(() => reveal(frame.id), AT_THE_LATEST);
     return () => clearTimeout(timer);
   }, [frame.spare]);

@@ -18,6 +18,7 @@ from slopweb.store.tables import Manifest, Tree
 from slopweb.web import notices, static
 
 _LABEL = re.compile(r"[0-9a-f]{32}(-\w+)?")
+_SPARE = "/_slopweb/spare.html"
 _SOURCE_MAP = "/_slopweb/app.js.map"
 
 
@@ -51,6 +52,10 @@ class Previews:
         if refusal := static.refusal(request):
             return refusal
         is_member, path = role >= Role.VIEWER, request.scope["path"]
+        # A script that reads the frame's `src`, and opens it, must get the app.
+        in_frame = request.headers.get("sec-fetch-dest") == "iframe"
+        if in_frame and request.scope["query_string"] == b"spare-frame":
+            path = _SPARE
         try:
             bundle = await self._bundle(manifest)
         except SlopwebError as error:

@@ -1,6 +1,5 @@
 """`slopweb backup`, `restore` and `move-to-postgres`."""
 
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -21,7 +20,7 @@ def back_up(place: str | None) -> None:
             path = backups.keep(db, settings.home, "backup")
         else:
             if (path := Path(place)).is_dir() or place.endswith("/"):
-                path /= f"slopweb-{time.strftime('%Y-%m-%d-%H%M%S', time.gmtime())}.zip"
+                path /= f"slopweb-{backups.stamp()}.zip"
             elif path.exists() and not backups.is_backup(path):
                 raise SlopwebError(f"{path} is there already, and is not a backup. Name another.")
             backups.save(db, path)

@@ -68,6 +68,11 @@ def move(source: Database, target: Database, home: Path) -> None:
         _load(target, folder)
 
 
+def stamp() -> str:
+    """The time in UTC, for names that sort by age."""
+    return time.strftime("%Y-%m-%d-%H%M%S", time.gmtime())
+
+
 def is_backup(path: Path) -> bool:
     with suppress(OSError, BadZipFile), ZipFile(path) as archive:
         return DATABASE in archive.namelist()
@@ -146,7 +151,7 @@ def _load(db: Database, folder: Path) -> None:
 
 def _free_place(home: Path, occasion: str, suffix: str) -> Path:
     folder = home / "backups"
-    stem = f"{time.strftime('%Y-%m-%d-%H%M%S', time.gmtime())}-{occasion}"
+    stem = f"{stamp()}-{occasion}"
     places = (folder / f"{stem}{'+' * again}{suffix}" for again in itertools.count())
     return next(place for place in places if not place.exists())
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, select
 
-from slopweb.store.tables import Invite, now_ms
+from slopweb.store.tables import DAY_MS, Invite, now_ms
 from slopweb.store.tokens import hashed, new_token
 
 VALID_DAYS = 7
@@ -12,7 +12,7 @@ VALID_DAYS = 7
 
 def create(session: Session, note: str) -> str:
     """Return the link's token, which cannot be had again."""
-    token, until = new_token(), now_ms() + VALID_DAYS * 86_400_000
+    token, until = new_token(), now_ms() + VALID_DAYS * DAY_MS
     session.add(Invite(token_hash=hashed(token), note=note, expires_at_ms=until))
     return token
 

@@ -5,12 +5,11 @@ from sqlmodel import Session, col, delete, select
 from slopweb.store import images, log
 from slopweb.store import tables as t
 from slopweb.store.database import take_time
-from slopweb.store.tables import Project, now_ms
+from slopweb.store.tables import DAY_MS, Project, now_ms
 from slopweb.trajectory.events import ToolFinished
 
 KEPT_DAYS = 30
 
-_DAY_MS = 86_400_000
 _SHARING = (t.Member, t.Share, t.Site, t.Release)
 _WORK = (t.Comm, t.Piece, t.Pending, t.EventRow, t.ProjectImage, t.Version, t.Tree, t.TurnRow)
 
@@ -18,13 +17,13 @@ _WORK = (t.Comm, t.Piece, t.Pending, t.EventRow, t.ProjectImage, t.Version, t.Tr
 def purge(session: Session) -> None:
     for link in (t.Share, t.Invite):
         session.exec(delete(link).where(col(link.expires_at_ms) < now_ms()))
-    forgotten = col(t.ImageRow.kept_at_ms) < now_ms() - images.UNSENT_DAYS * _DAY_MS
+    forgotten = col(t.ImageRow.kept_at_ms) < now_ms() - images.UNSENT_DAYS * DAY_MS
     unsent: set[str] = set()
     for image in session.exec(select(t.ImageRow).where(images.UNSENT, forgotten)).all():
         unsent |= {image.hash, image.view}
         session.delete(image)
 
-    expired = col(Project.deleted_at_ms) < now_ms() - KEPT_DAYS * _DAY_MS
+    expired = col(Project.deleted_at_ms) < now_ms() - KEPT_DAYS * DAY_MS
     loose: set[str] = set()
     for project_id in session.exec(select(Project.id).where(expired)).all():
         take_time(session)

@@ -6,20 +6,18 @@ from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.store import turns
-from slopweb.store.tables import Account, Spending, now_ms
+from slopweb.store.tables import DAY_MS, Account, Spending, now_ms
 from slopweb.trajectory.wording import count
-
-_DAY_MS = 86_400_000
 
 
 def today(session: Session, account_id: str) -> int:
-    row = session.get(Spending, (account_id, now_ms() // _DAY_MS))
+    row = session.get(Spending, (account_id, now_ms() // DAY_MS))
     return row.tokens if row else 0
 
 
 def add(session: Session, account_id: str, tokens: int) -> None:
     total = today(session, account_id) + tokens
-    session.merge(Spending(account_id=account_id, day=now_ms() // _DAY_MS, tokens=total))
+    session.merge(Spending(account_id=account_id, day=now_ms() // DAY_MS, tokens=total))
 
 
 def require_room_for_turn(session: Session, account_id: str, project_id: str | None = None) -> None:
@@ -36,7 +34,7 @@ def require_room_for_turn(session: Session, account_id: str, project_id: str | N
 def require_allowance(session: Session, account_id: str) -> None:
     account = session.get_one(Account, account_id)
     if account.daily_tokens is not None and today(session, account_id) >= account.daily_tokens:
-        wait = count(math.ceil((_DAY_MS - now_ms() % _DAY_MS) / 3_600_000), "hour")
+        wait = count(math.ceil((DAY_MS - now_ms() % DAY_MS) / 3_600_000), "hour")
         again = f"It starts over at midnight UTC, within {wait}. " if account.daily_tokens else ""
         raise SlopwebError(
             f"{account.name} has reached the limit of {account.daily_tokens:,} tokens a day."

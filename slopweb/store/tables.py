@@ -19,6 +19,9 @@ metadata.naming_convention = {
 }
 
 
+DAY_MS = 86_400_000
+
+
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
 

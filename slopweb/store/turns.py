@@ -139,7 +139,7 @@ def record_late_build(
 
 def abandon(session: Session, turn: TurnRow, error: str | None = None) -> None:
     """End a turn that no process is working on, with what it had shown by then."""
-    stopped = turn.stop_requested or error is None
+    stopped = turn.stop_requested
     ended = TurnEnded(
         status="stopped" if stopped else "failed",
         error=None if stopped else error,

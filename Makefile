@@ -4,6 +4,7 @@ PORT ?= 7570
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check -c requirements.lock
 RECIPE := pyproject.toml requirements.txt requirements.lock
+JS_TOOLS := .ci/js/node_modules/.package-lock.json
 
 .PHONY: run test acceptance bench check format lock migration prerequisites browser proxy servers faults
 
@@ -26,15 +27,17 @@ bench: .venv/.dev browser
 	$(if $(ARGS),,$(BIN)/python benchmarks/inline.py && $(BIN)/python benchmarks/importing.py)
 	@$(BIN)/python -m benchmarks $(ARGS)
 
-check: .venv/.dev
+check: .venv/.dev $(JS_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/js/check.py
 
-format: .venv/.dev
+format: .venv/.dev $(JS_TOOLS)
 	$(BIN)/ruff check --fix --exit-zero .
 	$(BIN)/ruff format .
+	$(BIN)/python .ci/js/check.py --write
 
 # After changing a version in requirements.txt, pyproject.toml or a package.json.
 lock:
@@ -43,9 +46,10 @@ lock:
 		--extra dev pyproject.toml -o requirements.lock
 	$(PIP) -e ".[dev]"
 	$(BIN)/python -m slopweb.preview.lock
+	cd .ci/js && npm install --silent --ignore-scripts
 	$(BIN)/reflex export --frontend-only --no-zip --no-ssr
 
-# After changing slopweb/store/tables.py: make migration ID=0006 NAME="Add folders"
+# After changing slopweb/store/tables.py: make migration ID=0007 NAME="Add folders"
 migration: .venv/.dev
 	@scratch="-x url=sqlite:///$$(mktemp)"; \
 	$(BIN)/alembic $$scratch upgrade head && \
@@ -71,6 +75,10 @@ $(BIN)/pip: | prerequisites
 	@echo "Installing Python packages and test tools (about a minute)…"
 	@$(PIP) -e ".[dev]"
 	@touch $@ .venv/.run
+
+$(JS_TOOLS): .ci/js/package-lock.json | prerequisites
+	@cd .ci/js && npm ci --silent --ignore-scripts
+	@touch $@
 
 # Installs a program's Debian package if it is missing and we may. Failing is left to the caller.
 provide = command -v $(1) >/dev/null || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && \

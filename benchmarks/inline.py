@@ -27,6 +27,8 @@ INPUTS = {
     "only backticks": repeated("`"),
     "unmatched runs of backticks": rising_runs(),
     "openers in mid-line": repeated("see <think> and "),
+    "closed by another tag": repeated("and so on ", "<think>a</thinking>"),
+    "Thinking: as a heading": repeated("Thinking: one worry\n\n", "Prompts:\n\n"),
     "a fence never closed": repeated("code\n", "```\n"),
 }
 

@@ -8,6 +8,7 @@ import platformdirs
 from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from slopweb.amounts import read_tokens
 from slopweb.errors import SlopwebError
 
 Protocol = Literal["responses", "chat", "anthropic"]
@@ -34,6 +35,7 @@ class Settings(BaseSettings):
     protocol: Protocol | None = None
     effort: str | None = None
     context_tokens: int | None = Field(None, ge=SMALLEST_CONTEXT)
+    max_output_tokens: int | None = Field(None, ge=1)
 
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
@@ -70,6 +72,11 @@ class Settings(BaseSettings):
     @classmethod
     def _tidy(cls, name: object) -> object:
         return name.strip().lower() if isinstance(name, str) else name
+
+    @field_validator("context_tokens", "max_output_tokens", mode="before")
+    @classmethod
+    def _tokens(cls, amount: object) -> object:
+        return read_tokens(amount) if isinstance(amount, str) else amount
 
     @field_validator("public_url")
     @classmethod

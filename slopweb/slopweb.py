@@ -70,7 +70,7 @@ app = rx.App(
 )
 app.app_wraps[5, "Overlay"] = lambda _stateful: islands.notices()
 app.register_lifespan_task(lifespan)
-app.add_page(home_page, "/", title="slopweb", on_load=HomeState.load)
+app.add_page(home_page, "/", title="slopweb", on_load=[HomeState.load, HomeState.follow])
 app.add_page(
     workspace_page,
     "/projects/[project]",

@@ -1,23 +1,21 @@
 // The app's files. What is typed is kept in the browser until the server has saved it.
 import { TriangleAlert } from "lucide-react";
-import { Suspense, lazy, useReducer, useState } from "react";
+import { Suspense, lazy, useState } from "react";
 import { flushSync } from "react-dom";
 import { request, useReply } from "./api.js";
+import { Clash } from "./Clash.jsx";
 import { FileTree } from "./FileTree.jsx";
-import { storedKeys, storedText, useStored, useStoredValue } from "./stored.js";
+import { storedText, useStored, useStoredKeys, useStoredValue } from "./stored.js";
 
 const Editor = lazy(() => import("./Editor.jsx"));
 
 export function Code({ project, version, readOnly, children }) {
   const [listing] = useReply(`/api/projects/${project}/files`, version);
   const [chosen, choose] = useStored(`slopweb.open-file.${project}`);
-  const [, onDraft] = useReducer((count) => count + 1, 0);
+  const prefix = `slopweb.file.${project}.`;
+  const unsaved = useStoredKeys(prefix);
   if (!listing?.files) return <p className="empty">{listing?.error}</p>;
 
-  const prefix = `slopweb.file.${project}.`;
-  const unsaved = storedKeys()
-    .filter((key) => key.startsWith(prefix))
-    .map((key) => key.slice(prefix.length));
   const paths = [...new Set([...Object.keys(listing.files), ...unsaved])];
   const path = [chosen, "src/App.tsx", paths[0]].find((path) => paths.includes(path));
   return (
@@ -31,7 +29,6 @@ export function Code({ project, version, readOnly, children }) {
           hash={listing.files[path]}
           draftKey={prefix + path}
           readOnly={readOnly}
-          onDraft={onDraft}
         >
           {children}
         </File>
@@ -42,7 +39,7 @@ export function Code({ project, version, readOnly, children }) {
 
 const withoutCr = (text) => text.replace(/\r\n?/g, "\n");
 
-function File({ url, path, hash, draftKey, readOnly, onDraft, children }) {
+function File({ url, path, hash, draftKey, readOnly, children }) {
   const [file, setFile] = useReply(url, hash);
   const [draft, storeDraft] = useStoredValue(draftKey);
   const [refusal, setRefusal] = useState(null);
@@ -55,7 +52,6 @@ function File({ url, path, hash, draftKey, readOnly, onDraft, children }) {
   function keep(next) {
     storeDraft(next);
     if (!next) setRefusal(null);
-    onDraft();
   }
 
   // At once, or a slow render could hand the editor a text from before the latest key.
@@ -129,6 +125,7 @@ function File({ url, path, hash, draftKey, readOnly, onDraft, children }) {
         {refusal ? (
           <Refusal
             refusal={refusal}
+            theirs={saved}
             onOverwrite={() => save(refusal.current)}
             onDiscard={discard}
           />
@@ -140,22 +137,13 @@ function File({ url, path, hash, draftKey, readOnly, onDraft, children }) {
   );
 }
 
-function Refusal({ refusal, onOverwrite, onDiscard }) {
+function Refusal({ refusal, ...clash }) {
+  if ("current" in refusal) return <Clash message={refusal.error} {...clash} />;
   return (
     <div className="problem" role="alert">
       <TriangleAlert size={16} aria-hidden />
       <div>
         <p>{refusal.error} What you typed is still here.</p>
-        {"current" in refusal && (
-          <div className="actions">
-            <button type="button" className="button" onClick={onOverwrite}>
-              Save mine over it
-            </button>
-            <button type="button" className="button" onClick={onDiscard}>
-              Discard mine
-            </button>
-          </div>
-        )}
       </div>
     </div>
   );

@@ -23,7 +23,9 @@ const defaults = ({ name, base_url, model, protocols }) => ({
   key: "",
   effort: "",
   context_tokens: "",
+  max_output_tokens: "",
 });
+const SIZES = ["context_tokens", "max_output_tokens"];
 
 export function ModelForm({ presets, initial, keyed, onAct, onCancel }) {
   const [form, setForm] = useState({ ...defaults(presets[0]), ...initial });
@@ -47,7 +49,15 @@ export function ModelForm({ presets, initial, keyed, onAct, onCancel }) {
 
   function change(fields) {
     if ("base_url" in fields) setListed(null);
-    setForm({ ...form, ...fields });
+    const next = { ...form, ...fields };
+    // The sizes that were saved are those of the model that was saved.
+    const isSame = next.model.trim() === initial.model;
+    if (form.id && isSame !== (form.model.trim() === initial.model)) {
+      for (const name of SIZES.filter((name) => form[name] === (isSame ? "" : initial[name]))) {
+        next[name] = isSame ? initial[name] : "";
+      }
+    }
+    setForm(next);
     setBusy(null);
     setVerdict(null);
   }
@@ -164,6 +174,9 @@ export function ModelForm({ presets, initial, keyed, onAct, onCancel }) {
                 assumed ? assumed.toLocaleString("en") : "Until the server says it is full"
               }
             />
+          </Field>
+          <Field label="Output limit" hint="In tokens, for one reply with its thinking.">
+            <input {...bound("max_output_tokens")} inputMode="numeric" placeholder="Automatic" />
           </Field>
         </>
       )}

@@ -1,6 +1,7 @@
 // The running app, with its bar, its console and whatever is wrong with it.
 import { AppWindow, LoaderCircle } from "lucide-react";
 import { useState } from "react";
+import { request } from "./api.js";
 import { Frame, placeOf, text, useFrames } from "./frames.jsx";
 import { Console, RuntimeProblem } from "./problems.jsx";
 import { PreviewBar } from "./PreviewBar.jsx";
@@ -8,6 +9,7 @@ import { emit } from "./signals.js";
 
 /** `children` are a banner, and what goes over the app. An old version is only to look at. */
 export function Preview({
+  project,
   origin,
   revision,
   running,
@@ -28,13 +30,19 @@ export function Preview({
   const canPick = !lookOnly && shown.revision > 0;
   const clear = (field) => update(shown.id, (frame) => ({ ...frame, [field]: [] }));
 
-  function picked(element) {
+  async function picked(element) {
     setPicking(false);
     if (!element.tag) return document.querySelector("[data-testid=pick-button]").focus();
+    const { file, line } = placeOf(element);
+    const query = new URLSearchParams({ path: file });
+    const built = await request(`/api/projects/${project}/previewed?${query}`);
+    // If a newer build is on its way, nothing says which text the line is of.
+    const isKnown = built.hash && built.revision === shown.revision;
     emit("picked", {
       tag: text(element.tag, 40),
       text: text(element.text, 80),
-      ...placeOf(element),
+      file,
+      ...(isKnown ? { line, blob: built.hash } : { line: 0 }),
     });
     onPicked();
   }

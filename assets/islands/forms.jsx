@@ -1,7 +1,9 @@
 // Small forms whose text must not wait for the server, or be lost if it says no.
 import { Pencil } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import { textOf } from "./signals.js";
+import { request } from "./api.js";
+import { Clash } from "./Clash.jsx";
+import { emit, textOf } from "./signals.js";
 import { useStoredValue } from "./stored.js";
 
 // Safari ends an IME's composition before its Enter arrives, and only the key code tells.
@@ -12,10 +14,16 @@ export const isSend = (event) =>
   event.keyCode !== 229;
 
 /** An earlier prompt. `children` are the prompt as it is shown, and what goes beside its pencil. */
-export function Resendable({ name, readOnly, onResend, children: [shown, beside] }) {
+export function Resendable({ name, wholeUrl, readOnly, onResend, children: [shown, beside] }) {
   const [text, setText] = useState(null);
   const pencil = useRef(null);
 
+  async function edit() {
+    const shown = textOf(name);
+    const whole = shown.includes("[redacted]") ? await request(wholeUrl) : { text: shown };
+    if (whole.error) emit("toast", { message: whole.error });
+    else setText(whole.text);
+  }
   function close() {
     setText(null);
     setTimeout(() => pencil.current?.focus());
@@ -38,7 +46,7 @@ export function Resendable({ name, readOnly, onResend, children: [shown, beside]
           data-testid="edit-prompt"
           aria-label="Edit and resend"
           title="Edit and resend"
-          onClick={() => setText(textOf(name))}
+          onClick={edit}
         >
           <Pencil size={14} aria-hidden />
         </button>
@@ -69,16 +77,26 @@ export function Resendable({ name, readOnly, onResend, children: [shown, beside]
 
 const EXAMPLES = "Write all text in French.\nPrices are in euros.\nNever change the logo.";
 
+function withBoth(theirs, mine) {
+  const lines = theirs.split("\n");
+  return [...lines, ...mine.split("\n").filter((line) => !lines.includes(line))].join("\n");
+}
+
 export function Instructions({ project, saved, maxLength, readOnly, onSave }) {
-  const [draft, setDraft] = useStoredValue(`slopweb.instructions.${project}`);
-  const text = readOnly ? saved : (draft ?? saved);
+  const [stored, setDraft] = useStoredValue(`slopweb.instructions.${project}`);
+  const draft = typeof stored === "string" ? { base: saved, text: stored } : stored;
+  const sent = useRef(null);
+  const text = readOnly ? saved : (draft?.text ?? saved);
+  const base = !draft || saved === sent.current ? saved : draft.base;
   const changed = text.trim() !== saved;
-  useEffect(() => void (changed || setDraft(null)), [saved]);
+  const edit = (text) => setDraft(text === saved ? null : { base, text });
+  useEffect(() => void (readOnly || setDraft(changed ? { base, text } : null)), [saved]);
+  function save(over) {
+    sent.current = text.toWellFormed().trim();
+    onSave(text.toWellFormed(), over);
+  }
   return (
-    <form
-      className="instructions"
-      onSubmit={(event) => (event.preventDefault(), onSave(text.toWellFormed()))}
-    >
+    <form className="instructions" onSubmit={(event) => (event.preventDefault(), save(base))}>
       <label htmlFor="instructions">
         Notes that the model follows in every turn of this project, from your next prompt on.
       </label>
@@ -89,8 +107,17 @@ export function Instructions({ project, saved, maxLength, readOnly, onSave }) {
         readOnly={readOnly}
         placeholder={readOnly ? "None" : EXAMPLES}
         value={text}
-        onChange={({ target }) => setDraft(target.value)}
+        onChange={({ target }) => edit(target.value)}
       />
+      {changed && base !== saved && (
+        <Clash
+          message="The instructions have changed since you opened them."
+          theirs={saved}
+          onKeepBoth={() => setDraft({ base: saved, text: withBoth(saved, text) })}
+          onOverwrite={() => save(saved)}
+          onDiscard={() => setDraft(null)}
+        />
+      )}
       <footer hidden={readOnly}>
         <button className="button primary" disabled={!changed}>
           Save

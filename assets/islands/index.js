@@ -6,6 +6,7 @@ export { Ago, Clock, Elapsed } from "./clocks.jsx";
 export { Code } from "./Code.jsx";
 export { Composer } from "./Composer.jsx";
 export { ConnectionNotice, Loaded, Toast } from "./connection.jsx";
+export { Countdown } from "./Countdown.jsx";
 export { Confirm, Dialog, LinkField } from "./dialogs.jsx";
 export { Disclosure, DisclosureButton, DisclosurePanel } from "./Disclosure.jsx";
 export { Export, Import } from "./exchange.jsx";

@@ -1,33 +1,15 @@
-// Drafts. Each tab has its own, and the latest is also kept for the next tab that opens.
-import { useState } from "react";
+// Drafts, as state. drafts.js keeps them.
+import { useEffect, useSyncExternalStore } from "react";
+import { adoptDrafts, draftNames, draftOf, keepDraft, watchDrafts } from "./drafts.js";
 
-const tooLarge = new Map();
+export const storedText = draftOf;
 
-export const storedText = (key) =>
-  tooLarge.get(key) ?? sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? "";
-
-export const storedKeys = () => [
-  ...tooLarge.keys(),
-  ...Object.keys(sessionStorage),
-  ...Object.keys(localStorage),
-];
-
-export function storeText(key, text) {
-  if (localStorage.getItem(key) === storedText(key)) localStorage.removeItem(key);
-  sessionStorage.removeItem(key);
-  tooLarge.delete(key);
-  if (!text) return;
-  try {
-    sessionStorage.setItem(key, text);
-    localStorage.setItem(key, text);
-  } catch {
-    tooLarge.set(key, text);
-  }
-}
+export const storeText = keepDraft;
 
 export function useStored(key) {
-  const [text, setText] = useState(() => storedText(key));
-  return [text, (next) => (setText(next), storeText(key, next))];
+  const read = () => storedText(key);
+  useEffect(() => void adoptDrafts((name) => name === key), [key]);
+  return [useSyncExternalStore(watchDrafts, read, read), (next) => storeText(key, next)];
 }
 
 /** The same for any value. `null` removes it. */
@@ -37,4 +19,13 @@ export function useStoredValue(key) {
     JSON.parse(text || "null"),
     (value) => store(value === null ? "" : JSON.stringify(value)),
   ];
+}
+
+/** What follows `prefix` in the keys that begin with it. */
+export function useStoredKeys(prefix) {
+  const matches = (key) => key.startsWith(prefix);
+  const read = () => JSON.stringify(draftNames().filter(matches).sort());
+  useEffect(() => void adoptDrafts(matches), [prefix]);
+  const keys = JSON.parse(useSyncExternalStore(watchDrafts, read, read));
+  return keys.map((key) => key.slice(prefix.length));
 }

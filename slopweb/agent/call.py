@@ -15,6 +15,7 @@ from slopweb.providers.items import (
     unrepeated,
 )
 from slopweb.providers.model import Model, Traffic
+from slopweb.providers.written_calls import before_any_call
 from slopweb.store.tables import now_ms
 from slopweb.trajectory import events as e
 from slopweb.trajectory.inline import InlineParser
@@ -36,12 +37,14 @@ class Call:
         self._shown_thinking = RedactedStream(journal.redactor)
         self._shown_text = RedactedStream(journal.redactor)
         self._arguments = ""
+        self._tools: list[str] = []
         self._has_thought = False
         self._is_answering = False
         self._first_text_at: int | None = None
 
     async def make(self, request: Request) -> Reply:
         journal, endpoint = self._journal, self._model.endpoint
+        self._tools = [tool.name for tool in request.tools]
         started = now_ms()
         begun = e.CallStarted(call_index=self._index, model=endpoint.model, purpose=self._purpose)
         await journal.record(begun, at_ms=started)
@@ -65,7 +68,8 @@ class Call:
         said = {"text": reply.text, "usage": reply.usage, "tools": reply.tools}
         await self._comms.end(reply.raw, thinking=thinking, cut_off=reply.cut_off, **said)
         completed = e.CallCompleted(diagnostics=diagnostics, cut_off=bool(reply.cut_off), **said)
-        entries = reply.entries(endpoint.origin_of_reply(request), self._index)
+        # A refusal on the way may have changed the endpoint, and with it what was signed.
+        entries = reply.entries(self._model.endpoint.origin_of_reply(request), self._index)
         await journal.record(
             completed, entries=entries if self._purpose == "turn" else [], at_ms=ended
         )
@@ -114,7 +118,7 @@ class Call:
         thoughts = unrepeated(thoughts, self._reasoning[0])
         thinking = "\n\n".join(filter(None, [*self._reasoning, *thoughts]))
         self._shown_thinking = self._shown_thinking.catch_up(thinking)
-        self._shown_text = self._shown_text.catch_up(answer)
+        self._shown_text = self._shown_text.catch_up(before_any_call(answer, self._tools))
         path = _PATH_ARGUMENT.search(self._arguments, 0, _PATH_SEARCHED)
         return e.Draft(
             turn_id=self._journal.lease.turn_id,

@@ -40,7 +40,7 @@ class CommsRecorder:
         try:
             yield
         except ProviderError as error:
-            await self.end(error.body, error=error.cause, **so_far())
+            await self.end(error.body, error=error.cause, usage=error.usage, **so_far())
             raise
         except asyncio.CancelledError:
             await self.end(None, stopped=True, **so_far())

@@ -20,6 +20,15 @@ SYSTEM_PROMPT = files("slopweb.agent").joinpath("system_prompt.md").read_text(en
 SUMMARY_PROMPT = files("slopweb.agent").joinpath("summary_prompt.md").read_text(encoding="utf-8")
 
 _SHORTEST_BATCH = 2000
+_MOST_BAD_CALLS = 3
+"""In a row. The model is told what was wrong with each but the last, which ends the turn."""
+_CALL_AGAIN = "Make the call again as a real tool call, with arguments that fit the tool's schema."
+_UNRUN = {
+    "unreadable": "You wrote a tool call into your text or your reasoning, where it could not be "
+    f"read, so nothing was run. {_CALL_AGAIN}",
+    "doubtful": "Your text has a tool call in it, which was not run. If you meant to make it, make "
+    "it as a real tool call. If you only quoted it, say so in one short sentence.",
+}
 
 
 class Conversation:
@@ -30,18 +39,38 @@ class Conversation:
         self._model = model
         self._tools = tuple(map(tools.spec, offered))
         self._call_indexes = itertools.count(calls_made + 1)
+        self._bad_calls = 0
 
     async def ask(self) -> Reply:
         request = await self._request()
         while await self._is_nearly_full(request) and await self._make_room(request):
             request = await self._request()
+        self._bad_calls = 0
         while True:
             try:
-                return await self._call(request)
+                reply = await self._call(request)
             except ProviderError as error:
                 if not await self._mend(request, error):
                     raise
+            else:
+                if not await self._ask_for_a_real_call(reply):
+                    return reply
             request = await self._request()
+
+    async def _ask_for_a_real_call(self, reply: Reply) -> bool:
+        """Returns whether the reply has only a call that was not run, and is to be asked again."""
+        if reply.unrun_call is None or reply.calls or reply.cut_off:
+            return False
+        self._bad_calls += 1
+        if reply.unrun_call == "doubtful" and self._bad_calls > 1:
+            return False
+        if self._bad_calls >= _MOST_BAD_CALLS:
+            raise ProviderError(
+                "The model keeps writing its tool calls as text that cannot be read.",
+                "Choose another model, or turn on the server's tool-call parser for this one.",
+            )
+        await self._journal.note(_UNRUN[reply.unrun_call])
+        return True
 
     async def _request(self) -> Request:
         journal = self._journal
@@ -67,7 +96,7 @@ class Conversation:
         )
 
     async def _mend(self, request: Request, error: ProviderError) -> bool:
-        """Each remedy takes something out of the request, so none can be tried for ever."""
+        """Each remedy is counted or shortens the request, so none goes on for ever."""
         journal, sent = self._journal, await self._sent(request)
         if error.fault in ("text_only", "images", "size") and request.images:
             await self._leave_images_out(request, sent, error)
@@ -76,6 +105,10 @@ class Conversation:
         elif error.fault == "reasoning" and any(entry.raw for entry in sent):
             await self._mark("reasoning_refused", len(request.transcript))
             await abandon(journal, f"{error.cause}\n\nEarlier reasoning is now left out for it.")
+        elif error.fault == "bad_call" and self._bad_calls + 1 < _MOST_BAD_CALLS:
+            self._bad_calls += 1
+            await abandon(journal, error.cause)
+            await journal.note(journal.redactor.text(_about_bad_call(error)))
         else:
             return False
         return True
@@ -143,3 +176,15 @@ class Conversation:
                 )
             summary, record = reply.text, record[batch:]
         return summary
+
+
+def _about_bad_call(error: ProviderError) -> str:
+    written = error.failed_generation
+    quoted = f"{written[:500]} […] {written[-500:]}" if len(written) > 1000 else written
+    return "\n".join(
+        [
+            f"Your last reply was dropped, as its tool call could not be read. {error.cause}",
+            *([f"You wrote: {quoted}"] if quoted else []),
+            f"{_CALL_AGAIN} If it was long, split the work into smaller files.",
+        ]
+    )

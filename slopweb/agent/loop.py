@@ -11,10 +11,11 @@ from slopweb.agent.setbacks import Setbacks
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.dependencies import MANIFEST
+from slopweb.providers import finish_reasons
+from slopweb.providers.items import Reply
 from slopweb.providers.model import Model
 from slopweb.providers.painter import Painter
-
-_DECLINED = ("content_filter", "refusal")
+from slopweb.trajectory.continuation import last_words
 
 
 @dataclass(frozen=True)
@@ -49,19 +50,17 @@ async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -
             await hands.build()
         setbacks.note(steps, await journal.problems())
 
-        if reply.cut_off in _DECLINED:
+        if finish_reasons.meaning(reply.cut_off) == "declined":
             raise SlopwebError(
                 f"The provider declined to finish the reply ({reply.cut_off})."
                 "\n\nPut the request another way, or choose another model."
             )
         if reply.cut_off:
-            await journal.note(
-                f"Your reply was cut off ({reply.cut_off}), and any unfinished call was not run. "
-                "Carry on in smaller steps, with shorter files."
-            )
+            await journal.note(_about_cut_off(reply))
             if was_cut_off or not reply.tools:
                 raise SlopwebError(
-                    "The model's reply was cut off at its length limit.\n\nRetry to let it go on."
+                    "The model's reply was cut off at its length limit.\n\nRetry to let it go on. "
+                    "If it keeps happening, raise the model's output limit in Settings."
                 )
         elif not reply.calls:
             return await _require_success(journal, reply.text)
@@ -69,6 +68,14 @@ async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -
     raise SlopwebError(
         f"The turn reached its limit of {max_steps} steps.\n\nIts work is kept. Retry to go on."
     )
+
+
+def _about_cut_off(reply: Reply) -> str:
+    if reply.tools or not reply.text:
+        advice = "Any unfinished call was not run. Carry on in smaller steps, with shorter files."
+    else:
+        advice = f"To go on with it, begin with its last words again: {last_words(reply.text)}"
+    return f"Your reply was cut off ({reply.cut_off}). {advice}"
 
 
 async def _require_success(journal: Journal, answer: str) -> None:

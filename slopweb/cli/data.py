@@ -36,8 +36,14 @@ def restore(path: Path) -> None:
     settings = load_settings()
     with closing(database_of(settings)) as db:
         key = db.vault.read(vault.SIGN_IN_KEY) if db.is_set_up() else None
-        kept = backups.restore(db, path, settings.home)
-        terminal.say(f"Restored {path}. Accounts and links are as they were then, too.")
+        kept, report = backups.restore_with_report(db, path, settings.home)
+        terminal.say(f"Restored {path}.")
+        for heading, grants in (
+            ("These were revoked since, and stay so:", report.kept_revoked),
+            ("These are live again. Revoke any that should not be:", report.live_again),
+        ):
+            if grants:
+                terminal.say("\n  ".join([heading, *grants]))
         if kept:
             terminal.say(f"What it replaced is in {kept}.")
         if key != db.vault.read(vault.SIGN_IN_KEY) or (kept and kept.is_dir()):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from slopweb.providers import failures
+from slopweb.providers import failures, finish_reasons
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.items import (
     ArgumentsDelta,
@@ -33,7 +33,6 @@ from slopweb.trajectory.transcript import Entry, ToolCall
 
 REPLY_KEY = "content"
 
-_CUT_OFF = ("max_tokens", "model_context_window_exceeded", "refusal")
 _DELTA_FIELDS = ("thinking", "signature", "text", "partial_json")
 
 
@@ -48,6 +47,7 @@ def request_body(endpoint: Endpoint, request: Request) -> Json:
     ]
     tools = [
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+        | endpoint.dialect.tool_options
         for tool in request.tools
     ]
     return {
@@ -89,13 +89,12 @@ def read_reply(endpoint: Endpoint, message: Json, inputs: dict[int, str] | None 
     blocks = objects(message.get("content"))
     items = [_item(block, (inputs or {}).get(place)) for place, block in enumerate(blocks)]
 
-    reason = message.get("stop_reason")
-    if reason in _CUT_OFF and items:
+    counts = _usage(message.get("usage"))
+    cut_off = finish_reasons.early_end(message.get("stop_reason"), message, counts)
+    if cut_off and items:
         # A plain reply's input is a valid object even when the limit fell inside it.
         items[-1] = items[-1].cut_short()
-    return Reply(
-        items, _usage(message.get("usage")), reason if reason in _CUT_OFF else None, message
-    )
+    return Reply(items, counts, cut_off, message)
 
 
 def _item(block: Json, written_input: str | None) -> OutputItem:

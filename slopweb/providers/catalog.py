@@ -105,9 +105,8 @@ class Catalog:
         where = "The base_url in models.json"
         preset, url, api = locate(model.base_url, where, PRESETS[model.preset], model.protocol)
         context = model.context_tokens or preset.context_tokens
-        return self._with_key(
-            Endpoint(preset, url, model.model, model.key, api, model.effort, context)
-        )
+        endpoint = Endpoint(preset, url, model.model, model.key, api, model.effort, context)
+        return self._with_key(replace(endpoint, max_output_tokens=model.max_output_tokens))
 
     def _environment(self, others: list[Endpoint]) -> Endpoint | None:
         """The variables win: each one that is set replaces that part of the default model."""
@@ -116,7 +115,9 @@ class Catalog:
             preset, url, api = locate(s.base_url, _VARIABLES.url, api=s.protocol)
             endpoint = Endpoint(preset, url, preset.model, "", api, "", preset.context_tokens)
             endpoint = self._with_key(replace(endpoint, places=_VARIABLES))
-        elif others and any((s.model, s.api_key, s.protocol, s.effort, s.context_tokens)):
+        elif others and any(
+            (s.model, s.api_key, s.protocol, s.effort, s.context_tokens, s.max_output_tokens)
+        ):
             able = [e for e in others if s.protocol in (None, *e.preset.protocols)]
             if not able:
                 raise SlopwebError(f"SLOPWEB_PROTOCOL is {s.protocol}, which no model here speaks.")
@@ -138,6 +139,7 @@ class Catalog:
             endpoint,
             effort=(s.effort or endpoint.effort).strip(),
             context_tokens=s.context_tokens or endpoint.context_tokens,
+            max_output_tokens=s.max_output_tokens or endpoint.max_output_tokens,
         )
 
     def _with_key(self, endpoint: Endpoint) -> Endpoint:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from slopweb.providers import failures
+from slopweb.providers import failures, finish_reasons
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.items import OutputItem, Reply, Request, paragraphs
 from slopweb.providers.payloads import (
@@ -29,8 +29,10 @@ DETAIL_TEXTS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 """The readable kinds of `reasoning_details`, and the field that each has its text in."""
 SIGNATURES = ("extra_content", "thought_signature")
 
-_CUT_OFF = ("length", "model_length", "content_filter")
-_FAILED = ("error", "insufficient_system_resource")
+_CACHED = (
+    *("prompt_tokens_details.cached_tokens", "prompt_token_details.cached_tokens"),
+    *("prompt_cache_hit_tokens", "num_cached_tokens", "cached_tokens"),
+)
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 _BRIDGE = {"role": "assistant", "content": "I have the results."}
 
@@ -105,21 +107,23 @@ def read_reply(endpoint: Endpoint, response: Json, thought: str | None = None) -
     reason = choice.get("finish_reason")
     if response.get("error") or choice.get("error"):
         raise failures.reported(endpoint, response if response.get("error") else choice)
-    if reason in _FAILED:
-        raise failures.broke_off()
+    # OpenRouter has only "error" or even "stop" for it, beside the upstream's own word.
+    if finish_reasons.meaning(native := choice.get("native_finish_reason")) == "bad_call":
+        reason = native
 
-    message = choice["message"] if isinstance(choice.get("message"), dict) else {}
-    items = list(_items(message, thought))
-    if reason in _CUT_OFF and not is_whole(items[-1].call):
-        items[-1] = items[-1].cut_short()
     counts = usage(
         response.get("usage") or dig(response, "x_groq", "usage"),
         input=["prompt_tokens"],
-        cached=["prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens"],
+        cached=_CACHED,
         output=["completion_tokens"],
-        reasoning=["completion_tokens_details.reasoning_tokens"],
+        reasoning=["completion_tokens_details.reasoning_tokens", "reasoning_tokens"],
     )
-    return Reply(items, counts, reason if reason in _CUT_OFF else None, response)
+    cut_off = finish_reasons.early_end(reason, response, counts)
+    message = choice["message"] if isinstance(choice.get("message"), dict) else {}
+    items = list(_items(message, thought))
+    if cut_off and not is_whole(items[-1].call):
+        items[-1] = items[-1].cut_short()
+    return Reply(items, counts, cut_off, response)
 
 
 def _items(message: Json, thought: str | None) -> Iterator[OutputItem]:

@@ -19,6 +19,7 @@ from slopweb.providers.items import (
 from slopweb.providers.payloads import Json, dig, objects, parse, string
 
 DONE = "[DONE]"
+_ENDINGS = ("finish_reason", "native_finish_reason", "error")
 
 
 @dataclass
@@ -64,7 +65,7 @@ class StreamReader:
             raise failures.reported(self._endpoint, event)
         self._response.fill(event, but=("choices", "object"))
         for choice in objects(event.get("choices"))[:1]:
-            self._choice.fill({name: choice.get(name) for name in ("finish_reason", "error")})
+            self._choice.fill({name: choice.get(name) for name in _ENDINGS})
             if isinstance(delta := choice.get("delta"), dict):
                 self._message.fill({name: delta[name] for name in chat.SIGNATURES if name in delta})
                 yield from self._read_reasoning(delta)
@@ -133,6 +134,8 @@ class StreamReader:
         last = self._calls[-1] if self._calls else None
         call = self._call_at.get(index) if isinstance(index, int) else last
         if call is None or _begins_another(call, fragment.get("id"), name, piece):
+            # A call that repeats the one before's name and id may be told from it only now.
+            name = name or (call.fields["name"] if call else "")
             call = _Growing()
             self._calls.append(call)
         if isinstance(index, int):
@@ -168,12 +171,13 @@ class StreamReader:
 
 
 def _begins_another(call: _Growing, call_id: Any, name: str, arguments: str) -> bool:
-    """An index cannot be trusted to differ, and Gemini's ids can all be empty."""
-    if call_id and call.fields.get("id"):
-        return bool(call_id != call.fields["id"])
+    """Neither an index nor an id can be trusted to differ, and Gemini's ids can all be empty."""
+    if call_id and call.fields.get("id") not in (None, "", call_id):
+        return True
     if name and call.fields.get("name") not in ("", name):
         return True
-    return bool(name) and arguments.startswith("{") and isinstance(parse(call.text), dict)
+    opens_arguments = arguments.startswith("{")
+    return opens_arguments and call.text.endswith("}") and isinstance(parse(call.text), dict)
 
 
 def _whole_detail(detail: _Growing) -> Json:

@@ -54,10 +54,16 @@ class Endpoint:
     places: Places = Places()  # noqa: RUF009
     learnt: tuple[Rule, ...] = ()
     """What the provider's own refusals have taught."""
+    max_output_tokens: int | None = None
+    """The user's output limit, in place of the preset's."""
 
     @functools.cached_property
     def dialect(self) -> Rule:
-        return self.preset.dialect(self.protocol, self.model, self.learnt)
+        limit = self.preset.dialect(self.protocol, self.model).limit
+        if limit and self.context_tokens:
+            limit = min(limit, self.context_tokens // 2)
+        chosen = Rule(limit=self.max_output_tokens or limit)
+        return self.preset.dialect(self.protocol, self.model, (chosen, *self.learnt))
 
     @property
     def api(self) -> Api:
@@ -81,7 +87,8 @@ class Endpoint:
         if self.protocol != "anthropic":
             return self.origin
         summary = latest_summary(request.transcript)
-        start = [request.instructions, list(map(vars, request.tools)), summary and summary.covers]
+        tools = [vars(tool) | self.dialect.tool_options for tool in request.tools]
+        start = [request.instructions, tools, summary and summary.covers]
         digest = hashlib.sha256(json.dumps(start).encode()).hexdigest()
         return replace(self.origin, binding=digest[:12])
 
@@ -117,6 +124,11 @@ class Endpoint:
                 _set_path(body, path, value)
             elif cache_key:
                 _set_path(body, path, cache_key)
+        if dialect.limit:
+            body[dialect.limit_field] = dialect.limit
+            # Claude's budget for thinking must be below the limit, and is never below 1,024.
+            if (thinking := body.get("thinking", {})).get("budget_tokens", 0) > dialect.limit // 2:
+                body["thinking"] = thinking | {"budget_tokens": max(1024, dialect.limit // 2)}
         return body
 
 

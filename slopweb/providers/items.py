@@ -36,6 +36,8 @@ class OutputItem:
     thinking_text: str = ""
     """For display only. It never enters the transcript, and so never a request."""
     call: ToolCall | None = None
+    written: str = ""
+    """For a call that came in a message's text: that part of the text."""
 
     def cut_short(self) -> "OutputItem":
         return replace(self, status="incomplete")
@@ -48,6 +50,7 @@ class OutputItem:
             origin=origin,
             call_index=call_index,
             call=self.call,
+            written=self.written,
             cut_off=self.status == "incomplete",
         )
 
@@ -60,6 +63,8 @@ class Reply:
     """The provider's reason for ending the reply early, if it did."""
     raw: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """The response as it came or, of a stream, as it would have come in one piece."""
+    unrun_call: Literal["unreadable", "doubtful"] | None = None
+    """Set if its text has a call that cannot be run, or that may be only a quotation."""
 
     def with_inline_thinking(self) -> "Reply":
         """Move thinking out of each message's text. Its `raw` keeps the tags, for replay."""

@@ -3,6 +3,7 @@
 import re
 
 from slopweb.providers.failures import ProviderError
+from slopweb.providers.output_limits import lowered
 from slopweb.providers.presets import Quirk, Rule
 
 _TELLTALES: dict[Quirk, str] = {
@@ -14,8 +15,7 @@ _TELLTALES: dict[Quirk, str] = {
 }
 """A quirky provider can be behind any address. Its refusal gives it away."""
 _OBJECTION = r"un(known|recogni|supported|expected)|not (support|permit|allow|enabled|avail)|verif"
-_TOO_MANY_TOKENS = r"max_tokens(?:.{0,40}(?: > |too large|at most|less than|range))"
-_FEWEST_TOKENS = 2000
+_OTHER_LIMIT_FIELD = "max_completion_tokens"
 
 
 def lesson(dialect: Rule, error: ProviderError) -> Rule | None:
@@ -24,14 +24,21 @@ def lesson(dialect: Rule, error: ProviderError) -> Rule | None:
     def says(pattern: str) -> bool:
         return re.search(pattern, error.cause, re.IGNORECASE) is not None
 
+    if error.fault == "bad_call":
+        return None  # It quotes the model, whose words teach nothing.
     for quirk, telltale in _TELLTALES.items():
         if quirk not in dialect.quirks and says(telltale):
             return Rule(quirks={quirk})
-    if (limit := dialect.options.get("max_tokens", 0)) > _FEWEST_TOKENS and says(_TOO_MANY_TOKENS):
-        return Rule(options={"max_tokens": limit // 2})
+    if dialect.limit and (lower := lowered(dialect.limit, error.cause)):
+        return Rule(limit=lower.tokens, is_for_one_call=lower.is_for_this_prompt)
+    if dialect.limit_field == "max_tokens" and says(rf"use .?{_OTHER_LIMIT_FIELD}"):
+        return Rule(limit_field=_OTHER_LIMIT_FIELD)
 
     objected = error.fault == "request" and says(_OBJECTION)
     named = {error.param, *re.findall(r"[\w.]*\w", error.cause if objected else "")}
-    optional = dialect.options.keys() - {"max_tokens"}
-    unwanted = {path for path in optional if named & {path, *path.split(".")}}
-    return Rule(without=unwanted) if unwanted else None
+    unwanted = {path for path in dialect.options if named & {path, *path.split(".")}}
+    unwanted |= {name for name in dialect.tool_options if says(name)}
+    if unwanted:
+        return Rule(without=unwanted)
+    refuses_limit = objected and dialect.limit and dialect.limit_field in named
+    return Rule(limit=None) if refuses_limit else None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import httpx
 from httpx_sse import EventSource
 
-from slopweb.providers import anthropic, chat, chat_stream, failures, responses
+from slopweb.providers import anthropic, chat, chat_stream, failures, responses, written_calls
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.http import Connection, read_json
@@ -80,6 +80,9 @@ class Model:
     async def call(self, request: Request, listen: Listener = _ignore) -> Reply:
         """Return the whole reply or raise `ProviderError`. `listen` hears it as it streams."""
         has_begun = False
+        if any(rule.is_for_one_call for rule in self.endpoint.learnt):
+            lasting = tuple(rule for rule in self.endpoint.learnt if not rule.is_for_one_call)
+            self.endpoint = replace(self.endpoint, learnt=lasting)
 
         async def hear(heard: Delta | Traffic) -> None:
             nonlocal has_begun
@@ -91,7 +94,7 @@ class Model:
             await listen(Sent(body))
             try:
                 reply = await self._post(body, hear)
-                return await asyncio.to_thread(reply.with_inline_thinking)
+                return await asyncio.to_thread(written_calls.read_text, reply, request.tools)
             except ProviderError as error:
                 if has_begun or (rule := lesson(self.endpoint.dialect, error)) is None:
                     raise

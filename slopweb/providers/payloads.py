@@ -47,7 +47,15 @@ def count(value: Any, paths: Sequence[str]) -> int:
 
 
 def usage(counts: Any, **paths: Sequence[str]) -> Usage:
-    return Usage(**{name: count(counts, places) for name, places in paths.items()})
+    """Gemini and xAI leave reasoning out of the output, but it is in the total and on the bill."""
+    found = {name: count(counts, places) for name, places in paths.items()}
+    if found.get("input") and "reasoning" in found:
+        unlisted = max(0, count(counts, ["total_tokens"]) - found["input"] - found["output"])
+        found["output"] += unlisted
+        found["reasoning"] = found["reasoning"] or unlisted
+    if "reasoning" in found:
+        found["output"] = max(found["output"], found["reasoning"])
+    return Usage(**found)
 
 
 def tool_call(call_id: Any, name: Any, arguments: Any) -> ToolCall:

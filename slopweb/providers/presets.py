@@ -33,22 +33,27 @@ class Rule(_Data):
     headers: dict[str, str] = {"Authorization": "Bearer {key}"}
     options: dict[str, Any] = {}
     """More fields of the request, by dotted path."""
+    tool_options: dict[str, Any] = {}
+    """More fields of each tool."""
     without: frozenset[str] = frozenset()
+    limit_field: str = ""
+    limit: int | None = None
+    """The output limit, and the field that it is sent in."""
     effort_field: str = ""
     with_effort: dict[str, Any] = {}
     without_effort: dict[str, Any] = {}
     """Options that depend on whether the user has chosen an effort."""
     quirks: frozenset[Quirk] = frozenset()
+    is_for_one_call: bool = False
+    """Set on a rule that was learnt from a refusal, and depends on the size of that request."""
 
     def then(self, later: "Rule") -> "Rule":
         """Options and quirks add up. Anything else is as the later rule has it."""
-        options = {
-            k: v for k, v in (self.options | later.options).items() if k not in later.without
-        }
         stated = {name: getattr(later, name) for name in later.model_fields_set}
-        return self.model_copy(
-            update={**stated, "options": options, "quirks": self.quirks | later.quirks}
-        )
+        for name in ("options", "tool_options"):
+            both = getattr(self, name) | getattr(later, name)
+            stated[name] = {path: one for path, one in both.items() if path not in later.without}
+        return self.model_copy(update={**stated, "quirks": self.quirks | later.quirks})
 
 
 class Preset(_Data):

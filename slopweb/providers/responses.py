@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from slopweb.providers import failures
+from slopweb.providers import failures, finish_reasons
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.items import (
     ArgumentsDelta,
@@ -98,21 +98,21 @@ def read_reply(endpoint: Endpoint, response: Json, output: list[Json] | None = N
     raws = objects(response.get("output")) if output is None else output
     items = list(map(read_item, raws))
 
-    cut_off = None
-    if response.get("status") == "incomplete":
-        cut_off = str(dig(response, "incomplete_details", "reason") or "max_output_tokens")
-        # Not every server marks the item that the limit fell in.
-        if items and not is_whole(items[-1].call):
-            items[-1] = items[-1].cut_short()
-    elif any(item.call and item.status == "incomplete" for item in items):
-        cut_off = "max_output_tokens"
     counts = usage(
         response.get("usage"),
         input=["input_tokens"],
         cached=["input_tokens_details.cached_tokens"],
         output=["output_tokens"],
-        reasoning=["output_tokens_details.reasoning_tokens"],
+        reasoning=["output_tokens_details.reasoning_tokens", "reasoning_tokens"],
     )
+    if (reason := response.get("status")) == "incomplete":
+        reason = dig(response, "incomplete_details", "reason") or "max_output_tokens"
+    if cut_off := finish_reasons.early_end(reason, response, counts):
+        # Not every server marks the item that the limit fell in.
+        if items and not is_whole(items[-1].call):
+            items[-1] = items[-1].cut_short()
+    elif any(item.call and item.status == "incomplete" for item in items):
+        cut_off = "max_output_tokens"
     return Reply(items, counts, cut_off, {**response, "output": raws})
 
 

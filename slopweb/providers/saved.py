@@ -25,6 +25,7 @@ class SavedModel(BaseModel, frozen=True):
     key: str = Field("", repr=False)
     effort: str = ""
     context_tokens: int | None = Field(None, ge=SMALLEST_CONTEXT)
+    max_output_tokens: int | None = Field(None, ge=1)
     id: str = Field(default_factory=_lasting_id)
 
     @field_validator("preset")

@@ -10,10 +10,14 @@ from slopweb.preview import dependencies, starter
 from slopweb.store import branches, files, log, versions
 from slopweb.store.tables import Project, TurnRow
 from slopweb.trajectory.events import Mode
+from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.replay import NOT_RUN
-from slopweb.trajectory.transcript import Entry, calls_owed
+from slopweb.trajectory.transcript import Entry, Origin, calls_owed
+from slopweb.trajectory.turn import Turn
 
 _MOST_PATHS = 40
+_AS_SHOWN = Origin("shown", "", "")
+"""It is the origin of no model, so the text goes to each as plain words."""
 _INSTRUCTIONS = (
     "[slopweb] The user's standing instructions for this project, which replace any earlier ones. "
     "Follow them in every turn:\n\n{}"
@@ -33,7 +37,8 @@ def for_new_turn(session: Session, project: Project, mode: Mode) -> list[Entry]:
     head = project.head_turn_id
     was_planning = head and branches.prompt_of(session, project.id, head).mode == "plan"
     switch = [note("Plan mode is over.")] if was_planning and mode == "build" else []
-    return [*_instructions(session, project), *_changes(session, project), *report, *switch]
+    news = [*_instructions(session, project), *_changes(session, project), *report, *switch]
+    return [*_interrupted_reply(session, head), *news]
 
 
 def for_retry(session: Session, project: Project) -> list[Entry]:
@@ -42,6 +47,20 @@ def for_retry(session: Session, project: Project) -> list[Entry]:
     owed = calls_owed(log.transcript(session, project.id)) if changes else []
     not_run = [Entry(type="tool_result", text=NOT_RUN, call_id=call.id) for call in owed]
     return [*not_run, *changes, *_instructions(session, project)]
+
+
+def _interrupted_reply(session: Session, turn_id: str | None) -> list[Entry]:
+    """The user has read it and may refer to it, but it never became an item of the transcript."""
+    if turn_id is None or session.get_one(TurnRow, turn_id).status == "completed":
+        return []
+    turn = reduce(Turn(id=turn_id), log.events_of(session, [turn_id]))
+    if not turn.interrupted_text:
+        return []
+    cause = "the user pressed Stop" if turn.status == "stopped" else "the turn failed"
+    return [
+        Entry(type="message", text=turn.interrupted_text, origin=_AS_SHOWN),
+        note(f"Your reply was interrupted there, as {cause}. The user saw that much of it."),
+    ]
 
 
 def _instructions(session: Session, project: Project) -> list[Entry]:

@@ -8,15 +8,17 @@ from sqlmodel import Session
 from slopweb.errors import SlopwebError
 from slopweb.runs import attachments
 from slopweb.runs.attachments import Upload
-from slopweb.store import files
+from slopweb.store import pointers
 from slopweb.store.tables import Project
 from slopweb.trajectory.events import Mode, Pointer, TurnStarted
+from slopweb.trajectory.redaction import MASK
 from slopweb.trajectory.transcript import Entry
 
 MAX_PROMPT = 100_000
 MAX_POINTERS = 8
 
 BUILD_THE_PLAN = "Build this plan."
+_NOTE_START = "\n\n[slopweb] "
 _PLAN = (
     "[slopweb] Plan mode, for this message only: no tool can change the app. Read what you need, "
     "then answer with a short, concrete plan in plain words. The user can then have it built."
@@ -56,7 +58,7 @@ def compose(
     attached = attachments.attach(session, account_id, project.id, message.uploads)
     notes = [
         attached.note,
-        *(_pointed_at(session, project.id, pointer) for pointer in message.pointers),
+        *(pointers.note(session, project.id, pointer) for pointer in message.pointers),
         _PLAN if message.mode == "plan" else "",
     ]
     words = "\n\n".join(filter(None, [text, *notes]))
@@ -70,12 +72,12 @@ def compose(
     return shown, Entry(type="prompt", text=words, attachments=attached.copies)
 
 
-def _pointed_at(session: Session, project_id: str, pointer: Pointer) -> str:
-    """The app itself named the place, so it is believed only if the app has such a line."""
-    reads = f" that reads {pointer.text!r}" if pointer.text else ""
-    note = f"[slopweb] The user points at a {pointer.tag!r} element{reads}"
-    lines = (files.read(session, project_id, pointer.file) or b"").splitlines()
-    if not 0 < pointer.line <= len(lines):
-        return f"{note}."
-    source = lines[pointer.line - 1].decode(errors="replace").strip()[:300]
-    return f"{note}. It is made at {pointer.file}:{pointer.line}:\n    {source}"
+def as_typed(shown: TurnStarted, entry: Entry, account_id: str, project: Project) -> str:
+    """Returns a prompt's text: whole for its author, and redacted for anyone else.
+
+    Only the model's copy is whole. It has slopweb's notes after the user's words.
+    """
+    if MASK not in shown.prompt or account_id != (shown.author or project.owner_id):
+        return shown.prompt
+    typed = entry.text.split(_NOTE_START)[: shown.prompt.count(_NOTE_START) + 1]
+    return _NOTE_START.join(typed)

@@ -11,6 +11,7 @@ import httpx
 
 from slopweb.agent import tools
 from slopweb.agent.loop import Crew
+from slopweb.amounts import read_tokens
 from slopweb.errors import SlopwebError
 from slopweb.images import MAX_GENERATED_BYTES, ImageError, read_picture
 from slopweb.providers import saved
@@ -48,6 +49,7 @@ class ModelForm:
     model: str = ""
     effort: str = ""
     context_tokens: str = ""
+    max_output_tokens: str = ""
 
     def checked(self) -> SavedModel:
         if any(len(text) > _LONGEST_FIELD for text in vars(self).values()):
@@ -58,15 +60,11 @@ class ModelForm:
             raise SlopwebError("The model's name holds a character that no name has.")
         if _CREDENTIAL_IN_URL.search(self.base_url):
             raise SlopwebError("The address holds a key or a password. Put that in the key field.")
-        size = re.sub(r"(?<=\d)[kK]$", "000", re.sub(r"[\s,._]", "", self.context_tokens))
-        if size.isdecimal() and int(size) < SMALLEST_CONTEXT:
+        size = _tokens(self.context_tokens, "The context size")
+        if size is not None and size < SMALLEST_CONTEXT:
             raise SlopwebError(
-                f"{int(size):,} tokens is too small a context: slopweb needs {SMALLEST_CONTEXT:,}."
+                f"{size:,} tokens is too small a context: slopweb needs {SMALLEST_CONTEXT:,}."
                 "\n\nLoad the model with a larger one."
-            )
-        if size and not (size.isdecimal() and int(size) < 10**9):
-            raise SlopwebError(
-                f"The context size is a number of tokens, from {SMALLEST_CONTEXT:,}."
             )
         place = locate(self.base_url, "The base URL", PRESETS[self.preset], self.protocol)
         # A pasted path says more than a list that was left as it came.
@@ -80,8 +78,16 @@ class ModelForm:
             model=self.model.strip(),
             key=checked_key(self.key, "The key"),
             effort=self.effort,
-            context_tokens=int(size) if size else None,
+            context_tokens=size,
+            max_output_tokens=_tokens(self.max_output_tokens, "The output limit"),
         )
+
+
+def _tokens(typed: str, name: str) -> int | None:
+    with suppress(ValueError):
+        if (tokens := read_tokens(typed)) is None or 0 < tokens < 10**9:
+            return tokens
+    raise SlopwebError(f"{name} is a number of tokens, such as 32,000 or 32k.")
 
 
 class _HeardError(Exception):
@@ -129,6 +135,11 @@ class Models:
         def change(file: Saved) -> None:
             twins = [m for m in file.models if m.id == model.id or _is_twin(m, model)]
             old = file.find(form.id)
+            if old and len(twins) > 1:
+                raise SlopwebError(
+                    f"{model.model or 'An image model'} is already set up with these settings. "
+                    "Edit that entry, or remove it first."
+                )
             place = file.models.index(old) if old else 0
             file.models = [
                 # A key that is replaced is replaced wherever it was used.

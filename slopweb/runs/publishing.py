@@ -37,19 +37,23 @@ class Publishing:
         return await self._db.read(read)
 
     async def publish(self, account_id: str, project_id: str, number: int) -> None:
-        """A version that was published before comes back as it was, without a build."""
+        """A version that was published before comes back as it was, without a build.
+
+        If Unpublish or another Publish is pressed during the build, that has the last word.
+        """
 
         def unbuilt(session: Session) -> dict[str, bytes] | None:
-            access.require(session, account_id, project_id, Role.OWNER)
             manifest = versions.get(session, project_id, number).manifest
             is_built = session.get(Release, (project_id, number))
             return None if is_built else files.contents(session, manifest)
 
+        request = await self._db.write(_next_request, account_id, project_id)
         app = await self._db.read(unbuilt)
         built = await self._build(app, number) if app is not None else {}
 
         def go_live(session: Session) -> None:
-            access.require(session, account_id, project_id, Role.OWNER)
+            if access.project(session, account_id, project_id, Role.OWNER).site_requests != request:
+                return
             if app is not None:
                 sites.add_release(session, project_id, number, built, slug(title_of(app)))
             sites.go_live(session, project_id, number)
@@ -57,8 +61,11 @@ class Publishing:
         await self._db.write(go_live)
 
     async def unpublish(self, account_id: str, project_id: str) -> None:
-        await self._db.read(access.require, account_id, project_id, Role.OWNER)
-        await self._db.write(sites.go_live, project_id, None)
+        def unpublish(session: Session) -> None:
+            _next_request(session, account_id, project_id)
+            sites.go_live(session, project_id, None)
+
+        await self._db.write(unpublish)
 
     async def _build(self, app: Mapping[str, bytes], number: int) -> dict[str, bytes]:
         # Only the preview's build knows the exports of React, and so whether an import is real.
@@ -71,6 +78,12 @@ class Publishing:
                 f"{Problem(**vars(built[0])).headline}"
             )
         return await asyncio.to_thread(_contents, built)
+
+
+def _next_request(session: Session, account_id: str, project_id: str) -> int:
+    project = access.project(session, account_id, project_id, Role.OWNER)
+    project.site_requests += 1
+    return project.site_requests
 
 
 def _contents(bundle: Bundle) -> dict[str, bytes]:

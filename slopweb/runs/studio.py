@@ -14,7 +14,7 @@ from slopweb.runs import briefing
 from slopweb.runs.dispatch import Dispatcher
 from slopweb.runs.feed import Feed
 from slopweb.runs.importing import Importing
-from slopweb.runs.messages import Message, compose
+from slopweb.runs.messages import Message, as_typed, compose
 from slopweb.runs.models import Models
 from slopweb.runs.publishing import Publishing
 from slopweb.runs.runner import Runner
@@ -180,10 +180,19 @@ class Studio:
         await self.dispatcher.submit(await self._model(account_id, project_id), begin)
 
     async def withdraw(self, account_id: str, project_id: str, pending_id: int) -> Message:
-        await self.db.read(access.project, account_id, project_id, Role.EDITOR)
-        shown, _ = await self.db.write(pending.take, project_id, pending_id)
+        project = await self.db.read(access.project, account_id, project_id, Role.EDITOR)
+        shown, entry = await self.db.write(pending.take, project_id, pending_id)
         self.feed.logged(project_id)
-        return Message.again(shown, shown.prompt)
+        return Message.again(shown, as_typed(shown, entry, account_id, project))
+
+    async def prompt_to_edit(self, account_id: str, project_id: str, turn_id: str) -> str:
+        def read(session: Session) -> str:
+            project = access.project(session, account_id, project_id, Role.EDITOR)
+            shown = branches.prompt_of(session, project_id, turn_id)
+            entry = branches.prompt_entry(session, project_id, turn_id)
+            return as_typed(shown, entry, account_id, project)
+
+        return await self.db.read(read)
 
     async def start_demo(self, account_id: str) -> Lease:
         """The scripted model only ever answers its own prompt, in a project of its own."""

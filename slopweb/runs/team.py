@@ -134,7 +134,7 @@ class Team:
             account = Account(password_hash=digest)
             accounts.rename(session, account, name)
             session.add(account)
-            session.delete(invite)
+            invites.withdraw(session, invite.id)
             return account
 
         return await self._db.write(join)

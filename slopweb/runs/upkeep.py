@@ -61,9 +61,11 @@ class Sweeper:
 
     async def _serve(self) -> None:
         await self._dispatcher.advance()
-        for waiting in await self._db.read(pending.due):
-            with suppress(SlopwebError):  # It stays in the chat, and is tried again.
-                await self._send_pending(*waiting)
+        for author_id, project_id, pending_id in await self._db.read(pending.due):
+            try:
+                await self._send_pending(author_id, project_id, pending_id)
+            except SlopwebError as refusal:  # It stays in the chat, and is tried again.
+                await self._db.write(pending.explain, pending_id, str(refusal))
         if time.monotonic() >= self._purge_at:
             self._purge_at = time.monotonic() + PURGE
             await self._db.write(purging.purge)

@@ -8,7 +8,7 @@ from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
 from slopweb.runs.runner import Runner
-from slopweb.store import access, branches, files, projects, turns, versions
+from slopweb.store import access, branches, files, turns, versions
 from slopweb.store.access import Reader, Role
 from slopweb.store.database import Database
 from slopweb.store.paths import require_new_path
@@ -84,10 +84,22 @@ class Workbench:
         await self._change(account_id, project_id, save)
         return files.blob_hash(content)
 
-    async def set_instructions(self, account_id: str, project_id: str, text: str) -> None:
+    async def set_instructions(
+        self, account_id: str, project_id: str, text: str, base: str | None = None
+    ) -> None:
+        """`base` is the text that this one was edited from. Any other is not replaced."""
         if len(text) > MAX_INSTRUCTIONS:
             raise SlopwebError(f"Instructions can have at most {MAX_INSTRUCTIONS:,} characters.")
-        await self._db.write(projects.update, account_id, project_id, instructions=text.strip())
+
+        def save(session: Session) -> None:
+            project = access.project(session, account_id, project_id, Role.EDITOR)
+            if base is not None and project.instructions not in (base, text.strip()):
+                raise SlopwebError(
+                    "The instructions have changed since you opened them, so yours were not saved."
+                )
+            project.instructions = text.strip()
+
+        await self._db.write(save)
         self._feed.logged(project_id)
 
     async def _change(

@@ -3,10 +3,10 @@
 import unicodedata
 from collections.abc import Sequence
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import members
+from slopweb.store import members, revocations
 from slopweb.store.access import NotAllowedError
 from slopweb.store.tables import Account, SignIn, now_ms
 
@@ -80,9 +80,12 @@ def signed_in(session: Session, token_hash: str) -> str | None:
 
 
 def sign_out(session: Session, token_hash: str) -> None:
-    session.exec(delete(SignIn).where(col(SignIn.token_hash) == token_hash))
+    if browser := session.get(SignIn, token_hash):
+        session.delete(browser)
+        revocations.record(session, "sign-in", token_hash)
 
 
 def sign_out_everywhere(session: Session, account_id: str, but_for: str = "") -> None:
-    theirs = col(SignIn.account_id) == account_id
-    session.exec(delete(SignIn).where(theirs, col(SignIn.token_hash) != but_for))
+    theirs = select(SignIn.token_hash).where(SignIn.account_id == account_id)
+    for token_hash in set(session.exec(theirs)) - {but_for}:
+        sign_out(session, token_hash)

@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, select, update
 
 from slopweb.errors import SlopwebError
-from slopweb.store import accounts, queue, schema, turns, vault
+from slopweb.store import accounts, queue, regranting, schema, turns, vault
 from slopweb.store.database import Database
 from slopweb.store.sqlite import Sqlite
 from slopweb.store.tables import Project, TurnRow, now_ms
@@ -46,12 +46,22 @@ def migrate(db: Database, home: Path) -> None:
 
 def restore(db: Database, path: Path, home: Path) -> Path | None:
     """Return where the replaced data is kept, if there was any. A bad backup changes nothing."""
+    return restore_with_report(db, path, home)[0]
+
+
+def restore_with_report(
+    db: Database, path: Path, home: Path
+) -> tuple[Path | None, regranting.Report]:
+    """Restores a backup, and also reports which links and people it does and does not let in."""
     with _scratch(home) as folder:
         _unpack(path, folder)
         _make_ready(folder, path, "This turn was under way when its backup was made.")
         kept = _keep_replaced(db, home)
+        replaced = _access_of(db)
+        with closing(Sqlite(folder / DATABASE)) as copy:
+            report = copy.run(copy.writing, lambda session: regranting.reconcile(session, replaced))
         _load(db, folder)
-    return kept
+    return kept, report
 
 
 def move(source: Database, target: Database, home: Path) -> None:
@@ -137,6 +147,14 @@ def _keep_replaced(db: Database, home: Path) -> Path | None:
     if not isinstance(db, Sqlite) and (db.revision() or "") > schema.CURRENT:
         raise SlopwebError(f"{db.name} is from a newer slopweb. Restore into an empty database.")
     return keep(db, home, "replaced")
+
+
+def _access_of(db: Database) -> regranting.Access:
+    """A database that is new, was damaged or is from a newer slopweb knows of nothing."""
+    if not db.is_set_up() or (db.revision() or "") > schema.CURRENT:
+        return regranting.Access()
+    db.migrate()
+    return db.run(db.engine, regranting.read)
 
 
 def _load(db: Database, folder: Path) -> None:

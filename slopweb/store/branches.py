@@ -5,9 +5,10 @@ from collections import defaultdict
 from sqlmodel import Session, col, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import versions
-from slopweb.store.tables import EventRow, Project, TurnRow
+from slopweb.store import log, versions
+from slopweb.store.tables import EntryRow, EventRow, Project, TurnRow
 from slopweb.trajectory.events import TurnStarted
+from slopweb.trajectory.transcript import Entry
 
 
 def forks(session: Session, project_id: str) -> dict[str, list[str]]:
@@ -19,6 +20,14 @@ def forks(session: Session, project_id: str) -> dict[str, list[str]]:
 def prompt_of(session: Session, project_id: str, turn_id: str) -> TurnStarted:
     seq = _turn(session, project_id, turn_id).seq
     return TurnStarted(**session.get_one(EventRow, (project_id, seq)).payload)
+
+
+def prompt_entry(session: Session, project_id: str, turn_id: str) -> Entry:
+    """Returns a turn's prompt as the model got it."""
+    ours = EntryRow.turn_id == _turn(session, project_id, turn_id).id
+    row = session.exec(select(EntryRow).where(ours, EntryRow.type == "prompt")).first()
+    assert row is not None
+    return log.ENTRY.validate_python(row.entry)
 
 
 def rewind(session: Session, project: Project, turn_id: str) -> None:

@@ -59,6 +59,12 @@ def previewed(session: Session, project_id: str) -> dict[str, bytes]:
     return contents(session, session.get_one(Tree, project_id).previewed)
 
 
+def previewed_hash(session: Session, project_id: str, path: str) -> tuple[int, str | None]:
+    """Returns the preview's revision, and the hash that the file has in it."""
+    revision = session.get_one(Project, project_id).preview_revision
+    return revision, session.get_one(Tree, project_id).previewed.get(path)
+
+
 def contents(session: Session, manifest: Manifest) -> dict[str, bytes]:
     blobs = session.exec(select(Blob).where(col(Blob.hash).in_(manifest.values())))
     by_hash = {row.hash: row.content for row in blobs}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, select
 
+from slopweb.store import revocations
 from slopweb.store.tables import DAY_MS, Invite, now_ms
 from slopweb.store.tokens import hashed, new_token
 
@@ -30,3 +31,4 @@ def withdraw(session: Session, invite_id: str) -> None:
     for invite in unused(session):
         if invite.id == invite_id:
             session.delete(invite)
+            revocations.record(session, "invite", invite.id)

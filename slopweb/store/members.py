@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select
 
-from slopweb.store import pending, turns
+from slopweb.store import pending, revocations, turns
+from slopweb.store.access import Role
 from slopweb.store.tables import Member, Project, Share, new_preview_key
 
 
@@ -12,8 +13,20 @@ def of(session: Session, project_id: str) -> Sequence[Member]:
     return session.exec(select(Member).where(Member.project_id == project_id)).all()
 
 
+def roles_of(session: Session, account_id: str) -> dict[str, Role]:
+    """Returns each project that the account has a role in, with that role."""
+    present = col(Project.deleted_at_ms).is_(None)
+    joined = select(Member.project_id, Member.can_edit).join(Project)
+    owned = select(Project.id).where(Project.owner_id == account_id, present)
+    theirs = session.exec(joined.where(Member.account_id == account_id, present))
+    roles = {project_id: Role.EDITOR if edits else Role.VIEWER for project_id, edits in theirs}
+    return roles | dict.fromkeys(session.exec(owned), Role.OWNER)
+
+
 def admit(session: Session, project: Project, account_id: str, *, can_edit: bool) -> None:
     member = session.get(Member, (project.id, account_id))
+    if member and member.can_edit and not can_edit:
+        revocations.record(session, "editor", revocations.membership(project.id, account_id))
     member = member or Member(project_id=project.id, account_id=account_id, can_edit=can_edit)
     member.can_edit = can_edit
     session.add(member)
@@ -26,6 +39,8 @@ def dismiss(session: Session, project: Project, account_id: str) -> None:
     for member in of(session, project.id):
         if member.account_id == account_id:
             session.delete(member)
+            for kind in ("member", "editor"):
+                revocations.record(session, kind, revocations.membership(project.id, account_id))
             _halt(session, project, account_id)
             project.revision += 1
 
@@ -41,7 +56,9 @@ def hand_over(session: Session, leaver_id: str, heir_id: str) -> None:
         project.preview_key = heir.preview_key if heir else new_preview_key()
         if heir:
             session.delete(heir)
-        session.exec(delete(Share).where(col(Share.project_id) == project.id))
+        for share in session.exec(select(Share).where(Share.project_id == project.id)).all():
+            session.delete(share)
+            revocations.record(session, "link", share.id)
 
 
 def _halt(session: Session, project: Project, account_id: str) -> None:

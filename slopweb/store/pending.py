@@ -1,13 +1,13 @@
 """Messages that were sent while a turn ran, and that the model has not had yet."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlmodel import Session, col, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import log, turns
+from slopweb.store import log, pointers, turns
 from slopweb.store.tables import Pending, Project, TurnRow
 from slopweb.trajectory.events import MessageAdded, Mode, TurnStarted
 from slopweb.trajectory.transcript import Entry
@@ -35,7 +35,16 @@ def take(session: Session, project_id: str, pending_id: int | None) -> tuple[Tur
         raise SlopwebError("That message has already reached the model.")
     session.delete(row)
     session.get_one(Project, project_id).touch()
-    return TurnStarted(**row.shown), log.ENTRY.validate_python(row.entry)
+    shown, entry = TurnStarted(**row.shown), log.ENTRY.validate_python(row.entry)
+    text = pointers.with_fresh_notes(session, project_id, entry.text, shown.pointers)
+    return shown, replace(entry, text=text)
+
+
+def explain(session: Session, pending_id: int | None, refusal: str) -> None:
+    """Records why a message could not start a turn, for the chat to show."""
+    if (row := session.get(Pending, pending_id)) and row.refusal != refusal:
+        row.refusal = refusal
+        session.get_one(Project, row.project_id).revision += 1
 
 
 def deliver(session: Session, lease: turns.Lease, mode: Mode) -> None:
@@ -54,7 +63,7 @@ def deliver(session: Session, lease: turns.Lease, mode: Mode) -> None:
 def hand_over(session: Session, lease: turns.Lease) -> None:
     """Have the other messages that were left waiting go to a turn that one of them has begun."""
     for row in of(session, lease.project_id):
-        row.turn_id = lease.turn_id
+        row.turn_id, row.refusal = lease.turn_id, ""
 
 
 def due(session: Session) -> list[tuple[str, str, int | None]]:

@@ -1,8 +1,11 @@
 """Removes for good what has expired, with the files and images that nothing else has."""
 
+from collections.abc import Iterator
+
+from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, select
 
-from slopweb.store import images, log
+from slopweb.store import images
 from slopweb.store import tables as t
 from slopweb.store.database import take_time
 from slopweb.store.tables import DAY_MS, Project, now_ms
@@ -45,13 +48,19 @@ def _blobs_of(session: Session, project_id: str) -> set[str]:
         for manifest in session.exec(select(table.manifest).where(table.project_id == project_id))
         for digest in manifest.values()
     }
-    steps = (event.payload for event in log.events_after(session, project_id, 0))
-    changes = (step.change for step in steps if isinstance(step, ToolFinished) and step.change)
-    return kept | {change.after for change in changes if change.after}
+    steps = _blobs_of_steps(session, col(t.EventRow.project_id) == project_id)
+    return kept | set(steps) | images.shown_in(session, project_id)
+
+
+def _blobs_of_steps(session: Session, *which: ColumnElement[bool]) -> Iterator[str]:
+    """A file that was rewritten within its turn is in no version, but Changes still reads it."""
+    steps = select(t.EventRow.payload).where(t.EventRow.title == ToolFinished.title, *which)
+    for step in session.exec(steps.execution_options(yield_per=500)):
+        yield from filter(None, map(step.get("change", {}).get, ("before", "after")))
 
 
 def _drop_unused(session: Session, blobs: set[str], unsent: set[str]) -> None:
-    used: set[str] = set()
+    used = {*_blobs_of_steps(session), *session.exec(select(t.ProjectImage.hash))}
     for column in (t.Version.manifest, t.Release.manifest, t.Tree.current, t.Tree.previewed):
         for manifest in session.exec(select(column)):
             used.update(manifest.values())

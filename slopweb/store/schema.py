@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect
 
-CURRENT = "0005"
+CURRENT = "0006"
 """The latest in `migrations/versions`. They sort in the order in which they apply."""
 
 

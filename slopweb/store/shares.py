@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import access
+from slopweb.store import access, revocations
 from slopweb.store.access import Guest, Role
 from slopweb.store.tables import Share, now_ms
 from slopweb.store.tokens import hashed, new_token
@@ -50,6 +50,7 @@ def revoke(session: Session, account_id: str, project_id: str, share_id: str) ->
     for share in of(session, account_id, project_id):
         if share.id == share_id:
             session.delete(share)
+            revocations.record(session, "link", share.id)
 
 
 def guest(session: Session, token_hash: str) -> Guest | None:

@@ -65,6 +65,13 @@ class Invite(SQLModel, table=True):
     expires_at_ms: int = Field(sa_type=BigInteger)
 
 
+class Revocation(SQLModel, table=True):
+    """A way in that was taken away. A restore of an older backup does not bring it back."""
+
+    kind: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+
+
 class Guess(SQLModel, table=True):
     """A password that was wrong, or is still being checked."""
 
@@ -105,6 +112,8 @@ class Project(SQLModel, table=True):
     instructions: str = ""
     revision: int = 0
     """Counts the changes that are not events: to its versions and its pending messages."""
+    site_requests: int = 0
+    """Counts the requests to publish and to unpublish. Only the latest takes effect."""
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     updated_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     deleted_at_ms: int | None = Field(default=None, sa_type=BigInteger)
@@ -267,6 +276,8 @@ class Pending(SQLModel, table=True):
     """The turn that it waits for. No other takes it up unasked."""
     shown: dict[str, Any] = Field(sa_type=JSON)
     entry: dict[str, Any] = Field(sa_type=JSON)
+    refusal: str = ""
+    """Why it could not start a turn of its own, when that was last tried."""
 
 
 class Comm(SQLModel, table=True):

@@ -42,6 +42,23 @@ def diff(before: bytes, after: bytes, redactor: Redactor = Redactor()) -> Diff: 
     return Diff(text, *(sum(line[0] == mark for line in lines) for mark in "+-"))
 
 
+def moved_line(before: bytes, after: bytes, number: int) -> int | None:
+    """Returns the number that a line has after a change, or None if it was changed or removed."""
+    old, new = (
+        [line.strip() for line in _lines(side.decode(errors="replace"))] for side in (before, after)
+    )
+    at = number - 1
+    if not 0 <= at < len(old):
+        return None
+    if old.count(old[at]) == new.count(old[at]) == 1:
+        return new.index(old[at]) + 1
+    for a, b, size in _Aligner(old, new).get_matching_blocks():
+        # Of several lines that read the same, one is known only with the line after it.
+        if a <= at < a + size and (at + 1 < a + size or at + 1 == len(old)):
+            return b + number - a
+    return None
+
+
 def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 

@@ -42,6 +42,8 @@ class Pointer(Value):
     text: str = Field("", max_length=200)
     file: str = Field("", max_length=200)
     line: int = 0
+    blob: str = Field("", max_length=64)
+    """The hash of the file as the preview had it, which is what `line` counts in."""
 
 
 class Diagnostics(Value):
@@ -244,7 +246,7 @@ class TurnEnded(Value):
     status: Ending
     error: str | None = None
     draft: Draft | None = None
-    """What an interrupted call had shown. For display only: the model never gets it back."""
+    """What an interrupted call had shown. Its thought is for display only."""
 
 
 Payload = Annotated[

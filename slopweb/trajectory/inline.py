@@ -17,7 +17,10 @@ _NAME = f"(?ai:{'|'.join(_NAMES)})"
 _ANSWER_LABEL = f"(?:{'|'.join(_ANSWER_LABELS)})"
 _MARK = re.compile(rf"</?{_NAME}>|`+|~+|{_THOUGHT_LABEL}|{_ANSWER_LABEL}")
 _TAG = {name: re.compile(f"(?ai)</?{name}>") for name in _NAMES}
-_CLOSER = {name: re.compile(f"(?ai)</{name}>") for name in _NAMES}
+_ANY_TAG = re.compile(f"</?{_NAME}>")
+_CLOSER = re.compile(f"</{_NAME}>")
+_BLANKS = re.compile(r"[ \t\r]*+")
+_WHITE_SPACE = re.compile(r"\s*+")
 _LABEL_END = re.compile(rf"\n[ \t\r]{{0,8}}(?:\n|(?={_ANSWER_LABEL}))|(?=</{_NAME}>)")
 _TICKS_OR_BLANK_LINE = re.compile(r"`+|\n[ \t\r]*+\n")
 _TICK_OR_LINE_END = re.compile(r"[`\n]")
@@ -28,6 +31,7 @@ _LINE_START = re.compile(r"\n[ \t]*\Z")
 _PARAGRAPH_START = re.compile(r"\n[ \t\r]*\n[ \t]*\Z")
 _FENCE_START = re.compile(r"\n[ \t>]*(?:[-*+] +|\d+[.)] +)?\Z")
 
+_AFTER_A_WORD = " .,;:!?)"
 _REACH = 32
 """More characters than a mark has, or than are looked at before one."""
 _REREAD = 8
@@ -60,8 +64,11 @@ class InlineParser:
         self._passages = [_Passage(False, [])]
         self._thought_end: re.Pattern[str] | None = None
         """Set inside a thought."""
+        self._opener = ""
+        """The name of the tag that began the latest thought."""
         self._behind = "\n\n"
         self._saw_tag = False
+        self._closed_thought = False
         self._answer_label_due = False
         self._text = ""
         """What has been read and is still undecided."""
@@ -80,7 +87,11 @@ class InlineParser:
     def so_far(self) -> Split:
         """What to show meanwhile. Text can still move from the answer to a thought."""
         self._read()
-        undecided = "" if self._thought_end else self._text[: self._unfinished_mark(0)]
+        undecided = self._text[: self._unfinished_mark(0)]
+        if self._thought_end:
+            # Another tag's closer most likely is the thought's end, so what follows it is shown.
+            closer = _CLOSER.match(undecided)
+            undecided = undecided[closer.end() :] if closer else ""
         thoughts = ("".join(p.pieces).strip() for p in self._passages if p.is_thought)
         answer = [piece for p in self._passages if not p.is_thought for piece in p.pieces]
         return Split(list(filter(None, thoughts)), "".join([*answer, undecided]).strip())
@@ -100,6 +111,11 @@ class InlineParser:
     def _think(self, at: int, thought_end: re.Pattern[str]) -> tuple[int, bool]:
         if end := thought_end.search(self._text, at):
             self._add(self._text[at : end.start()])
+            if thought_end is _CLOSER:
+                if (closer := self._final_closer(end)) is None:
+                    return end.start(), False
+                self._add(self._text[end.start() : closer.start()])
+                end, self._closed_thought = closer, True
             self._begin(None)
             return end.end(), True
         sure = self._unfinished_mark(at)
@@ -110,6 +126,15 @@ class InlineParser:
                 sure = line
         self._add(self._text[at:sure])
         return sure, False
+
+    def _final_closer(self, first: re.Match[str]) -> re.Match[str] | None:
+        """The thought's own closer or, if it has none, the `first`. None while that is open."""
+        own = _TAG[self._opener].search(self._text, first.start())
+        if own and own.start() == first.start():
+            return own
+        if self._is_undecided(own):
+            return None
+        return own if own and self._closes(own) else first
 
     def _answer(self, at: int) -> tuple[int, bool]:
         mark = _MARK.search(self._text, at)
@@ -122,54 +147,92 @@ class InlineParser:
         """Return where to read on, or None if the mark's meaning depends on text to come."""
         word = mark[0]
         if word.startswith("</"):
-            self._close_unopened(word)
-        elif word.startswith("<"):
+            return self._close_unopened(mark)
+        if word.startswith("<"):
             return self._open(mark)
-        elif word[0] in "`~":
+        if word[0] in "`~":
             if end := self._code_end(mark):
                 self._add(self._text[mark.start() : end])
             return end
-        elif word == _THOUGHT_LABEL and _PARAGRAPH_START.search(self._behind):
-            self._begin(_LABEL_END)
-        elif word in _ANSWER_LABELS and self._answer_label_due:
+        if word == _THOUGHT_LABEL and _PARAGRAPH_START.search(self._behind):
+            return self._label(mark)
+        if word in _ANSWER_LABELS and self._answer_label_due:
             self._answer_label_due = False
         else:
             self._add(word)
         return mark.end()
 
+    def _label(self, label: re.Match[str]) -> int | None:
+        """Later in a reply, "Thinking:" may be a heading. It is one, unless an answer follows."""
+        opens = len(self._passages) == 1 and not self.has_answer
+        if not opens:
+            end = _LABEL_END.search(self._text, label.end())
+            start = self._after(_WHITE_SPACE, end.start()) if end else len(self._text)
+            following = self._text[start : start + _REACH]
+            opens = following.startswith(_ANSWER_LABELS)
+            may_open = any(whole.startswith(following) for whole in _ANSWER_LABELS)
+            if may_open and not (opens or self._finished):
+                return None
+        if opens:
+            self._begin(_LABEL_END)
+        else:
+            self._add(label[0])
+        return label.end()
+
     def _open(self, opener: re.Match[str]) -> int | None:
         name = opener[0][1:-1].lower()
         opens = bool(_LINE_START.search(self._behind))
         if not opens:
-            # In mid-line it may be a mention. It is one, unless the next such tag closes it.
-            following = _TAG[name].search(self._text, opener.end())
-            if not self._finished and (following is None or self._may_be_quoted(following)):
+            # In mid-line it may be a mention. It is one, unless a later tag closes it.
+            own = _TAG[name].search(self._text, opener.end())
+            if self._is_undecided(own):
                 return None
-            opens = following is not None and following[0][1] == "/" and not self._quoted(following)
+            other = _ANY_TAG.search(self._text, opener.end())
+            opens = bool(own and self._closes(own)) or bool(
+                other and self._closes(other) and self._text[other.start() - 1] != " "
+            )
         self._saw_tag = True
         if opens:
-            self._begin(_CLOSER[name])
+            self._opener = name
+            self._begin(_CLOSER)
         else:
             self._add(opener[0])
         return opener.end()
 
-    def _quoted(self, tag: re.Match[str]) -> bool:
-        return self._text[tag.start() - 1] == "`" == self._text[tag.end() : tag.end() + 1]
+    def _closes(self, tag: re.Match[str]) -> bool:
+        is_quoted = self._text[tag.start() - 1] == "`" == self._text[tag.end() : tag.end() + 1]
+        return tag[0][1] == "/" and not is_quoted
 
-    def _may_be_quoted(self, tag: re.Match[str]) -> bool:
+    def _is_undecided(self, tag: re.Match[str] | None) -> bool:
+        """Whether the tag may yet come, or may yet turn out to be in backticks."""
+        if self._finished or tag is None:
+            return not self._finished
         return self._text[tag.start() - 1] == "`" and tag.end() == len(self._text)
 
-    def _close_unopened(self, closer: str) -> None:
-        if not (self._saw_tag or self.reasoned):
+    def _close_unopened(self, closer: re.Match[str]) -> int | None:
+        text, is_first = self._text, not (self._saw_tag or self.reasoned)
+        is_spaced = self._behind.endswith(" ") and not _LINE_START.search(self._behind)
+        next_at = self._after(_BLANKS, closer.end())
+        line_matters = is_spaced if is_first else self._closed_thought and self.has_answer
+        if line_matters and next_at == len(text) and not self._finished:
+            return None
+        ends_line = text[next_at : next_at + 1] in ("", "\n")
+        is_mention = is_spaced and not ends_line and text[closer.end()] in _AFTER_A_WORD
+        if is_first and not is_mention:
             # The chat template supplied the opener, so all until now was the thought.
             for passage in self._passages:
                 passage.is_thought = True
             self.has_thought, self.has_answer = self.has_thought or self.has_answer, False
-            self._behind = "\n\n"
+            self._behind, self._closed_thought = "\n\n", True
             self._begin(None)
-        elif self.has_answer:
-            self._add(closer)
+        elif self.has_answer and not (self._closed_thought and ends_line):
+            self._add(closer[0])
         self._saw_tag = True
+        return closer.end()
+
+    def _after(self, run: re.Pattern[str], at: int) -> int:
+        found = run.match(self._text, at)
+        return found.end() if found else at
 
     def _code_end(self, run: re.Match[str]) -> int | None:
         """The end of the fence or span that `run` opens, or of `run` itself if it opens none."""

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from slopweb.trajectory.events import FileChange, Image, Pointer, Problem, Purpose, Usage
 
+TextEnding = Literal["whole", "cut_off", "interrupted"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class CallPart:
@@ -34,6 +36,8 @@ class TextPart:
     content: str
     final: bool = True
     """False once a tool call has come with it or after it."""
+    ending: TextEnding = "whole"
+    """Whether its reply ran into the output limit, or was stopped or broke off."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,9 @@ CUT_NOTICE = f"\n\n[Cut at {MAX_THOUGHT:,} characters. The model still gets all 
 # Local servers want a key and take any word. Masking that word would shred the text.
 _SHORTEST_KEY = 6
 _PLACEHOLDERS = {"ollama", "lm-studio", "lmstudio", "not-needed", "no-key", "anything"}
+_ORDINARY = regex.compile(r"(?!.*(?i:[^aeiouy\d]){5})(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})|\d{1,8}")
+"""A key that could be a word or a number in any answer, such as "password"."""
+_NAMED_AS_KEY = r"""(?P<lead>(?i:bearer|api[ _-]?key)(?: provided)?[ "':=]{1,4})"""
 
 _PEM_BEGIN = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
 _PEM_END = r"-----END [A-Z ]{0,50}-----"
@@ -45,12 +48,18 @@ _SHAPES = [
 
 
 class Redactor:
-    """Masks the configured keys, well-known token shapes, private keys and URL passwords."""
+    """Masks the configured keys, well-known token shapes, private keys and URL passwords.
+
+    A key that is an ordinary word is masked only where the text calls it a key.
+    """
 
     def __init__(self, keys: Iterable[str] = ()) -> None:
         real = {key for key in keys if len(key) >= _SHORTEST_KEY} - _PLACEHOLDERS
-        known = sorted(real, key=len, reverse=True)
-        secret = "|".join([*_SHAPES, *map(regex.escape, known)])
+        known = (
+            (_NAMED_AS_KEY if _ORDINARY.fullmatch(key) else "") + regex.escape(key)
+            for key in sorted(real, key=len, reverse=True)
+        )
+        secret = "|".join([*_SHAPES, *known])
         self.secret = regex.compile(secret, regex.ASCII | regex.DOTALL)
         # This can never match in full, so a partial search finds exactly the first place
         # from which more text could still make a secret, or make one longer.

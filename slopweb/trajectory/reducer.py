@@ -12,6 +12,7 @@ from slopweb.trajectory.parts import (
     MessagePart,
     NoticePart,
     Part,
+    TextEnding,
     TextPart,
     ToolPart,
 )
@@ -59,14 +60,20 @@ class _Fold:
         self.parts = list(turn.parts)
 
     def result(self) -> Turn:
+        """Tell chat text from narration. A part that keeps its type stays the same object."""
         narrates = self.turn.has_activity and self.turn.source != "import"
-        parts = (
-            replace(part, type="narration")
-            if narrates and part.type == "text" and not part.final
-            else part
-            for part in self.parts
-        )
-        return replace(self.turn, parts=tuple(parts))
+        texts = (part for part in reversed(self.parts) if isinstance(part, TextPart))
+        last_word = None if self.turn.is_under_way else next(texts, None)
+        answers_message = False
+        for at, part in enumerate(self.parts):
+            if isinstance(part, TextPart):
+                in_chat = part.final or answers_message or part is last_word or not narrates
+                if in_chat != (part.type == "text"):
+                    self.parts[at] = replace(part, type="text" if in_chat else "narration")
+                answers_message = False
+            elif isinstance(part, MessagePart):
+                answers_message = True
+        return replace(self.turn, parts=tuple(self.parts))
 
     def apply(self, event: e.Event) -> None:
         self.update(seq=event.seq)
@@ -78,6 +85,7 @@ class _Fold:
                 fields = _fields(payload)
                 self.parts.append(MessagePart(id=event.id, content=fields.pop("text"), **fields))
             case e.TurnResumed():
+                self.drop_interrupted_text()
                 error = self.turn.error or ""
                 self.parts.append(NoticePart(id=event.id, cause="resumed", content=error))
                 self.resume(at)
@@ -107,7 +115,7 @@ class _Fold:
                 self.show(draft)
                 self.say("")
                 self.close_call(at)
-                self.update(phase="retrying")
+                self.update(phase="retrying", retry_at_ms=at + wait)
                 self.parts.append(
                     NoticePart(id=event.id, cause=cause, content=reason, wait_ms=wait)
                 )
@@ -130,6 +138,7 @@ class _Fold:
                 self.parts.append(BuildPart(id=event.id, ok=not problems, problems=problems))
             case e.TurnEnded(status=status, error=error, draft=draft):
                 self.show(draft)
+                self.say(self.text.content if self.text else "", "interrupted")
                 self.close_call(at)
                 self.update(status=status, error=error, ended_at_ms=at)
             case _:
@@ -146,13 +155,22 @@ class _Fold:
 
     def complete_call(self, event: e.Event, completed: e.CallCompleted) -> None:
         self.update_call(content=completed.diagnostics.thinking_text, usage=completed.usage)
-        self.say(completed.text)
+        self.say(
+            completed.text, "cut_off" if completed.cut_off and not completed.tools else "whole"
+        )
         for tool in completed.tools:
             self.begin_step(tool)
         self.close_call(event.at_ms)
         if completed.cut_off:
             notice = "The reply was cut off before the model had finished it."
             self.parts.append(NoticePart(id=event.id, cause="cut_off", content=notice))
+
+    def drop_interrupted_text(self) -> None:
+        """The model is asked for the broken reply again, and the new one takes its place."""
+        if self.result().interrupted_text:
+            self.parts.pop()
+            if self.turn.activity_at is not None:
+                self.update(activity_at=min(self.turn.activity_at, len(self.parts)))
 
     def resume(self, at_ms: int) -> None:
         started_at_ms = self.turn.started_at_ms + at_ms - (self.turn.ended_at_ms or at_ms)
@@ -173,12 +191,14 @@ class _Fold:
                 case ToolPart():
                     return
 
-    def say(self, content: str) -> None:
+    def say(self, content: str, ending: TextEnding = "whole") -> None:
         """Set the open call's text, which sits right after its thought."""
         if (call := self.call) and call.purpose == "turn":
             final = not self.turn.tool
-            said = [TextPart(id=f"{call.id}-text", content=content, final=final)] if content else []
-            self.parts[self.text_slot : self.text_slot + bool(self.text)] = said
+            said = TextPart(id=f"{call.id}-text", content=content, final=final, ending=ending)
+            self.parts[self.text_slot : self.text_slot + bool(self.text)] = (
+                [said] if content else []
+            )
 
     def close_call(self, at_ms: int) -> None:
         self.stop_clock(at_ms)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import get_args
+from typing import Any, get_args
 
 from slopweb.trajectory.transcript import Entry, MarkType, Origin, ToolCall
 
@@ -48,7 +48,8 @@ def replay(transcript: Sequence[Entry], reader: Reader) -> list[Entry]:
     marked = _as_marked(transcript, reader)
     for from_model, entries in groupby(marked, key=lambda entry: entry.origin is not None):
         if from_model:
-            reply = [_portable(entry, reader, call_ids) for entry in _finished(list(entries))]
+            finished = _without_written_calls(_finished(list(entries)))
+            reply = [_portable(entry, reader, call_ids) for entry in finished]
             if reply and reply[0].raw:
                 conversation += _handover(conversation)
             conversation += reply
@@ -87,7 +88,7 @@ def _as_marked(transcript: Sequence[Entry], reader: Reader) -> Iterator[Entry]:
         elif not entry.origin or (reader.owns(entry) and at >= refused.get("reasoning_refused", 0)):
             yield entry
         elif entry.call or entry.text.strip():
-            yield replace(entry, raw={})
+            yield replace(entry, raw={}, written="")
 
 
 def _cut(result: Entry, longest: int | None) -> Entry:
@@ -108,14 +109,36 @@ def _finished(reply: list[Entry]) -> list[Entry]:
     return kept
 
 
+def _without_written_calls(reply: list[Entry]) -> list[Entry]:
+    """A call that came as text goes back as a call, so the model must not find it twice."""
+
+    def without(value: Any, written: str) -> Any:
+        match value:
+            case str():
+                return value.replace(written, "")
+            case list():
+                return [without(item, written) for item in value]
+            case dict():
+                return {name: without(item, written) for name, item in value.items()}
+            case _:
+                return value
+
+    for written in [entry.written for entry in reply if entry.written]:
+        reply = [
+            replace(entry, raw=without(entry.raw, written)) if entry.type == "message" else entry
+            for entry in reply
+        ]
+    return reply
+
+
 def _portable(entry: Entry, reader: Reader, taken: set[str]) -> Entry:
-    """Another model's call may have an id or a name that this provider would not accept."""
+    """A server can repeat an id, and another model's id or name may not be accepted here."""
     if (call := entry.call) is None:
         return entry
+    if call.id in taken or not (entry.raw or reader.call_id.fullmatch(call.id)):
+        digest = hashlib.sha256(f"{call.id!a} {len(taken)}".encode()).hexdigest()
+        call = replace(call, id=digest[:9])
     if not entry.raw:
-        if call.id in taken or not reader.call_id.fullmatch(call.id):
-            digest = hashlib.sha256(f"{call.id!a} {len(taken)}".encode()).hexdigest()
-            call = replace(call, id=digest[:9])
         call = replace(call, name=re.sub(r"(?a)[^\w-]", "_", call.name[:64]) or "unnamed")
     taken.add(call.id)
     return replace(entry, call=call)
@@ -141,4 +164,4 @@ def _handover(conversation: list[Entry]) -> list[Entry]:
     if not conversation or conversation[-1].type != "tool_result":
         return []
     caller = next(entry for entry in reversed(conversation) if entry.call)
-    return [] if caller.raw else [CARRY_ON]
+    return [] if caller.raw or caller.written else [CARRY_ON]

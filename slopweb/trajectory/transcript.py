@@ -63,6 +63,8 @@ class Entry:
     longest: int = 0
     """The length that `results_cut` cuts their tool results to."""
     refused_by: Origin | None = None
+    written: str = ""
+    """For a call that came in a message's text: that part of the text."""
 
     @property
     def visibility(self) -> dict[str, bool]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from slopweb.trajectory.continuation import continued
 from slopweb.trajectory.events import FileChange, Image, Mode, Pointer, Problem, Source, Usage
 from slopweb.trajectory.parts import CallPart, Part, TextPart, ToolPart
 
@@ -45,6 +46,8 @@ class Turn:
     path: str = ""
     doing: str = ""
     """Where a slow step stands, in its own words."""
+    retry_at_ms: int = 0
+    """When the call that last failed is made again."""
 
     @property
     def is_under_way(self) -> bool:
@@ -77,7 +80,9 @@ class Turn:
 
     @property
     def initial_assistant_text(self) -> str | None:
-        """Chat text that comes before the turn's first activity."""
+        """Chat text that comes before the turn's first activity. A build run here has none."""
+        if self.has_activity and self.source != "import":
+            return None
         opening = self.parts[: self.activity_at]
         return next((part.content for part in opening if part.type == "text"), None)
 
@@ -87,7 +92,24 @@ class Turn:
 
     @property
     def answer(self) -> str:
-        return "\n\n".join(part.content for part in self.parts if part.type == "text")
+        """The turn's chat text. A reply that was cut off and its continuation are one."""
+        passages: list[str] = []
+        is_cut_off = False
+        for part in self.parts:
+            if part.type == "text" and is_cut_off:
+                is_growing = self.open_call is not None and part is self.parts[-1]
+                passages[-1] = continued(passages[-1], part.content, is_growing=is_growing)
+            elif part.type == "text":
+                passages.append(part.content)
+            if isinstance(part, TextPart | ToolPart):
+                is_cut_off = part.type == "text" and part.ending == "cut_off"
+        return "\n\n".join(passages)
+
+    @property
+    def interrupted_text(self) -> str:
+        """What the last reply had shown when it was stopped or broke off. The model lacks it."""
+        last = self.parts[-1] if self.parts else None
+        return last.content if isinstance(last, TextPart) and last.ending == "interrupted" else ""
 
     @property
     def narration(self) -> list[TextPart]:

@@ -196,6 +196,14 @@ class Elapsed(Island):
     since: rx.Var[int]
 
 
+class Countdown(Island):
+    """Shows `text`, in which the first wait counts down to `until`, if that is set."""
+
+    tag = "Countdown"
+    text: rx.Var[str]
+    until: rx.Var[int]
+
+
 class Clock(Island):
     tag = "Clock"
     at: rx.Var[int]
@@ -208,6 +216,7 @@ class Ago(Island):
 
 class Preview(Island):
     tag = "Preview"
+    project: rx.Var[str]
     origin: rx.Var[str]
     revision: rx.Var[int]
     running: rx.Var[bool]
@@ -245,6 +254,8 @@ class Resendable(Island):
     tag = "Resendable"
     read_only: rx.Var[bool]
     name: rx.Var[str]
+    whole_url: rx.Var[str]
+    """Where its author gets the text without redaction."""
     on_resend: Annotated[rx.EventHandler, passthrough_event_spec(str)]
 
 
@@ -254,7 +265,7 @@ class Instructions(Island):
     project: rx.Var[str]
     saved: rx.Var[str]
     max_length: rx.Var[int]
-    on_save: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+    on_save: Annotated[rx.EventHandler, passthrough_event_spec(str, str)]
 
 
 class Rename(Island):

@@ -15,13 +15,15 @@ class PendingView:
     said: BubbleView
     is_due: bool
     """Whether a running turn will take it up."""
+    refusal: str = ""
 
 
 def pending_views(margins: Margins, running_id: str | None, texts: Texts) -> list[PendingView]:
     def view(row: Pending) -> PendingView:
         sent = TurnStarted(**row.shown)
         said = _signed(bubble_view(f"pending-{row.id}", sent.prompt, sent, texts), margins)
-        return PendingView(row.id or 0, said, is_due=row.turn_id == running_id)
+        refusal = "" if running_id else row.refusal.replace("\n\n", " ")
+        return PendingView(row.id or 0, said, row.turn_id == running_id, refusal)
 
     return list(map(view, margins.pending))
 

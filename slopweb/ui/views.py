@@ -76,6 +76,8 @@ class TurnView:
     error: str
     advice: str
     trouble: str = ""
+    retry_at_ms: int = 0
+    """Set while it waits to try a call again."""
 
     # These depend on the rest of the project. `margins.in_margins` fills them in.
     can_edit: bool = False
@@ -152,6 +154,9 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
         has_answer=bool(turn.answer),
         error=error,
         advice=advice,
+        retry_at_ms=turn.retry_at_ms
+        if turn.status == "running" and turn.phase == "retrying"
+        else 0,
     )
 
 

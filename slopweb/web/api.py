@@ -41,6 +41,10 @@ def changes_url(project_id: str, turn_id: str) -> str:
     return f"{API_PATH}projects/{project_id}/turns/{turn_id}/changes"
 
 
+def prompt_url(project_id: str, turn_id: str) -> str:
+    return f"{API_PATH}projects/{project_id}/turns/{turn_id}/prompt"
+
+
 def api(studio: Studio) -> Starlette:
     routes = _Routes(studio)
     file_url = f"{API_PATH}projects/{{project}}/file"
@@ -51,6 +55,8 @@ def api(studio: Studio) -> Starlette:
             Route(image_url("{digest}"), routes.show_image),
             Route(comm_url("{project}", "{comm:int}", "{side}"), routes.show_comm),
             Route(changes_url("{project}", "{turn}"), routes.show_changes),
+            Route(prompt_url("{project}", "{turn}"), routes.show_prompt),
+            Route(f"{API_PATH}projects/{{project}}/previewed", routes.identify_previewed),
             Route(f"{file_url}s", routes.list_files),
             Route(file_url, routes.show_file),
             Route(file_url, routes.save_file, methods=["PUT"]),
@@ -98,6 +104,18 @@ class _Routes:
             changes.of_turn, project_id, request.path_params["turn"], redactor
         )
         return JSONResponse({"changes": [change.model_dump() for change in found]})
+
+    async def show_prompt(self, request: Request) -> Response:
+        where = request.path_params
+        text = await self._studio.prompt_to_edit(_account(request), where["project"], where["turn"])
+        return Response(json.dumps({"text": text}), media_type="application/json")
+
+    async def identify_previewed(self, request: Request) -> Response:
+        """Says which content of a file the preview was built from."""
+        project_id = await self._project_id(request, Role.VIEWER)
+        path = request.query_params.get("path", "")
+        revision, digest = await self._db.read(files.previewed_hash, project_id, path)
+        return JSONResponse({"revision": revision, "hash": digest})
 
     async def list_files(self, request: Request) -> Response:
         project_id = await self._project_id(request, Role.VIEWER)

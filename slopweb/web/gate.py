@@ -1,10 +1,12 @@
 """Every request and socket passes here before Reflex sees it."""
 
 import re
+from collections.abc import Mapping
+from urllib.parse import unquote
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
@@ -25,6 +27,10 @@ _SOCKET_PATH = "/_event"
 _STATIC = re.compile(r"/assets/[\w\[\]$().-]+|/logo\.svg")
 """The pages' scripts, styles and fonts, which guests need too. They hold no data."""
 _BY_LINK = re.compile(rf"{SHARE_PATH}([^/]*)(.*)", re.DOTALL)
+_PUNCTUATED_LINK = re.compile(
+    r"(/(?:share|join|projects)/\w+/?(?:\?[\w=&-]+)?|/sign-in\?key=[\w-]+)[^\w/=&-]+"
+)
+"""A link of ours, with the end of the sentence or the bracket that it was copied from."""
 
 
 class Gate:
@@ -84,6 +90,9 @@ class Gate:
             return Response(status_code=204)
         if not _comes_from(request, address.ui_origin):
             return notices.foreign_origin()
+        query = unquote(scope["query_string"])
+        if link := _PUNCTUATED_LINK.fullmatch(f"{path}?{query}" if query else path):
+            return RedirectResponse(link[1], 303, {"Referrer-Policy": "no-referrer"})
         if any(door.matches(scope)[0] == Match.FULL for door in self.doors.app.routes):
             await self.doors.app({**scope, "origin": address.ui_origin}, receive, send)
             return None
@@ -108,7 +117,9 @@ class Gate:
             await self._sockets.serve(shown, scope, receive, send)
         else:
             app = self.api if path.startswith(API_PATH) else self._pages
-            await app(scope, receive, _hardened(send, address, path))
+            names_account = app is self._pages and isinstance(reader, str)
+            cookie = {"Set-Cookie": _account_cookie(reader, address)} if names_account else {}
+            await app(scope, receive, _hardened(send, address, path, cookie))
         return None
 
 
@@ -126,7 +137,15 @@ def _comes_from(request: HTTPConnection, origin: str) -> bool:
     return own or headers.get("sec-fetch-dest") in ("document", "iframe")
 
 
-def _hardened(send: Send, address: Address, path: str) -> Send:
+def _account_cookie(account_id: object, address: Address) -> str:
+    """Tells a page whose drafts to open (assets/islands/drafts.js). It lets nobody in."""
+    port = address.ui.port.removeprefix(":")
+    return f"__Host-slopweb-account{port}={account_id}; Path=/; Secure; SameSite=Lax"
+
+
+def _hardened(
+    send: Send, address: Address, path: str, more: Mapping[str, str] | None = None
+) -> Send:
     named_by_content = path.startswith(("/assets/", f"{API_PATH}images/"))
     headers = {
         # Reflex needs inline script and eval. What matters is that a page loads nothing remote.
@@ -139,12 +158,14 @@ def _hardened(send: Send, address: Address, path: str) -> Send:
         "Referrer-Policy": "no-referrer",
         "X-Content-Type-Options": "nosniff",
         "X-Robots-Tag": "noindex",
+        **(more or {}),
     }
 
     async def send_hardened(message: Message) -> None:
         if message["type"] == "http.response.start":
             lasts = named_by_content and message["status"] in (200, 304)
-            caching = "private, max-age=31536000" if lasts else "private, no-cache"
+            brief = "no-store" if path.startswith(API_PATH) else "private, no-cache"
+            caching = "private, max-age=31536000" if lasts else brief
             MutableHeaders(scope=message).update({**headers, "Cache-Control": caching})
         await send(message)
 

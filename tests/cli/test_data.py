@@ -31,6 +31,8 @@ def test_a_home_moves_into_postgres_and_comes_back_as_a_backup(tmp_path, postgre
     backup = Path(slopweb("backup", f"{tmp_path}/new/", env=team).stdout.strip())
     assert backup.parent == tmp_path / "new"
     laptop = environment(tmp_path / "laptop")
-    assert slopweb("restore", str(backup), env=laptop).returncode == 0
+    restored = slopweb("restore", str(backup), env=laptop)
+    assert restored.returncode == 0
+    assert "Member as a member of" in restored.stderr.partition("live again")[2]
     assert shows_the_project(laptop)
     assert "a-saved-key" in (tmp_path / "laptop" / "models.json").read_text()

@@ -213,7 +213,7 @@ async def test_an_output_limit_that_is_too_high_is_lowered(provider):
     provider.objection = lambda request: request["max_tokens"] > 8192 and "max_tokens: x > 8192"
     provider.reply(say("Hi"))
     await Asker(endpoint(provider, "anthropic")).ask()
-    assert [request["max_tokens"] for request in provider.requests] == [32_000, 16_000, 8000]
+    assert [request["max_tokens"] for request in provider.requests] == [32_000, 8192]
 
 
 async def test_a_silent_stream_times_out(provider):

@@ -6,9 +6,10 @@ from tests.support.models import Asker, endpoint
 from tests.support.provider import say
 
 STATELESS = {"store": False, "include": ["reasoning.encrypted_content"]}
-USAGE = {"stream_options": {"include_usage": True}}
+LIMIT = {"max_tokens": 32_000}
+USAGE = {**LIMIT, "stream_options": {"include_usage": True}}
 CACHE = {"cache_control": {"type": "ephemeral"}}
-MESSAGES = {"max_tokens": 32_000, **CACHE}
+MESSAGES = {**LIMIT, **CACHE}
 ADAPTIVE = {"thinking": {"type": "adaptive", "display": "summarized"}}
 
 
@@ -44,8 +45,8 @@ def gemini(**more):
         ("gemini", "", "", {**USAGE, **gemini()}),
         ("gemini", "", "low", {**USAGE, **gemini(thinking_level="low")}),
         ("groq", "", "high", {**USAGE, "reasoning_effort": "high"}),
-        ("mistral", "", "", {"reasoning_effort": "high"}),
-        ("mistral", "", "none", {"reasoning_effort": "none"}),
+        ("mistral", "", "", {**LIMIT, "reasoning_effort": "high"}),
+        ("mistral", "", "none", {**LIMIT, "reasoning_effort": "none"}),
         ("ollama", "qwen3", "", USAGE),
         ("lmstudio", "m", "", STATELESS),
         ("llamacpp", "m", "", USAGE),

@@ -139,3 +139,36 @@ async def test_a_file_edited_by_hand_is_read_or_left_alone(studio, form, setting
     with pytest.raises(SlopwebError, match=r"Cannot read .*models\.json: models") as caught:
         await studio.models.save(form)
     assert (path.read_text(), KEY in str(caught.value)) == (broken, False)
+
+
+@pytest.mark.parametrize(
+    ("typed", "tokens"),
+    [("32.5k", 32_500), ("32.768", 32_768), ("128 K", 128_000), ("1.5M", 1_500_000), ("", None)],
+)
+def test_a_size_is_read_as_it_was_meant(form, typed, tokens):
+    model = replace(form, context_tokens=typed, max_output_tokens=typed).checked()
+    assert (model.context_tokens, model.max_output_tokens) == (tokens, tokens)
+    assert Settings(context_tokens=typed).context_tokens == tokens
+
+
+@pytest.mark.parametrize("typed", ["32000.5", "32,5k", "lots", "0"])
+def test_a_size_that_could_be_misread_is_refused(form, typed):
+    with pytest.raises(SlopwebError, match="is a number of tokens"):
+        replace(form, context_tokens=typed).checked()
+
+
+async def test_renaming_a_model_to_anothers_name_is_refused(studio, form):
+    await studio.models.save(form)
+    await studio.models.save(replace(form, model="two"))
+    two, _ = before = await endpoints(studio)
+    with pytest.raises(SlopwebError, match="one is already set up"):
+        await studio.models.save(replace(form, id=two))
+    assert await endpoints(studio) == before
+
+
+async def test_the_output_limit_is_the_saved_one_unless_the_variable_is_set(studio, form):
+    await studio.models.save(replace(form, max_output_tokens="8k"))
+    catalog = await studio.models.catalog()
+    assert catalog.endpoint().options()["max_tokens"] == 8000
+    overridden = replace(catalog, settings=Settings(max_output_tokens="9k"))
+    assert overridden.endpoint().options()["max_tokens"] == 9000

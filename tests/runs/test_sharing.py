@@ -107,3 +107,41 @@ async def test_a_purged_project_takes_its_links_members_and_site_along(studio, p
     await studio.db.write(purging.purge)
     for table in (tables.Share, tables.Member, tables.Site, tables.Release, tables.Blob):
         assert await studio.db.read(lambda s, table=table: s.exec(select(table)).all()) == []
+
+
+@pytest.mark.parametrize(("then", "live"), [("unpublish", None), ("roll back", 1)])
+async def test_the_last_click_wins_over_a_build_that_ends_later(
+    studio, project, ben, monkeypatch, then, live
+):
+    publishing, build = studio.publishing, studio.bundler.build
+    await publishing.publish(OWNER, project.id, 1)
+    await studio.workbench.save_file(OWNER, project.id, "a.md", "New", None)
+
+    async def interrupted(files, production=False):
+        if production and then == "unpublish":
+            await publishing.unpublish(OWNER, project.id)
+        elif production:
+            await publishing.publish(OWNER, project.id, 1)
+        return await build(files, production=production)
+
+    monkeypatch.setattr(studio.bundler, "build", interrupted)
+    await publishing.publish(OWNER, project.id, 2)
+    assert (await publishing.of(OWNER, project.id)).site.live == live
+
+
+async def test_a_message_whose_author_is_out_of_tokens_says_why_it_waits(
+    studio, project, provider, ben
+):
+    provider.reply(say("One", pause := Pause()))
+    provider.reply(say("Two"))
+    await project.begin()
+    await project.until(lambda turn: turn.phase == "answering")
+    await ben.add("And mine")
+    await studio.team.cap(OWNER, "ben", 0)
+    pause.release()
+    with studio.feed.watch("ben", project.id) as watcher:
+        while not (refusal := (await watcher.look()).margins.pending[0].refusal):
+            await watcher.wait()
+    assert "Ben has reached the limit of 0 tokens a day" in refusal
+    await studio.team.cap(OWNER, "ben", None)
+    await project.until(lambda turn: turn.answer == "Two")

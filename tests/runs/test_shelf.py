@@ -4,7 +4,7 @@ import pytest
 from sqlmodel import select
 
 from slopweb.runs.attachments import upload
-from slopweb.store import purging
+from slopweb.store import files, purging
 from slopweb.store.access import NoSuchProjectError
 from slopweb.store.accounts import OWNER
 from slopweb.store.tables import Blob, Comm
@@ -70,3 +70,17 @@ async def test_a_long_deleted_project_goes_for_good_and_takes_nothing_shared(
         {kept.id},
         before,
     )
+
+
+async def test_a_purge_leaves_the_files_that_only_a_copys_steps_name(
+    studio, project, provider, monkeypatch
+):
+    provider.reply(write_app("On the way"), write_app("In the end"))
+    provider.reply(say("Done."))
+    await project.send()
+    copy = Project(studio, (await studio.shelf.duplicate(OWNER, project.id)).id)
+    await studio.shelf.delete(OWNER, project.id)
+    monkeypatch.setattr(purging, "KEPT_DAYS", -1)
+    await studio.db.write(purging.purge)
+    first, _ = (await copy.snapshot()).turns[0].changes
+    assert b"On the way" in await studio.db.read(files.blob, first.after)

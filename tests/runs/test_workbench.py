@@ -169,3 +169,11 @@ async def test_retry_does_not_run_an_old_call_over_a_hand_edit(
     assert (await project.retry(failed)).status == "completed"
     assert (await project.files())[APP] == mine.encode()
     assert "was not run" in json.dumps(provider.requests[-1])
+
+
+async def test_instructions_replace_only_the_text_that_they_were_edited_from(project, bench, build):
+    await build("One")
+    await bench.set_instructions(OWNER, project.id, "First", base="")
+    with pytest.raises(SlopwebError, match="have changed since"):
+        await bench.set_instructions(OWNER, project.id, "Second", base="")
+    assert (await project.snapshot()).project.instructions == "First"

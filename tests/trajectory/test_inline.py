@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from slopweb.trajectory.inline import InlineParser, split_thinking
 
 FENCED = "Like so:\n```html\n<think>x</think>\n```\nDone."
+JOURNAL = "Three prompts:\n\nThinking: one worry\n\nFeeling: one word"
+MENTION = "Qwen closes with </think> before it replies."
 
 
 def streamed(chunks, reasoned=False, watched=False):
@@ -50,7 +52,24 @@ def streamed(chunks, reasoned=False, watched=False):
         ("Thinking: a\r\n\r\nc", ["a"], "c"),
         ("Thinking: a\nResponse: b\nAnswer: c", ["a"], "b\nAnswer: c"),
         ("Thinking: a\n\nAnswer: b", ["a"], "b"),
-        ("x\n\nThinking: a\n\ny", ["a"], "x\n\ny"),
+        (JOURNAL, [], JOURNAL),
+        ("x\n\nThinking: a", [], "x\n\nThinking: a"),
+        ("x\n\nThinking: a\nAnswer: y", ["a"], "x\n\n y"),
+        ("x\n\nThinking: a\n\nResponse: y", ["a"], "x\n\n y"),
+        ("x\n\nThinking: a\n\ny\nAnswer: z", [], "x\n\nThinking: a\n\ny\nAnswer: z"),
+        ("<think>a</think>\n\nThinking: b\n\nc", ["a"], "Thinking: b\n\nc"),
+        (MENTION, [], MENTION),
+        ("It ends with </think>.", [], "It ends with </think>."),
+        ("a </think>b", ["a"], "b"),
+        ("a </think> \nb", ["a"], "b"),
+        ("a\n </think> b", ["a"], "b"),
+        ("<thought>plan</think>Here", ["plan"], "Here"),
+        ("x <think>a</thinking>b", ["a"], "x b"),
+        ("Use <think> or </thinking> here", [], "Use <think> or </thinking> here"),
+        ("<think>a</thinking>b\n<think>c</think>d", ["a", "c"], "b\nd"),
+        ("<think>a</thinking>Not `</think>`", ["a"], "Not `</think>`"),
+        ("<think>a</think>b\n</think>\nc", ["a"], "b\n\nc"),
+        ("a</think>b</think>", ["a"], "b"),
         ("Thinking: a", ["a"], ""),
         ("Thinking: a</think>b", ["a"], "b"),
         ("x\nThinking: a. Answer: b", [], "x\nThinking: a. Answer: b"),
@@ -78,6 +97,8 @@ def test_a_lone_closer_makes_no_thought_when_reasoning_came_in_a_field(text, ans
         ("<think>a b</thi", ["a b"], ""),
         ("Thinking: a\nAnsw", ["a"], ""),
         ("Use <think> here", [], "Use <think> here"),
+        ("<thought>plan</think>Here", ["plan"], "Here"),
+        ("x\n\nThinking: one wor", [], "x\n\nThinking: one wor"),
         ("```\n" + "x" * 9000 + "\n```\n<think>a", ["a"], "```\n" + "x" * 9000 + "\n```"),
     ],
     ids=lambda value: repr(value)[:20],

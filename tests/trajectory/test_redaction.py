@@ -119,3 +119,15 @@ def test_every_text_of_an_event_is_redacted():
     assert REDACTOR.event(step) == ToolFinished.model_validate_json(
         step.model_dump_json().replace(key, MASK)
     )
+
+
+@pytest.mark.parametrize("key", ["password", "Secret", "LOCALHOST", "123456"])
+def test_a_key_that_is_an_ordinary_word_is_masked_only_where_it_is_called_a_key(key):
+    redact = Redactor([key]).text
+    assert redact(f"Add a {key} field.") == f"Add a {key} field."
+    assert redact(f"Incorrect API key provided: {key}") == "Incorrect API key provided: [redacted]"
+
+
+@pytest.mark.parametrize("key", ["password1", "qzxvbnmlkj", "aBcDeFgH", "correcthorsebattery"])
+def test_any_other_key_is_masked_everywhere(key):
+    assert Redactor([key]).text(f"It is {key}.") == "It is [redacted]."

@@ -221,3 +221,22 @@ def test_an_ended_turn_has_one_closed_row_for_each_call_in_order_with_its_steps(
     assert [row.id for row in rows] == [event.id for event in sources]
     assert all(row.duration_ms >= 0 for row in rows if row.type != "tool")
     assert turn.has_activity or not any(row.type == "tool" and row.name in ACTIVITY for row in rows)
+
+
+def test_the_first_text_after_a_message_is_chat_text():
+    turn = fold(
+        STARTED,
+        *call(1, "a", "Writing.", ("write_file",)),
+        e.MessageAdded(text="Is it blue?"),
+        *call(2, "b", "It is.", ("write_file",)),
+        *call(3, "c", "More.", ("write_file",)),
+    )
+    assert turn.answer == "It is."
+    assert [part.content for part in turn.narration] == ["Writing.", "More."]
+
+
+def test_a_turn_that_ends_without_words_shows_its_last_narration_until_it_goes_on():
+    failed = [STARTED, *call(1, "a", "Here it is.", ("write_file",)), e.TurnEnded(status="failed")]
+    ended = fold(*failed)
+    assert (ended.answer, ended.show_chat_thought) == ("Here it is.", False)
+    assert reduce(ended, log(*failed, e.TurnResumed())).answer == ""

@@ -161,3 +161,11 @@ def test_the_theme_follows_the_system_until_it_is_switched(ui):
 def test_an_unknown_project_says_so(ui, server):
     lost = Workspace(ui.page, f"{server.origin}/projects/nope")
     expect(lost.page.get_by_role("heading")).to_have_text("There is nothing at this address")
+
+
+def test_a_stated_wait_counts_down(ui, provider):
+    provider.refuse(429, "Please retry in 100s.")
+    ui.send(until="running")
+    timer = ui.turns.last.get_by_role("timer")
+    expect(timer).to_contain_text("in 1m")
+    expect(timer).not_to_have_text(timer.inner_text())

@@ -84,6 +84,11 @@ def test_a_turn_and_its_tab_ride_out_a_restart_of_the_server(context, provider, 
     assert server.process.returncode == (0 if end is Server.stop else -signal.SIGKILL)
     expect(ui.page.get_by_text("Connection lost")).to_be_visible()
     expect(ui.stop_button).to_be_disabled()
+    size = ui.page.viewport_size
+    ui.page.set_viewport_size({"width": 360, "height": 640})
+    tabs = ui.page.get_by_label("Panes").bounding_box()
+    assert ui.page.get_by_text("Connection lost").bounding_box()["y"] >= tabs["y"] + tabs["height"]
+    ui.page.set_viewport_size(size)
 
     provider.reply(say("Done."))
     with Server(env, server.port):

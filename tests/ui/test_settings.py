@@ -40,6 +40,8 @@ def test_a_model_is_set_up_tested_and_switched_and_its_key_never_comes_back(
         page.get_by_label("Edit small").click()
         expect(form.get_by_label("API key")).to_have_value("")
         expect(form.get_by_label("Context size")).to_have_value("32768")
+        form.get_by_label("Model", exact=True).fill("large")
+        expect(form.get_by_label("Context size")).to_have_value("")
         press("Add a model")
         form.get_by_label("Provider").select_option("Custom endpoint")
         form.get_by_label("Base URL").fill(f"{provider.url}/messages")

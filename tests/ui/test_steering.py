@@ -36,11 +36,16 @@ def test_a_picked_element_becomes_a_chip_and_its_line_reaches_the_model(ui, prov
     ui.app.get_by_text("Sold out").click(force=True)
     expect(chips).to_have_text(["Order now", "Shop", "Sold out"])
 
+    ui.show("code")
+    editor = ui.page.get_by_role("textbox", name="src/App.tsx")
+    editor.fill(f"// Two more\n// lines\n{SHOP}")
+    editor.press("Control+s")
+    expect(ui.page.get_by_test_id("version-note")).to_have_count(1)
     provider.reply(say("Will do."))
     ui.send("Bigger")
     said = provider.requests[-1]["input"][-1]["content"]
-    assert "src/App.tsx:5:\n    <Button onClick" in said
-    assert "src/App.tsx:4:\n    <h1>Shop</h1>" in said
+    assert "src/App.tsx:7:\n    <Button onClick" in said
+    assert "src/App.tsx:6:\n    <h1>Shop</h1>" in said
     expect(chips).to_have_count(0)
     expect(ui.turns.last).to_contain_text("Order now")
 

@@ -32,7 +32,6 @@ def test_a_colleague_joins_builds_alongside_and_is_removed(browser, context, pro
         olga.page.get_by_test_id("share-button").click()
         olga.page.get_by_test_id("member-add").click()
         expect(olga.page.get_by_test_id("member-row")).to_have_count(2)
-        ben.page.reload()
         ben.page.get_by_test_id("project-row").get_by_role("link").click()
         expect(ben.turns).to_have_count(1)
         provider.reply(say("On ", pause := Pause(), "it."))
@@ -43,6 +42,7 @@ def test_a_colleague_joins_builds_alongside_and_is_removed(browser, context, pro
         pause.release()
         expect(olga.turns.last).to_contain_text("On it.")
 
+        ben.prompt.fill("Ben's draft")
         olga.page.get_by_label("Role of").select_option("Viewer")
         expect(ben.prompt).to_have_count(0)
         expect(ben.page.get_by_test_id("undo-button")).to_have_count(0)
@@ -57,8 +57,15 @@ def test_a_colleague_joins_builds_alongside_and_is_removed(browser, context, pro
         enter(home, "<b>Ben</b>", "ben's password")
         expect(home.get_by_role("alert")).to_contain_text("do not match")
 
+        home.close()
+        enter(ben.page, "Olga", "olga's password")
+        expect(ben.turns).to_have_count(2)
+        expect(ben.prompt).to_have_value("")
+
+        olga.prompt.fill("Olga's draft")
         settings.get_by_test_id("sign-out").click()
         expect(olga.page.get_by_role("heading", name="Sign in")).to_be_visible()
+        assert "Olga's" not in olga.page.evaluate("JSON.stringify([localStorage, sessionStorage])")
         enter(olga.page, " OLGA ", "olga's password")
         expect(olga.turns).to_have_count(2)
     assert "Traceback" not in server.log.read_text()

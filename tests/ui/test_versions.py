@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import call, say, thought, write_app
+from tests.support.server import KEY
 from tests.ui.workspace import Workspace
 
 
@@ -67,6 +68,9 @@ def test_undo_and_the_history_go_back_and_lose_nothing(two, provider):
 def test_an_earlier_prompt_is_resent_and_the_later_work_stays_reachable(two, provider):
     provider.reply(write_app("Uno"))
     provider.reply(say("Done."))
+    two.show("history")
+    two.press("View version 1")
+    expect(two.page.get_by_test_id("old-version")).to_be_visible()
     two.turns.first.get_by_test_id("edit-prompt").press("Enter")
     two.page.keyboard.type(" in Spanish\n")
     expect(two.turns).to_have_count(1)
@@ -101,6 +105,7 @@ def test_a_save_makes_a_version_and_a_stale_one_is_refused_with_its_text_kept(tw
     assert "src/App.tsx (changed)" in json.dumps(provider.requests[-1])
     two.press("Save")
     expect(page.get_by_role("alert")).to_contain_text("has changed since you opened it")
+    expect(page.get_by_test_id("clash-saved")).to_contain_text("<h1>Theirs</h1>")
     page.reload()
     expect(two.heading).to_have_text("Theirs")
     two.show("code")
@@ -130,3 +135,11 @@ def test_typed_code_survives_another_tabs_save_and_a_discard(two, context):
     expect(mine).to_contain_text("Theirs")
     two.page.keyboard.press("Control+z")
     expect(mine).to_contain_text("Mine")
+
+
+def test_my_own_prompt_comes_back_without_its_redaction(ui, provider):
+    provider.reply(say("Noted."))
+    ui.send(f"Use {KEY}")
+    expect(ui.turns).to_contain_text("Use [redacted]")
+    ui.page.get_by_test_id("edit-prompt").click()
+    expect(ui.page.get_by_label("Edited prompt")).to_have_value(f"Use {KEY}")

@@ -90,6 +90,7 @@ HANDLERS = {
     ),
     "PublishingState.unpublish": change(PROJECT_OWNER),
     "HomeState.load": show("models", ACCOUNTS),
+    "HomeState.follow": show("title", MEMBERS),
     "HomeState.pick_model": Call({"model_id": "{model}"}),
     "HomeState.show_more": Call(),
     "HomeState.search": Call({"query": "secret"}),
@@ -165,6 +166,10 @@ ROUTES = {
     "GET /api/projects/{project}/turns/{turn}/changes": Request(
         f"{API}/turns/{{turn}}/changes", CHAT, shows="diff"
     ),
+    "GET /api/projects/{project}/turns/{turn}/prompt": Request(
+        f"{API}/turns/{{turn}}/prompt", EDITORS, shows="prompt"
+    ),
+    "GET /api/projects/{project}/previewed": Request(f"{API}/previewed?path=own.md", MEMBERS),
     "GET /api/projects/{project}/files": Request(f"{API}/files", MEMBERS),
     "GET /api/projects/{project}/file": Request(f"{API}/file?path=own.md", MEMBERS, shows="file"),
     "PUT /api/projects/{project}/file": Request(f"{API}/file?path=a.md", EDITORS, EDITORS, EDIT),

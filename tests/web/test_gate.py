@@ -166,3 +166,17 @@ def test_a_reset_password_signs_in_and_too_many_wrong_ones_do_not(tmp_path):
         assert [sign_in("wrong").status_code for _ in range(6)] == [401] * 5 + [429]
         assert int(sign_in("a+new password").headers["retry-after"]) > 800
         assert sign_in("a+new password", x_forwarded_for="192.0.2.1").status_code == 303
+
+
+@pytest.mark.parametrize(
+    ("link", "copied_with"),
+    [
+        ("/share/0a1b", "."),
+        ("/share/0a1b?turn=2c&row=3d", ")."),
+        ("/join/0a1b", "%E2%80%9D,"),
+        ("/projects/0a1b", "%3E"),
+        ("/sign-in?key=a-b_c", "!"),
+    ],
+)
+def test_a_link_that_was_copied_with_punctuation_leads_to_the_link(server, link, copied_with):
+    assert server.request(server.origin + link + copied_with).headers["location"] == link

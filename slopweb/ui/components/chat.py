@@ -129,7 +129,7 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
                 ("failed", icon("circle_alert", class_name="bad")),
                 icon("circle_stop"),
             ),
-            rx.el.h2(turn.title, title=turn.title),
+            rx.el.h2(_counting_down(turn, turn.title), title=turn.title),
             rx.cond(turn.status == "running", islands.Elapsed.create(since=turn.started_at_ms)),
             class_name="card-head",
         ),
@@ -143,6 +143,10 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
         class_name="card",
         custom_attrs={"data-testid": "work-card", "data-selected": selected},
     )
+
+
+def _counting_down(turn: ObjectVar[TurnView], text: rx.Var[str]) -> rx.Component:
+    return islands.Countdown.create(text=text, until=turn.retry_at_ms)
 
 
 def _undo(turn: ObjectVar[TurnView]) -> rx.Component:
@@ -159,7 +163,10 @@ def _build_this() -> rx.Component:
 def _status_line(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
     return rx.el.div(
         rx.cond(turn.status == "queued", icon("clock"), rx.cond(turn.step, spinner())),
-        rx.el.p(rx.cond(turn.status == "stopped", "Stopped", turn.step), role="status"),
+        rx.el.p(
+            rx.cond(turn.status == "stopped", "Stopped", _counting_down(turn, turn.step)),
+            role="status",
+        ),
         _details_button(turn, selected, "quiet"),
         class_name="status-line",
     )

@@ -43,7 +43,12 @@ def _account() -> rx.Component:
         rx.el.footer(
             submit("Save account", kind="primary", test_id="account-save"),
             rx.el.p(rx.cond(State.is_saved, "Saved", ""), role="status"),
-            button(icon("log_out"), "Sign out", test_id="sign-out", on_click=State.sign_out),
+            button(
+                icon("log_out"),
+                "Sign out",
+                test_id="sign-out",
+                on_click=[islands.signal("sign-out", None), State.sign_out],
+            ),
         ),
         on_submit=State.save_account,
         key=State.saves,

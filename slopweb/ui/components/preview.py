@@ -15,6 +15,7 @@ def preview() -> rx.Component:
     return islands.Preview.create(
         rx.cond(is_old, _old_version()),
         rx.cond(~is_old, build_problems()),
+        project=State.project_id,
         origin=rx.cond(is_old, State.viewed[0].origin, State.preview_origin),
         revision=rx.cond(is_old, 1, State.preview_revision),
         running=State.running,

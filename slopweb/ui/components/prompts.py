@@ -11,6 +11,7 @@ from slopweb.ui.margins import PendingView
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
 from slopweb.ui.views import BubbleView, ImageView, NoteView, TurnView
+from slopweb.web.api import prompt_url
 
 
 def prompt(turn: ObjectVar[TurnView]) -> rx.Component:
@@ -21,6 +22,7 @@ def prompt(turn: ObjectVar[TurnView]) -> rx.Component:
             rx.cond(turn.can_edit & turn.branch.bool(), _branches(turn)),
         ),
         name=turn.prompt.name,
+        whole_url=prompt_url(f"{State.project_id}", f"{turn.id}"),
         read_only=~turn.can_edit,
         on_resend=lambda text: Actions.resend(turn.id, text),
     )
@@ -55,6 +57,10 @@ def pending(message: ObjectVar[PendingView]) -> rx.Component:
     )
     return rx.el.div(
         bubble(message.said),
+        rx.cond(
+            message.refusal,
+            rx.el.p(icon("clock"), message.refusal, class_name="warning", role="status"),
+        ),
         rx.el.footer(
             rx.el.span(rx.cond(message.is_due, "Pending until the next step", "Not sent yet")),
             rx.cond(may(Role.EDITOR), actions),

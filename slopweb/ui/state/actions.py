@@ -92,13 +92,14 @@ class Actions(WorkspaceState):
         return refusal
 
     @rx.event
-    async def save_instructions(self, text: str) -> EventSpec | None:
-        return await self._try(studio().workbench.set_instructions, str(text))
+    async def save_instructions(self, text: str, base: str | None = None) -> EventSpec | None:
+        return await self._try(studio().workbench.set_instructions, str(text), base)
 
     async def _send(self, account_id: str, project_id: str, message: Message) -> None:
         if await studio().send_or_queue(account_id, message, project_id, self.model_id):
-            self.viewed, self._details_wanted = [], ""
+            self._details_wanted = ""
             self._redraw()
+        self.viewed = []
 
     async def _try(
         self,

@@ -1,6 +1,8 @@
 """The home page's state."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +11,7 @@ from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.messages import Message
+from slopweb.store import members
 from slopweb.store.access import Role
 from slopweb.store.accounts import OWNER
 from slopweb.store.tables import Project
@@ -18,6 +21,8 @@ from slopweb.ui.picker import ModelOption
 from slopweb.ui.state.access import account, studio
 
 PAGE = 24
+ROLES_POLL = 1.5
+"""Seconds between an open home page's looks at its account's roles."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,19 @@ class HomeState(rx.State):
         self.query = self.renaming = self.just_deleted = self.setup_error = ""
         self.models = []
         return await self._try(offer_models, count=PAGE)
+
+    @rx.event(background=True, supersedes=True)
+    async def follow(self) -> None:
+        """Lists the projects anew whenever this account gains, loses or changes a role."""
+        roles = None
+        while True:
+            with suppress(SlopwebError):
+                account_id, before = await account(self), roles
+                roles = await studio().db.read(members.roles_of, account_id)
+                if roles != before:
+                    async with self:
+                        await self._list(account_id, max(PAGE, len(self.projects)))
+            await asyncio.sleep(ROLES_POLL)
 
     @rx.event
     def pick_model(self, model_id: str) -> None:

@@ -1,6 +1,5 @@
 """The accounts on the settings page. A password passes through here, and into no var."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,13 +7,12 @@ from typing import Any
 import reflex as rx
 from reflex.event import EventSpec
 
+from slopweb.amounts import read_tokens
 from slopweb.errors import SlopwebError
 from slopweb.runs.team import Person
 from slopweb.ui.islands import toast
 from slopweb.ui.state.access import account, pass_of, public_address, studio
 from slopweb.web.doors import JOIN_PATH
-
-_AMOUNT = re.compile(r"(\d{1,12})|(\d{1,6}(?:\.\d{1,3})?)([km])", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -107,12 +105,10 @@ class PeopleState(rx.State):
 
 def tokens_in(typed: str) -> int | None:
     """Nothing is no limit."""
-    if not (plain := re.sub(r"[\s,_’']|\.(?=\d{3}(\.\d{3})*\s*$)", "", typed.lower())):
-        return None
-    found = _AMOUNT.fullmatch(plain)
-    if found is None or re.search(r",\d{1,2}(?!\d)", typed):
-        raise SlopwebError("A limit is a number of tokens, such as 500,000 or 1.5m.")
-    return int(found[1]) if found[1] else round(float(found[2]) * {"k": 1e3, "m": 1e6}[found[3]])
+    try:
+        return read_tokens(typed)
+    except ValueError:
+        raise SlopwebError("A limit is a number of tokens, such as 500,000 or 1.5m.") from None
 
 
 def _view(person: Person) -> PersonView:

@@ -131,6 +131,8 @@ class WorkspaceState(rx.State):
                 if updates := panes.texts.take():
                     yield islands.texts(updates)
                 if changed := {k: v for k, v in frame.items() if before.get(k) != v}:
+                    if before and _progress(before) != _progress(frame):
+                        changed["viewed"] = []
                     async with self:
                         self._watched, is_intact = project_id, self.page_key == page_key
                         for name, value in (changed if is_intact else frame).items():
@@ -202,3 +204,9 @@ class WorkspaceState(rx.State):
 
     def _redraw(self) -> None:
         studio().feed.nudge(self._watched)
+
+
+def _progress(frame: dict[str, Any]) -> object:
+    """Returns what differs once a turn has started or the files have changed."""
+    latest = [(turn.id, turn.started_at_ms) for turn in frame["live_turns"]]
+    return latest, frame["latest_version"]

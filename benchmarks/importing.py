@@ -8,10 +8,10 @@ import tracemalloc
 from pathlib import Path
 
 from slopweb.exchange import inbound
-from slopweb.runs import exporting
-from slopweb.runs.studio import Studio
+from slopweb.projects import exporting
 from slopweb.settings import Settings
-from slopweb.store.accounts import OWNER
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 
 SIZES = (1000, 10_000)
 THOUGHT = "The header wraps on a phone, so the links belong in a menu. " * 8

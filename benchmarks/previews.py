@@ -9,7 +9,7 @@ import psutil
 from benchmarks import apps
 from benchmarks.rig import Result, Rig, alternating, now, painted, painted_in_preview
 from slopweb.preview import starter
-from slopweb.store.files import blob_hash
+from slopweb.store.apps.files import blob_hash
 from tests.support.provider import call, say
 
 PROJECTS = 20

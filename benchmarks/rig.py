@@ -13,10 +13,11 @@ from playwright.sync_api import Browser, Frame, Page
 from sqlmodel import Session
 
 from slopweb.preview import starter
-from slopweb.runs.studio import Studio
 from slopweb.settings import Settings
-from slopweb.store import projects, records
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import projects
+from slopweb.store.chat import records
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from slopweb.trajectory.record import TurnRecord
 from tests.support.provider import Provider
 from tests.support.server import Server, environment

@@ -16,7 +16,7 @@ from slopweb.errors import SlopwebError
 from slopweb.providers import saved
 from slopweb.providers.catalog import Catalog
 from slopweb.settings import load_settings
-from slopweb.store.vault import MODELS, FileVault
+from slopweb.store.engine.vault import MODELS, FileVault
 from tests.support.server import Server
 from tests.ui.workspace import Workspace, launch
 

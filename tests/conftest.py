@@ -4,9 +4,9 @@ import shutil
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from slopweb.runs.studio import Studio
 from slopweb.settings import Settings
-from slopweb.store.sqlite import Sqlite
+from slopweb.store.engine.sqlite import Sqlite
+from slopweb.studio import Studio
 from tests.support import services
 from tests.support.provider import Provider
 from tests.support.server import KEY

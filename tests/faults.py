@@ -18,11 +18,12 @@ from websockets.exceptions import WebSocketException
 
 from slopweb.errors import SlopwebError
 from slopweb.preview import starter
-from slopweb.runs import exporting
-from slopweb.runs.studio import Studio
+from slopweb.projects import exporting
 from slopweb.settings import Settings
-from slopweb.store import pending, projects
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import projects
+from slopweb.store.chat import pending
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from tests.support import errands
 from tests.support.provider import Provider
 from tests.support.server import KEY, Server, environment
@@ -135,7 +136,7 @@ async def _finish(project):
             await project.retry(turn)
         elif waiting := await studio.db.read(pending.of, project.id):
             with suppress(SlopwebError):  # The studio was first.
-                await studio.send_pending(OWNER, project.id, waiting[0].id)
+                await studio.prompts.send_pending(OWNER, project.id, waiting[0].id)
         elif not (await project.snapshot()).running:
             return
 

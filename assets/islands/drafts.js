@@ -60,12 +60,12 @@ export async function adoptDrafts(isWanted) {
   }
 }
 
-/** Lists this account's drafts, and those from before drafts had an account and a tab. */
+/** Lists this account's drafts. One from before drafts had an account is the server's owner's. */
 function stored() {
   return Object.keys(localStorage)
     .filter((key) => key.startsWith(PREFIX))
     .map((key) => {
-      const [, name = key, owner = account, tab = ""] = OWNED.exec(key) ?? [];
+      const [, name = key, owner = "owner", tab = ""] = OWNED.exec(key) ?? [];
       return { key, name, owner, tab };
     })
     .filter(({ owner }) => owner === account);

@@ -1,6 +1,7 @@
 """One model call, put on record: as a live draft, as events, in the transcript and in Comms."""
 
 import re
+from collections.abc import Mapping
 
 from slopweb.agent.comms import CommsRecorder
 from slopweb.agent.journal import Journal
@@ -26,7 +27,16 @@ _PATH_SEARCHED = 300
 
 
 class Call:
-    def __init__(self, journal: Journal, model: Model, index: int, purpose: e.Purpose) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        model: Model,
+        index: int,
+        purpose: e.Purpose,
+        traits: Mapping[str, e.ToolTraits] | None = None,
+    ) -> None:
+        """`traits` are those of the offered tools, by name."""
+        self._traits = traits or {}
         self._journal = journal
         self._model = model
         self._index = index
@@ -37,14 +47,12 @@ class Call:
         self._shown_thinking = RedactedStream(journal.redactor)
         self._shown_text = RedactedStream(journal.redactor)
         self._arguments = ""
-        self._tools: list[str] = []
         self._has_thought = False
         self._is_answering = False
         self._first_text_at: int | None = None
 
     async def make(self, request: Request) -> Reply:
         journal, endpoint = self._journal, self._model.endpoint
-        self._tools = [tool.name for tool in request.tools]
         started = now_ms()
         begun = e.CallStarted(call_index=self._index, model=endpoint.model, purpose=self._purpose)
         await journal.record(begun, at_ms=started)
@@ -67,7 +75,13 @@ class Call:
         )
         said = {"text": reply.text, "usage": reply.usage, "tools": reply.tools}
         await self._comms.end(reply.raw, thinking=thinking, cut_off=reply.cut_off, **said)
-        completed = e.CallCompleted(diagnostics=diagnostics, cut_off=bool(reply.cut_off), **said)
+        called = [self._traits[name] for name in reply.tools if name in self._traits]
+        completed = e.CallCompleted(
+            diagnostics=diagnostics,
+            begins_activity=any(traits.is_activity for traits in called),
+            cut_off=bool(reply.cut_off),
+            **said,
+        )
         # A refusal on the way may have changed the endpoint, and with it what was signed.
         entries = reply.entries(self._model.endpoint.origin_of_reply(request), self._index)
         await journal.record(
@@ -86,7 +100,9 @@ class Call:
                 await self._hear_text(text)
             case CallBegun(name):
                 self._arguments = ""
-                await self._journal.record(e.OutputStarted(tool=name))
+                await self._journal.record(
+                    e.OutputStarted(tool=name, traits=self._traits.get(name))
+                )
             case ArgumentsDelta(text):
                 await self._comms.hear(heard)
                 if len(self._arguments) >= _PATH_SEARCHED:
@@ -118,7 +134,7 @@ class Call:
         thoughts = unrepeated(thoughts, self._reasoning[0])
         thinking = "\n\n".join(filter(None, [*self._reasoning, *thoughts]))
         self._shown_thinking = self._shown_thinking.catch_up(thinking)
-        self._shown_text = self._shown_text.catch_up(before_any_call(answer, self._tools))
+        self._shown_text = self._shown_text.catch_up(before_any_call(answer, self._traits))
         path = _PATH_ARGUMENT.search(self._arguments, 0, _PATH_SEARCHED)
         return e.Draft(
             turn_id=self._journal.lease.turn_id,

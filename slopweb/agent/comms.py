@@ -13,9 +13,9 @@ from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.items import ArgumentsDelta, Delta
 from slopweb.providers.model import Adapted, Answered, Sent, Traffic
-from slopweb.store import comms
+from slopweb.store.chat import comms
 
-TOKENS_A_PAINTING = 4000
+TOKENS_AN_IMAGE = 4000
 
 
 class CommsRecorder:
@@ -77,7 +77,7 @@ class CommsRecorder:
             # A stopped call reports no usage, and must be no way round a daily cap.
             size = await asyncio.to_thread(_size, [self._body, ending.thinking, ending.text])
             estimate = round((size + self._arguments) / CHARACTERS_A_TOKEN)
-            tokens = TOKENS_A_PAINTING if self._about["purpose"] == "image" else estimate
+            tokens = TOKENS_AN_IMAGE if self._about["purpose"] == "image" else estimate
         await journal.db.write(
             comms.end, journal.lease, comm_id, journal.redactor.event(ending), shown, tokens
         )

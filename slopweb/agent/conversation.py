@@ -2,10 +2,10 @@
 
 import asyncio
 import itertools
-from dataclasses import replace
+from collections.abc import Awaitable
 from importlib.resources import files
 
-from slopweb.agent import context, tools
+from slopweb.agent import context, tool_calls
 from slopweb.agent.call import Call
 from slopweb.agent.journal import Journal
 from slopweb.agent.retries import abandon, with_retries
@@ -27,17 +27,18 @@ _UNRUN = {
     "unreadable": "You wrote a tool call into your text or your reasoning, where it could not be "
     f"read, so nothing was run. {_CALL_AGAIN}",
     "doubtful": "Your text has a tool call in it, which was not run. If you meant to make it, make "
-    "it as a real tool call. If you only quoted it, say so in one short sentence.",
+    "it again, and write nothing after it. If you only quoted it, say so in one short sentence.",
 }
 
 
 class Conversation:
     def __init__(
-        self, journal: Journal, model: Model, offered: tools.Tools, calls_made: int
+        self, journal: Journal, model: Model, offered: tool_calls.Tools, calls_made: int
     ) -> None:
         self._journal = journal
         self._model = model
-        self._tools = tuple(map(tools.spec, offered))
+        self._tools = tuple(map(tool_calls.spec, offered))
+        self._traits = {tool.name: tool.traits() for tool in offered}
         self._call_indexes = itertools.count(calls_made + 1)
         self._bad_calls = 0
 
@@ -73,12 +74,12 @@ class Conversation:
         return True
 
     async def _request(self) -> Request:
-        journal = self._journal
-        request = Request(SYSTEM_PROMPT, self._tools, await journal.transcript())
+        journal, images = self._journal, dict[str, bytes]()
+        transcript = await journal.transcript()
+        request = Request(SYSTEM_PROMPT, self._tools, transcript, images, journal.lease.project_id)
         shown = {image.blob for entry in await self._sent(request) for image in entry.attachments}
-        return replace(
-            request, images=await journal.blobs(shown), cache_key=journal.lease.project_id
-        )
+        images |= await journal.blobs(shown)
+        return request
 
     async def _sent(self, request: Request) -> list[Entry]:
         return await asyncio.to_thread(self._model.endpoint.conversation, request)
@@ -90,10 +91,11 @@ class Conversation:
         return await asyncio.to_thread(context.is_nearly_full, request, sent, window)
 
     async def _call(self, request: Request, purpose: Purpose = "turn") -> Reply:
-        journal, model = self._journal, self._model
-        return await with_retries(
-            journal, lambda: Call(journal, model, next(self._call_indexes), purpose).make(request)
-        )
+        def attempt() -> Awaitable[Reply]:
+            index = next(self._call_indexes)
+            return Call(self._journal, self._model, index, purpose, self._traits).make(request)
+
+        return await with_retries(self._journal, attempt)
 
     async def _mend(self, request: Request, error: ProviderError) -> bool:
         """Each remedy is counted or shortens the request, so none goes on for ever."""

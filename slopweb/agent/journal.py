@@ -4,10 +4,20 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 from slopweb.images import Picture
-from slopweb.store import files, images, log, pending, queue, turns
-from slopweb.store.database import Database
-from slopweb.store.files import Changes
-from slopweb.trajectory.events import Draft, Ending, Event, Mode, Payload, Problem, TurnEnded
+from slopweb.store.apps import files, images
+from slopweb.store.apps.files import Changes
+from slopweb.store.chat import log, pending, queue, turns, waits
+from slopweb.store.engine.database import Database
+from slopweb.trajectory.events import (
+    Draft,
+    Ending,
+    Event,
+    Mode,
+    Payload,
+    Problem,
+    TurnEnded,
+    TurnWaiting,
+)
 from slopweb.trajectory.redaction import Redactor
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.transcript import Entry
@@ -95,6 +105,10 @@ class Journal:
     async def end(self, status: Ending, error: str | None) -> None:
         ended = self.redactor.event(TurnEnded(status=status, error=error, draft=self.draft()))
         await self.db.write(turns.end, self.lease, ended)
+        self._audience.logged(self.lease.project_id)
+
+    async def wait(self, waiting: TurnWaiting) -> None:
+        await self.db.write(waits.begin, self.lease, self.redactor.event(waiting))
         self._audience.logged(self.lease.project_id)
 
     async def interrupt(self, reason: str) -> None:

@@ -1,54 +1,40 @@
-"""The agent."""
-
-from dataclasses import dataclass
+"""The agent's loop: it asks the model, runs its calls, builds the app and asks again."""
 
 from slopweb.agent import tools
 from slopweb.agent.conversation import Conversation
-from slopweb.agent.hands import Hands
 from slopweb.agent.journal import Journal
+from slopweb.agent.repeats import RepeatGuard
 from slopweb.agent.resuming import catch_up
-from slopweb.agent.setbacks import Setbacks
+from slopweb.agent.steps import StepRunner
+from slopweb.agent.turn_models import TurnModels
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.dependencies import MANIFEST
 from slopweb.providers import finish_reasons
 from slopweb.providers.items import Reply
-from slopweb.providers.model import Model
-from slopweb.providers.painter import Painter
+from slopweb.providers.presets import Rule
 from slopweb.trajectory.continuation import last_words
 
 
-@dataclass(frozen=True)
-class Crew:
-    """Who works on a turn."""
-
-    model: Model
-    painter: Painter | None = None
-
-    @property
-    def tools(self) -> tools.Tools:
-        return tools.ALL_TOOLS if self.painter else tools.BASIC_TOOLS
-
-
-async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -> None:
+async def work(journal: Journal, turn_models: TurnModels, bundler: Bundler, max_steps: int) -> None:
     """Take a turn from wherever it stands to its answer. Any other ending is an exception."""
-    turn = await journal.turn()
-    hands = Hands(journal, crew.tools, turn.mode, bundler, crew.painter)
+    turn, offered = await journal.turn(), tools.offered(turn_models)
+    step_runner = StepRunner(journal, offered, turn.mode, bundler, turn_models.image_model)
     if turn.calls:
-        if answer := await catch_up(journal, hands):
+        if answer := await catch_up(journal, step_runner):
             return await _require_success(journal, answer.text)
     elif await journal.needs_build() or any(p.file == MANIFEST for p in await journal.problems()):
         # The errors of a save that is not built yet are news, and a failed install may pass now.
-        await hands.build()
-    conversation = Conversation(journal, crew.model, crew.tools, calls_made=len(turn.calls))
-    setbacks, was_cut_off = Setbacks(), False
+        await step_runner.build()
+    conversation = Conversation(journal, turn_models.model, offered, calls_made=len(turn.calls))
+    repeat_guard, was_cut_off = RepeatGuard(), False
     for _ in range(max_steps):
         await journal.take_pending(turn.mode)
         reply = await conversation.ask()
-        steps = await hands.run(reply.calls)
+        steps = await step_runner.run(reply.calls)
         if await journal.needs_build():
-            await hands.build()
-        setbacks.note(steps, await journal.problems())
+            await step_runner.build()
+        repeat_guard.note(steps, await journal.problems())
 
         if finish_reasons.meaning(reply.cut_off) == "declined":
             raise SlopwebError(
@@ -58,15 +44,21 @@ async def work(journal: Journal, crew: Crew, bundler: Bundler, max_steps: int) -
         if reply.cut_off:
             await journal.note(_about_cut_off(reply))
             if was_cut_off or not reply.tools:
-                raise SlopwebError(
-                    "The model's reply was cut off at its length limit.\n\nRetry to let it go on. "
-                    "If it keeps happening, raise the model's output limit in Settings."
-                )
+                raise _cut_off_error(turn_models.model.endpoint.dialect)
         elif not reply.calls:
             return await _require_success(journal, reply.text)
         was_cut_off = bool(reply.cut_off)
     raise SlopwebError(
         f"The turn reached its limit of {max_steps} steps.\n\nIts work is kept. Retry to go on."
+    )
+
+
+def _cut_off_error(dialect: Rule) -> SlopwebError:
+    advice = "If it keeps happening, raise the model's output limit in Settings."
+    if dialect.limit_cause:
+        advice = f"The provider allowed only {dialect.limit:,} tokens: {dialect.limit_cause}"
+    return SlopwebError(
+        f"The model's reply was cut off at its length limit.\n\nRetry to let it go on. {advice}"
     )
 
 

@@ -1,10 +1,11 @@
-"""What comes of a tool call: a result and its effect on the files, or an order for slower work."""
+"""What comes of a tool call: a result and its effect on the files, or a wait for the user."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from slopweb.errors import SlopwebError
-from slopweb.store.files import blob_hash
+from slopweb.images import Picture
+from slopweb.store.apps.files import blob_hash
 from slopweb.trajectory.diffs import diff
 from slopweb.trajectory.events import FileChange, Image
 
@@ -18,20 +19,11 @@ class ToolError(SlopwebError):
 
 
 @dataclass(frozen=True)
-class ImageOrder:
-    """An image to generate. That is I/O, so it is left to whoever ran the tool."""
+class Wait:
+    """Pauses the turn until the user answers. The answer becomes the call's result."""
 
-    prompt: str
-    size: str
-    path: str
-
-
-@dataclass(frozen=True)
-class PackageOrder:
-    """A package to install, which is I/O too."""
-
-    name: str
-    version: str
+    reason: str
+    """What the user is asked for."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +34,11 @@ class Outcome:
     writes: Mapping[str, bytes | None] = field(default_factory=dict)
     """New content by path. None deletes the file."""
     image: Image | None = None
+    """One that was saved in the app."""
+    pictures: Mapping[str, Picture] = field(default_factory=dict)
+    """Images that are part of the result, by their captions."""
+    label: str = ""
+    """For the step's row, in place of the tool's own."""
 
 
 def written(files: Files, path: str, content: bytes | None, result: str = "") -> Outcome:
@@ -60,5 +57,5 @@ def written(files: Files, path: str, content: bytes | None, result: str = "") ->
         after=None if content is None else blob_hash(content),
         diff=lines.text,
     )
-    result = result or f"{change.action.capitalize()} {path}."
-    return Outcome(result, change=change, writes={path: content})
+    label = change.action.capitalize()
+    return Outcome(result or f"{label} {path}.", change=change, writes={path: content}, label=label)

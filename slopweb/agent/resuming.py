@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from slopweb.agent.hands import Hands
 from slopweb.agent.journal import Journal
+from slopweb.agent.steps import StepRunner
 from slopweb.trajectory import events as e
 from slopweb.trajectory.replay import CARRY_ON
 from slopweb.trajectory.transcript import calls_owed
@@ -11,17 +11,17 @@ from slopweb.trajectory.transcript import calls_owed
 _PAUSES = (e.CallAbandoned, e.TurnQueued, e.TurnDequeued, e.BuildStarted)
 
 
-async def catch_up(journal: Journal, hands: Hands) -> e.CallCompleted | None:
+async def catch_up(journal: Journal, step_runner: StepRunner) -> e.CallCompleted | None:
     """Finish the step that the turn was on, and leave the model something to answer.
 
     Return the model's answer instead, if it had given that and only the turn's end was lost.
     """
     latest = _latest_progress(await journal.events())
-    await hands.run(calls_owed(await journal.transcript()))
+    await step_runner.run(calls_owed(await journal.transcript()))
     # What failed a build, such as an install, may have passed by the time of a Retry.
-    is_retry = isinstance(latest, e.TurnResumed)
+    is_retry = isinstance(latest, e.TurnResumed | e.WaitAnswered)
     if await journal.needs_build() or (is_retry and await journal.problems()):
-        await hands.build()
+        await step_runner.build()
     if (await journal.transcript())[-1].origin is None:
         return None
     if isinstance(latest, e.CallCompleted) and not latest.cut_off:

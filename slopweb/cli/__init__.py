@@ -6,14 +6,27 @@ import io
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperGroup
 
 from slopweb.cli import terminal
 from slopweb.errors import SlopwebError
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Prints an error that the user can mend as its message alone, and exits with 1."""
+        try:
+            return super().invoke(ctx)
+        except SlopwebError as error:
+            terminal.say(str(error))
+            raise typer.Exit(1) from None
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Describe an app, and a model of your choice builds it. With no command: serve.",
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -187,8 +200,4 @@ def doctor() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    try:
-        app()
-    except SlopwebError as error:
-        terminal.say(str(error))
-        sys.exit(1)
+    app()

@@ -2,14 +2,15 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from slopweb.cli import terminal
 from slopweb.errors import SlopwebError
 from slopweb.preview import starter
 from slopweb.preview.toolchain import BUN_VERSION
-from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
-from slopweb.store import backups
+from slopweb.store.engine import backups
+from slopweb.studio import Studio
 from slopweb.trajectory.wording import count
 from slopweb.web.health import ping_redis
 
@@ -23,6 +24,7 @@ async def run_all() -> bool:
     }
     checks |= {"workers": _workers} if studio.settings.database_url else {}
     checks |= {"redis": _redis} if studio.settings.redis_url else {}
+    checks |= {name: partial(_child, name) for name in studio.supervisor.states()}
     healthy = True
     for name, check in checks.items():
         try:
@@ -43,6 +45,13 @@ async def _toolchain(studio: Studio) -> str:
             f"Delete {studio.settings.cache} and run this again."
         )
     return f"Bun {BUN_VERSION} builds the starter app, in {studio.settings.cache}"
+
+
+async def _child(name: str, studio: Studio) -> str:
+    """The checks before this one have used each child process."""
+    if (state := studio.supervisor.states()[name]) != "running":
+        raise SlopwebError(f"Its process is {state}. The lines above say why.")
+    return "Its process is running"
 
 
 async def _database(studio: Studio) -> str:

@@ -6,9 +6,9 @@ from pathlib import Path
 from slopweb.cli import terminal
 from slopweb.errors import SlopwebError
 from slopweb.settings import load_settings
-from slopweb.store import backups, vault
-from slopweb.store.places import database_of
-from slopweb.store.sqlite import Sqlite
+from slopweb.store.engine import backups, vault
+from slopweb.store.engine.connect import database_of
+from slopweb.store.engine.sqlite import Sqlite
 
 
 def back_up(place: str | None) -> None:

@@ -8,10 +8,10 @@ from slopweb.cli import terminal
 from slopweb.cli.turns import as_document
 from slopweb.errors import SlopwebError
 from slopweb.exchange import inbound
-from slopweb.runs import exporting
-from slopweb.runs.studio import Studio
+from slopweb.projects import exporting
 from slopweb.settings import load_settings
-from slopweb.store.accounts import OWNER
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 
 
 async def export(project_id: str, form: exporting.Format, output: Path, *, history: bool) -> None:
@@ -34,10 +34,10 @@ async def export(project_id: str, form: exporting.Format, output: Path, *, histo
 
 
 async def bring_in(path: Path, project_id: str | None, *, as_json: bool) -> None:
-    haul = await asyncio.to_thread(inbound.from_path, path)
+    parsed = await asyncio.to_thread(inbound.from_path, path)
     async with Studio(load_settings(), terminal.progress).open(stays=False) as studio:
-        summary = await studio.importing.store(OWNER, haul, project_id)
-        turns = (await studio.snapshot(OWNER, summary.project)).turns if as_json else []
+        summary = await studio.importing.store(OWNER, parsed, project_id)
+        turns = (await studio.feed.snapshot(OWNER, summary.project)).turns if as_json else []
     for line in (
         summary.imported,
         *(f"Skipped {what}" for what in summary.skipped),

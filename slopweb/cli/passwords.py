@@ -5,8 +5,8 @@ import sys
 import typer
 
 from slopweb.cli import terminal
-from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
+from slopweb.studio import Studio
 
 
 async def reset(name: str | None) -> None:

@@ -20,8 +20,8 @@ from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
 from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.settings import Settings, load_settings
-from slopweb.store import backups
-from slopweb.store.places import database_of
+from slopweb.store.engine import backups
+from slopweb.store.engine.connect import database_of
 from slopweb.ui import frontend
 from slopweb.web.addresses import Address
 from slopweb.web.health import ping_redis

@@ -17,10 +17,10 @@ from slopweb.images import MAX_UPLOAD_BYTES
 from slopweb.providers.catalog import ENVIRONMENT
 from slopweb.runs.attachments import Upload, upload
 from slopweb.runs.messages import Message
-from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
-from slopweb.store.accounts import OWNER
-from slopweb.store.turns import Lease
+from slopweb.store.chat.turns import Lease
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from slopweb.trajectory import wording
 from slopweb.trajectory.parts import Part, TextPart
 from slopweb.trajectory.turn import Turn
@@ -42,10 +42,13 @@ async def build(
         model_id = catalog.named(model) if model else model_id
         uploads = [await _upload(studio, path) for path in images]
         message = Message(text=prompt, mode="plan" if plan else "build", uploads=uploads)
-        lease = await studio.send(OWNER, message, project_id, model_id=model_id)
+        lease = await studio.prompts.send(OWNER, message, project_id, model_id=model_id)
         terminal.say(f"Project {lease.project_id}", "bold")
         turn = await _follow(studio, lease)
-    if turn.status != "completed":
+    if turn.status == "waiting":
+        terminal.say(f"The turn waits for you: {turn.waiting_for}", "bold")
+        terminal.say(f"To go on: slopweb build 'Your answer' --project {lease.project_id}", "dim")
+    elif turn.status != "completed":
         terminal.say(turn.error or "Stopped. Finished work is kept.", "red")
         terminal.say(f"To go on: slopweb build 'Carry on' --project {lease.project_id}", "dim")
     elif turn.changes:
@@ -59,7 +62,7 @@ async def build(
 
 async def show(project_id: str, *, as_json: bool) -> None:
     async with Studio(load_settings()).open(stays=False) as studio:
-        snapshot = await studio.snapshot(OWNER, project_id)
+        snapshot = await studio.feed.snapshot(OWNER, project_id)
     if as_json:
         print(as_document(project_id, snapshot.turns))
     else:
@@ -92,7 +95,7 @@ async def _follow(studio: Studio, lease: Lease) -> Turn:
             if not turn.is_under_way:
                 return turn
             if interrupted.is_set():
-                await studio.stop(OWNER, lease.project_id)
+                await studio.prompts.stop(OWNER, lease.project_id)
             await watcher.wait()
 
 
@@ -106,6 +109,7 @@ def as_document(project_id: str, turns: Sequence[Turn], **more: object) -> str:
             "source": turn.source,
             "status": turn.status,
             "error": turn.error,
+            "waiting_for": turn.waiting_for or None,
             "answer": turn.answer,
             "show_chat_thought": turn.show_chat_thought,
             "usage": turn.usage,
@@ -124,7 +128,8 @@ def _text(turn: Turn) -> str:
             lines += [f"  {wording.headline(part).label}", textwrap.indent(part.content, "    ")]
         elif part.type != "text":
             lines.append(f"  {_line(part)}")
-    return "\n".join(filter(None, [*lines, turn.answer, turn.error]))
+    waiting = turn.waiting_for and f"Waiting for you: {turn.waiting_for}"
+    return "\n".join(filter(None, [*lines, turn.answer, turn.error, waiting]))
 
 
 def _line(part: Part) -> str:

@@ -5,8 +5,8 @@ import signal
 
 from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
-from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
+from slopweb.studio import Studio
 
 
 async def work() -> None:

@@ -5,12 +5,12 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from slopweb.exchange import loose
+from slopweb.exchange import lenient
 from slopweb.exchange.archives import Member
-from slopweb.exchange.haul import Haul, UnreadableError, too_large
+from slopweb.exchange.parsed import ParsedImport, UnreadableError, too_large
 from slopweb.preview import environment
 from slopweb.preview.dependencies import MANIFEST
-from slopweb.store import paths
+from slopweb.store.apps import paths
 
 MAX_ASSET = 25_000_000
 
@@ -56,19 +56,19 @@ def root_of(members: Mapping[str, Member]) -> str | None:
     return roots[0] if roots else None
 
 
-def read(members: Mapping[str, Member], haul: Haul) -> None:
+def read(members: Mapping[str, Member], parsed: ParsedImport) -> None:
     """`members` are by their paths in the app."""
     _require_vite_and_react(members)
     wanted = {}
     for path, member in members.items():
         if found := _NOT_SOURCE.match(path):
-            haul.skipped[found[1] or found[3]] = 0
+            parsed.skipped[found[1] or found[3]] = 0
         elif member.size > MAX_ASSET:
             raise too_large(path, MAX_ASSET)
         elif _is_usable(path):
             wanted[path] = member
         else:
-            haul.skipped[f"{path[:80]!r}, whose name is not allowed"] = 0
+            parsed.skipped[f"{path[:80]!r}, whose name is not allowed"] = 0
     paths.require_all_fit(wanted)
 
     app = {path: member.read() for path, member in wanted.items()}
@@ -76,22 +76,24 @@ def read(members: Mapping[str, Member], haul: Haul) -> None:
         public, others = environment.public_part(app[path])
         app[path] = public
         if others:
-            haul.skipped[f"values other than VITE_* in {path}"] = others
+            parsed.skipped[f"values other than VITE_* in {path}"] = others
     app["index.html"], had_script = _LOVABLES_SCRIPT.subn(b"", app["index.html"])
     if had_script:
-        haul.skipped["Lovable's editor script in index.html"] = 0
+        parsed.skipped["Lovable's editor script in index.html"] = 0
     if any(path.startswith("supabase/functions/") for path in app):
-        haul.remarks.append("Its Supabase functions are kept as files. They do not run here.")
-    haul.sources.insert(0, "a Vite app")
-    haul.app = app
+        parsed.remarks.append("Its Supabase functions are kept as files. They do not run here.")
+    parsed.sources.insert(0, "a Vite app")
+    parsed.app = app
 
 
 def _require_vite_and_react(members: Mapping[str, Member]) -> None:
     try:
-        manifest = loose.table(json.loads(members[MANIFEST].read()))
+        manifest = lenient.table(json.loads(members[MANIFEST].read()))
     except (ValueError, RecursionError) as error:
         raise UnreadableError(f"{MANIFEST} is not valid JSON: {error}.") from None
-    names = loose.table(manifest.get("dependencies")) | loose.table(manifest.get("devDependencies"))
+    names = lenient.table(manifest.get("dependencies")) | lenient.table(
+        manifest.get("devDependencies")
+    )
     for frameworks, why in ((_SERVER_RENDERED, " It renders on a server."), (_OTHER, "")):
         if framework := next((title for name, title in frameworks.items() if name in names), None):
             raise UnreadableError(

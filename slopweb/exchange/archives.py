@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from slopweb.exchange.haul import MAX_BYTES, Haul, UnreadableError, too_large
+from slopweb.exchange.parsed import MAX_BYTES, ParsedImport, UnreadableError, too_large
 
 MAX_UNPACKED = 200_000_000
 MAX_LISTED = 200_000
@@ -64,7 +64,7 @@ def in_folder(root: Path, inside: str = "") -> Iterator[Member]:
             yield Member(path, size, Path(entry.path).read_bytes, is_link=not is_file)
 
 
-def checked(members: Iterator[Member], haul: Haul) -> dict[str, Member]:
+def checked(members: Iterator[Member], parsed: ParsedImport) -> dict[str, Member]:
     """By path. Nothing has been unpacked when this returns."""
     kept, left_out, total = dict[str, Member](), set[str](), 0
     for member in members:
@@ -90,7 +90,7 @@ def checked(members: Iterator[Member], haul: Haul) -> dict[str, Member]:
         if len(kept) == MAX_KEPT:
             raise _too_many(MAX_KEPT)
         kept[path] = member
-    haul.skipped.update(dict.fromkeys(sorted(left_out), 0))
+    parsed.skipped.update(dict.fromkeys(sorted(left_out), 0))
     return kept
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from slopweb.exchange import manual_slop
-from slopweb.exchange.haul import Haul, UnreadableError
 from slopweb.exchange.history import reading as history
 from slopweb.exchange.lovable import documents, markdown
+from slopweb.exchange.parsed import ParsedImport, UnreadableError
 from slopweb.trajectory.wording import gist
 
 _JSON = re.compile(r"\s*+(\{|\[\s*+(\]|\{|\[\s*+\{))")
@@ -29,17 +29,17 @@ _KNOWN = (
 )
 
 
-def read(files: Mapping[str, bytes], haul: Haul) -> None:
+def read(files: Mapping[str, bytes], parsed: ParsedImport) -> None:
     """Several files can only be the pages, or the single messages, of one chat in JSON."""
     found = []
     for name, content in sorted(files.items()):
         with _naming(name):
             text = _text(content)
             if len(files) == 1 and not _JSON.match(text):
-                return _read_other(text, haul)
+                return _read_other(text, parsed)
             found += documents.parse(text)
     with _naming(", ".join(sorted(files)[:2])):
-        documents.read(found, haul)
+        documents.read(found, parsed)
     return None
 
 
@@ -48,7 +48,7 @@ def is_history(content: bytes) -> bool:
     return bool(_HISTORY_MARK.search(content.removeprefix(codecs.BOM_UTF8)))
 
 
-def _read_other(text: str, haul: Haul) -> None:
+def _read_other(text: str, parsed: ParsedImport) -> None:
     if _TOML.match(text):
         # The parser's memory grows with the square of a key's length.
         if _ENDLESS_KEY.search(_STRING_OR_COMMENT.sub("s", text)):
@@ -58,17 +58,17 @@ def _read_other(text: str, haul: Haul) -> None:
         except (ValueError, RecursionError) as error:
             raise UnreadableError(f"It is not valid TOML: {error}.") from None
         if history.is_history(document):
-            history.read(document, haul)
+            history.read(document, parsed)
         elif manual_slop.is_history(document):
-            manual_slop.read(document, haul)
+            manual_slop.read(document, parsed)
         else:
             raise UnreadableError(
                 "It is TOML, but has no conversation. Manual Slop keeps that in a second file, "
                 "whose name ends in _history.toml."
             )
     elif markdown.is_export(text):
-        haul.sources.append("a Lovable chat in Markdown")
-        markdown.read(text, haul)
+        parsed.sources.append("a Lovable chat in Markdown")
+        markdown.read(text, parsed)
     elif text.strip():
         raise UnreadableError(f"It is not a known format: it begins {gist(text, 40)!r}. {_KNOWN}")
     else:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from slopweb.exchange import apps, archives, chats
 from slopweb.exchange.archives import Member
-from slopweb.exchange.haul import MAX_BYTES, Haul, UnreadableError, too_large
+from slopweb.exchange.parsed import MAX_BYTES, ParsedImport, UnreadableError, too_large
 
 
-def from_path(path: Path) -> Haul:
+def from_path(path: Path) -> ParsedImport:
     try:
         if path.is_dir():
             return _from_members(archives.in_folder(path))
@@ -19,37 +19,37 @@ def from_path(path: Path) -> Haul:
         raise UnreadableError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
 
-def from_bytes(name: str, content: bytes) -> Haul:
+def from_bytes(name: str, content: bytes) -> ParsedImport:
     if len(content) > MAX_BYTES:
         raise too_large(name, MAX_BYTES)
     if archives.is_zip(content):
         return _from_members(archives.in_zip(content))
-    haul = Haul()
-    chats.read({name: content}, haul)
-    return _unless_empty(haul)
+    parsed = ParsedImport()
+    chats.read({name: content}, parsed)
+    return _unless_empty(parsed)
 
 
-def _from_members(listing: Iterator[Member]) -> Haul:
-    haul = Haul()
-    members = archives.checked(listing, haul)
+def _from_members(listing: Iterator[Member]) -> ParsedImport:
+    parsed = ParsedImport()
+    members = archives.checked(listing, parsed)
     if (root := apps.root_of(members)) is None:
-        chats.read({path: members[path].read() for path in _chat_files(members)}, haul)
-        return _unless_empty(haul)
+        chats.read({path: members[path].read() for path in _chat_files(members)}, parsed)
+        return _unless_empty(parsed)
 
     histories = _histories(members, root)
     for path in histories[1:]:
-        haul.skipped[f"{path}, a second history"] = 0
+        parsed.skipped[f"{path}, a second history"] = 0
     history = members[histories[0]] if histories else None
     members = {path: member for path, member in members.items() if path not in histories}
     inside = {
         path[len(root) :]: member for path, member in members.items() if path.startswith(root)
     }
     if outside := len(members) - len(inside):
-        haul.skipped[f"files outside {root}"] = outside
-    apps.read(inside, haul)
+        parsed.skipped[f"files outside {root}"] = outside
+    apps.read(inside, parsed)
     if history:
-        chats.read({history.path: history.read()}, haul)
-    return haul
+        chats.read({history.path: history.read()}, parsed)
+    return parsed
 
 
 def _chat_files(members: dict[str, Member]) -> list[str]:
@@ -73,7 +73,7 @@ def _folder(path: str) -> str:
     return posixpath.join(posixpath.dirname(path), "")
 
 
-def _unless_empty(haul: Haul) -> Haul:
-    if not any(haul.branches):
-        raise UnreadableError(f"It is {haul.sources[0]}, but has no messages.")
-    return haul
+def _unless_empty(parsed: ParsedImport) -> ParsedImport:
+    if not any(parsed.branches):
+        raise UnreadableError(f"It is {parsed.sources[0]}, but has no messages.")
+    return parsed

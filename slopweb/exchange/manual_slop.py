@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from slopweb.exchange import loose
-from slopweb.exchange.haul import Haul, UnreadableError
-from slopweb.exchange.scribe import Scribe
+from slopweb.exchange import lenient
+from slopweb.exchange.parsed import ParsedImport, UnreadableError
+from slopweb.exchange.turn_builder import TurnBuilder
 from slopweb.trajectory.record import TurnRecord
 
 _ROLES = ["User", "AI", "System", "Context", "Vendor API", "Reasoning"]
@@ -18,59 +18,59 @@ def is_history(document: dict[str, Any]) -> bool:
     return bool(_discussions(document))
 
 
-def read(document: dict[str, Any], haul: Haul) -> None:
+def read(document: dict[str, Any], parsed: ParsedImport) -> None:
     """Each discussion becomes a branch, and the active one is shown."""
-    about = loose.table(document.get("discussion")) or document
+    about = lenient.table(document.get("discussion")) or document
     listed = about.get("roles")
     roles = {str(role).lower() for role in [*_ROLES, *(listed if isinstance(listed, list) else [])]}
     discussions = _discussions(document)
-    active = loose.text(about, "active") or next(iter(discussions))
+    active = lenient.text(about, "active") or next(iter(discussions))
     read = (
-        _turns(name, discussions[name], roles, haul)
+        _turns(name, discussions[name], roles, parsed)
         for name in sorted(discussions, key=lambda name: name == active)
     )
-    haul.sources.append("a Manual Slop history")
-    haul.branches = list(filter(None, read))
-    if len(haul.branches) > 1:
-        haul.remarks.append(
-            f"Its {len(haul.branches)} discussions are branches of the chat. The arrows by the "
+    parsed.sources.append("a Manual Slop history")
+    parsed.branches = list(filter(None, read))
+    if len(parsed.branches) > 1:
+        parsed.remarks.append(
+            f"Its {len(parsed.branches)} discussions are branches of the chat. The arrows by the "
             "first prompt lead from one to the next."
         )
 
 
 def _discussions(document: dict[str, Any]) -> dict[str, Any]:
-    about = loose.table(document.get("discussion")) or document
-    named = loose.table(about.get("discussions")) or {"main": about}
-    return {name: one["history"] for name, one in named.items() if "history" in loose.table(one)}
+    about = lenient.table(document.get("discussion")) or document
+    named = lenient.table(about.get("discussions")) or {"main": about}
+    return {name: one["history"] for name, one in named.items() if "history" in lenient.table(one)}
 
 
-def _turns(name: str, history: Any, roles: set[str], haul: Haul) -> list[TurnRecord]:
+def _turns(name: str, history: Any, roles: set[str], parsed: ParsedImport) -> list[TurnRecord]:
     if not isinstance(history, list):
         raise UnreadableError(f"The history of discussion {name!r} is not an array.")
-    scribe = Scribe(haul)
+    builder = TurnBuilder(parsed)
     for number, item in enumerate(history, 1):
         entry = _as_table(item, roles) if isinstance(item, str) else item
         if not isinstance(entry, dict) or not isinstance(entry.get("content", ""), str):
             raise UnreadableError(f"Entry {number} of discussion {name!r} has no text in it.")
         role, content = (
-            loose.text(entry, "role").strip().lower() or "user",
+            lenient.text(entry, "role").strip().lower() or "user",
             entry.get("content", ""),
         )
-        at = loose.moment(entry.get("ts"))
+        at = lenient.moment(entry.get("ts"))
         if role == "user":
-            scribe.prompt(content, at)
+            builder.prompt(content, at)
             continue
-        scribe.at(at)
+        builder.at(at)
         if role in ("ai", "assistant"):
             thoughts = _segments(entry.get("thinking_segments"))
             for thought in thoughts:
-                scribe.think(thought)
-            scribe.say(content, known_thoughts=frozenset(thoughts))
+                builder.think(thought)
+            builder.say(content, known_thoughts=frozenset(thoughts))
         elif role == "reasoning":
-            scribe.think(content)
+            builder.think(content)
         else:
-            haul.skipped["entries of roles other than User, AI and Reasoning"] += 1
-    return scribe.finish()
+            parsed.skipped["entries of roles other than User, AI and Reasoning"] += 1
+    return builder.finish()
 
 
 def _as_table(entry: str, roles: set[str]) -> dict[str, Any]:
@@ -85,6 +85,7 @@ def _as_table(entry: str, roles: set[str]) -> dict[str, Any]:
 def _segments(stored: Any) -> list[str]:
     segments = stored if isinstance(stored, list) else [stored]
     texts = (
-        one if isinstance(one, str) else loose.text(loose.table(one), "content") for one in segments
+        one if isinstance(one, str) else lenient.text(lenient.table(one), "content")
+        for one in segments
     )
     return [text.strip() for text in texts if text.strip()]

@@ -1,20 +1,19 @@
-"""Supervises the one bundler process that serves every project."""
+"""Builds apps in the one bundler process that serves every project."""
 
 import asyncio
 import json
-import os
-from asyncio.subprocess import PIPE, Process
+from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from slopweb.errors import SlopwebError
-from slopweb.preview import dependencies, environment, recent
+from slopweb.preview import cache, dependencies, environment
 from slopweb.preview.bundle import BuildError, Bundle
-from slopweb.preview.dependencies import Installer, PackageError
+from slopweb.preview.dependencies import PackageError
+from slopweb.preview.installer import Installer
 from slopweb.preview.toolchain import Toolchain, fingerprint
-
-_LONGEST_REPLY = 256 * 2**20
+from slopweb.processes import Command, Supervisor
 
 Built = Bundle | list[BuildError]
 
@@ -23,15 +22,23 @@ class Bundler:
     """Builds one app at a time. A process that dies or hangs is replaced for the next build."""
 
     def __init__(
-        self, toolchain: Toolchain, timeout: float = 60, install_timeout: float = 120
+        self,
+        toolchain: Toolchain,
+        timeout: float = 60,
+        install_timeout: float = 120,
+        supervisor: Supervisor | None = None,
     ) -> None:
-        self.process: Process | None = None
+        self._child = (supervisor or Supervisor()).child("bundler", self._command)
         self._toolchain = toolchain
         self.timeout = timeout
         self.installer = Installer(toolchain, install_timeout)
-        self.recent = recent.Recent()
+        self.cache = cache.BundleCache()
         self._turn_taking = asyncio.Lock()
         self._builds: set[asyncio.Task[Built]] = set()
+
+    @property
+    def process(self) -> Process | None:
+        return self._child.process
 
     async def build(
         self, files: Mapping[str, bytes], *, production: bool = False, also: Sequence[str] = ()
@@ -48,13 +55,14 @@ class Bundler:
         for build in self._builds:
             build.cancel()
         await asyncio.gather(*self._builds, return_exceptions=True)
-        await self._kill()
+        await self._child.stop()
 
     async def _bundle(
         self, files: Mapping[str, bytes], production: bool, also: Sequence[str]
     ) -> Built:
         try:
-            wanted = await asyncio.to_thread(dependencies.needed, files)
+            manifest = dependencies.Manifest(files)
+            wanted = await asyncio.to_thread(manifest.needed, files)
             packages = await self.installer.folder(wanted)
         except PackageError as error:
             return [BuildError(str(error), dependencies.MANIFEST, error.line)]
@@ -67,15 +75,15 @@ class Bundler:
             "digests": digests,
             "env": environment.variables(files, "production" if production else "development"),
             # The starter's are sure to bundle, and soon imported. Others may be tools for Node.
-            "prebundled": [*(wanted.keys() & dependencies.read({}).keys()), *also],
-            "usesTailwind3": dependencies.uses_tailwind_3(files),
+            "prebundled": [*(wanted.keys() & dependencies.of_starter().keys()), *also],
+            "usesTailwind3": manifest.uses_tailwind_3,
         }
         request = json.dumps(order).encode()
         async with self._turn_taking:
             try:
                 reply = await self._ask(request) or await self._ask(request)
             except TimeoutError:
-                await self._kill()
+                await self._child.stop()
                 return [BuildError(f"The build did not finish within {self.timeout:g} seconds.")]
             except OSError as error:
                 raise SlopwebError(
@@ -94,12 +102,12 @@ class Bundler:
             | {url: text.encode() for url, text in reply["generated"].items()}
         )
         if not production:
-            self.recent.keep(await asyncio.to_thread(recent.digests, files), bundle)
+            self.cache.keep(await asyncio.to_thread(cache.digests, files), bundle)
         return bundle
 
     async def _ask(self, request: bytes) -> dict[str, Any] | None:
         """The bundler's reply, or None if it died."""
-        process = self.process = self.process or await self._start()
+        process = await self._child.running()
         assert process.stdin is not None
         assert process.stdout is not None
         async with asyncio.timeout(self.timeout):
@@ -110,29 +118,15 @@ class Bundler:
             except ConnectionError:
                 line = b""
         if not line.endswith(b"\n"):
-            await self._kill()
+            await self._child.discard(process)
             return None
+        self._child.worked()
         return dict(json.loads(line))
 
-    async def _start(self) -> Process:
+    async def _command(self) -> Command:
         tools = self._toolchain
         bun, folder = await asyncio.to_thread(lambda: (tools.bun(), tools.bundler()))
-        return await asyncio.create_subprocess_exec(
-            *(bun, "--no-install", "main.js"),
-            cwd=folder,
-            env={name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ},
-            stdin=PIPE,
-            stdout=PIPE,
-            limit=_LONGEST_REPLY,
-            # Ctrl-C is for slopweb, which needs a last build. The bundler ends with its input.
-            start_new_session=True,
-        )
-
-    async def _kill(self) -> None:
-        process, self.process = self.process, None
-        if process and process.returncode is None:
-            process.kill()
-            await process.wait()
+        return Command([bun, "--no-install", "main.js"], folder)
 
 
 def _text(content: bytes) -> str | None:

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from slopweb.errors import SlopwebError
 from slopweb.preview import starter
+from slopweb.processes import ProcessGroup
 
 BUN_VERSION = "1.5.0"
 BUNDLER_SOURCE = Path(__file__).with_name("js")
@@ -110,15 +111,17 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def run(command: Sequence[str], cwd: Path, doing: str, env: Mapping[str, str] | None = None) -> str:
-    done = subprocess.run(
-        command,
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
+    with ProcessGroup() as group:
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            process_group=group.id,
+        )
     if done.returncode:
         output = "\n".join((done.stdout + done.stderr).strip().splitlines()[-15:])
         raise SlopwebError(

@@ -60,22 +60,32 @@ def request_body(endpoint: Endpoint, request: Request) -> Json:
 
 
 def _blocks(entry: Entry, request: Request) -> Iterator[Json]:
-    for image in entry.attachments:
-        source = {"type": "base64", "media_type": image.media_type, "data": encoded(image, request)}
-        yield {"type": "image", "source": source}
+    images = [
+        {
+            "type": "image",
+            "source": {
+                "type": "base64",
+                "media_type": one.media_type,
+                "data": encoded(one, request),
+            },
+        }
+        for one in entry.attachments
+    ]
     match entry:
         case Entry(type="tool_result"):
             failed = {"is_error": True} if entry.text.startswith("Error: ") else {}
+            content = [{"type": "text", "text": entry.text}, *images] if images else entry.text
             yield {
                 "type": "tool_result",
                 "tool_use_id": entry.call_id,
-                "content": entry.text,
+                "content": content,
                 **failed,
             }
         case Entry(call=ToolCall() as call):
             block = entry.raw or {"type": "tool_use", "name": call.name}
             yield {**block, "id": call.id, "input": parse(parsable(call.arguments))}
         case _:
+            yield from images
             block = entry.raw or {"type": "text", "text": entry.text}
             # Claude writes blank text blocks, and refuses them.
             if block.get("type") != "text" or string(block.get("text")).strip():

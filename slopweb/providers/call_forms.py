@@ -45,6 +45,8 @@ _WRAPPER = (
 )
 _OPENING = re.compile(rf"(?:(?:{_WRAPPER})\s{{0,20}}){{1,4}}\Z")
 _CLOSING = re.compile(rf"(?:\s*+(?=</|<[^>]*(?:end|call\||_id))(?:{_WRAPPER}))*")
+_DESCRIBES = re.compile(r',\s*"description"')
+"""What follows the name in a tool's definition, which is no call."""
 _JSON = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*+")
 
@@ -70,7 +72,7 @@ def find(text: str, tools: Collection[str]) -> Iterator[Found]:
         name = calls[0][0] if calls else head.groupdict().get("name") or ""
         if calls:
             at = _end(_CLOSING, text, at)
-        if is_marked or name in tools:
+        if is_marked or (name in tools and not _DESCRIBES.match(text, head.end())):
             yield Found(opening.start() if opening else start, at, calls, name)
 
 
@@ -126,7 +128,8 @@ def _named_objects(text: str, head: re.Match[str]) -> _Read:
 
 
 _PYTHON_TOKEN = re.compile(
-    r"""(?P<quote>'''|\"\"\"|'|")(?:\\.|(?!(?P=quote))[^\\])*+(?P=quote)|[\[\](){}]""", re.DOTALL
+    r"""(?P<quote>'''|\"\"\"|'|")(?:\\.|(?!(?P=quote))[^\\])*+(?:(?P=quote)|\\?\Z)|[\[\](){}]""",
+    re.DOTALL,
 )
 
 
@@ -165,7 +168,9 @@ def _python_calls(source: str) -> Calls:
     return []
 
 
-_GEMMA_TOKEN = re.compile(r"""(<\|"\|>|<escape>)(?P<text>.*?)\1|(?P<key>\w+)(?=:)|.""", re.DOTALL)
+_GEMMA_TOKEN = re.compile(
+    r"""(<\|"\|>|<escape>)(?P<text>.*?)\1|(?P<key>\w++)(?=:)|\w++|.""", re.DOTALL
+)
 
 
 def _gemma(text: str, head: re.Match[str]) -> _Read:
@@ -189,7 +194,8 @@ _VALUE = "(?P<value>.*?)"
 _HEADS: dict[str, Callable[[str, re.Match[str]], _Read]] = {
     # Qwen3-Coder, Seed, Nemotron, Llama 3.1
     rf"<function={_NAME}>": _tagged(
-        rf"<parameter=(?P<key>[\w-]+)>{_VALUE}</parameter>", "</function>"
+        rf"<parameter=(?P<key>[\w-]+)>{_VALUE}(?:</parameter>|(?=\n<parameter=|\n</function>))",
+        "</function>",
     ),
     # DeepSeek from 3.2, MiniMax
     rf'<{_DSML}invoke name="{_NAME}">': _tagged(
@@ -213,6 +219,7 @@ _HEADS: dict[str, Callable[[str, re.Match[str]], _Read]] = {
     # Hermes and Qwen 2.5, Llama 3, Granite, Phi, Mistral's older models
     r'(?:\[\s{0,20})?\{\s{0,20}(?:"type": ?"function",\s{0,20}(?:"function": ?\{\s{0,20})?)?'
     rf'"name": ?"{_NAME}"': _named_objects,
+    r'(?<=<tool_call>)\s{0,20}(?=\{(?!\s*"name"))': _named_objects,
     # Llama 3.2 and 4, LFM2; Gemma 3; Gemma 4 and FunctionGemma
     rf"\[{_NAME}\((?=\)|\w+=)": _python,
     r"```tool_code[ \t]*\n": _tool_code,

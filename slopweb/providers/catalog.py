@@ -6,9 +6,9 @@ from pydantic import SecretStr
 
 from slopweb.errors import SlopwebError
 from slopweb.providers.endpoint import Endpoint, Places
-from slopweb.providers.pasted import checked_key, hosts, locate, tidy_key
 from slopweb.providers.presets import PRESETS, Preset
 from slopweb.providers.saved import Saved, SavedModel
+from slopweb.providers.user_input import checked_key, hosts, locate, tidy_key
 from slopweb.settings import Settings
 
 ENVIRONMENT = "environment"

@@ -12,7 +12,7 @@ import httpx
 from slopweb.providers.items import Request
 from slopweb.providers.presets import CUSTOM, Preset, Rule
 from slopweb.settings import Protocol
-from slopweb.trajectory.replay import PORTABLE_ID, Reader, latest_summary, replay
+from slopweb.trajectory.replay import PORTABLE_ID, Reader, latest_summary
 from slopweb.trajectory.transcript import Entry, Origin
 
 
@@ -98,8 +98,9 @@ class Endpoint:
             self.origin_of_reply(request),
             reads_siblings="reads_siblings" in quirks,
             call_id=_SHORT_ID if "short_call_ids" in quirks else PORTABLE_ID,
+            takes_result_images="images_in_results" in quirks,
         )
-        return replay(request.transcript, reader)
+        return request.replayed_for(reader)
 
     def url(self, path: str) -> httpx.URL:
         base = httpx.URL(self.base_url)

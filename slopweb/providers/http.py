@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import cast
@@ -14,6 +14,8 @@ from slopweb.providers.endpoint import Endpoint, same_server
 from slopweb.providers.payloads import Json, parse
 
 CONNECT_TIMEOUT = 15
+QUEUE = 3
+"""How many times longer than silence a provider may send nothing but keep-alives."""
 MAX_REPLY_BYTES = 64_000_000
 """A stream spends about 300 on each token."""
 
@@ -23,6 +25,16 @@ class Connection:
     client: httpx.AsyncClient
     silence: float = 300
     """Seconds. A model may think, or read a long prompt, for minutes without sending a byte."""
+
+    @asynccontextmanager
+    async def deadline(self, endpoint: Endpoint) -> AsyncIterator[Callable[[], None]]:
+        """Ends a call that makes no progress. Calling what it yields starts the time over."""
+        patience = self.silence * QUEUE
+        try:
+            async with asyncio.timeout(patience) as timeout:
+                yield lambda: timeout.reschedule(asyncio.get_running_loop().time() + patience)
+        except TimeoutError:
+            raise failures.silent(endpoint, patience) from None
 
     @asynccontextmanager
     async def open(

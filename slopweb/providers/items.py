@@ -1,11 +1,13 @@
 """What goes into a model call and what comes out, whatever the wire protocol."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from slopweb.trajectory.events import Usage
 from slopweb.trajectory.inline import split_thinking
+from slopweb.trajectory.replay import Reader, replay
 from slopweb.trajectory.transcript import Entry, ItemType, Origin, ToolCall
 
 
@@ -25,6 +27,16 @@ class Request:
     """The transcript's attachments, by their hashes."""
     cache_key: str = ""
     """The same for all requests that begin alike."""
+
+    def replayed_for(self, reader: Reader) -> list[Entry]:
+        """Returns the conversation that one model is sent. It is worked out once for each."""
+        if reader not in self._replays:
+            self._replays[reader] = replay(self.transcript, reader)
+        return self._replays[reader]
+
+    @functools.cached_property
+    def _replays(self) -> dict[Reader, list[Entry]]:
+        return {}
 
 
 @dataclass(frozen=True, kw_only=True)

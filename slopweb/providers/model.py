@@ -13,13 +13,11 @@ from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.http import Connection, read_json
 from slopweb.providers.items import Delta, Reply, Request
-from slopweb.providers.lessons import lesson
 from slopweb.providers.payloads import Json, dig, parse
+from slopweb.providers.quirk_detection import rule_from
 
 MAX_STREAMED = 5_000_000
 """Characters of one reply's thoughts, text and calls."""
-QUEUE = 3
-"""How many times longer than silence a provider may send nothing but keep-alives."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,7 @@ class Model:
                 reply = await self._post(body, hear)
                 return await asyncio.to_thread(written_calls.read_text, reply, request.tools)
             except ProviderError as error:
-                if has_begun or (rule := lesson(self.endpoint.dialect, error)) is None:
+                if has_begun or (rule := rule_from(self.endpoint.dialect, error)) is None:
                     raise
                 self.endpoint = replace(self.endpoint, learnt=(*self.endpoint.learnt, rule))
                 await listen(Adapted(error))
@@ -111,23 +109,20 @@ class Model:
         return self._wire.request_body(endpoint, request) | endpoint.options(request.cache_key)
 
     async def _post(self, body: Json, listen: Listener) -> Reply:
-        endpoint, patience = self.endpoint, self._connection.silence * QUEUE
-        try:
-            async with (
-                asyncio.timeout(patience) as deadline,
-                self._connection.open(endpoint, endpoint.url(endpoint.api.path), body) as response,
-            ):
-                await listen(Answered(response.status_code))
-                media_type = response.headers.get("content-type", "")
-                if response.is_success and "text/event-stream" in media_type:
-                    return await self._read_stream(response, listen, deadline, patience)
-                whole = await read_json(endpoint, response, self._wire.reply_key)
-        except TimeoutError:
-            raise failures.silent(endpoint, patience) from None
+        endpoint = self.endpoint
+        async with (
+            self._connection.deadline(endpoint) as progressed,
+            self._connection.open(endpoint, endpoint.url(endpoint.api.path), body) as response,
+        ):
+            await listen(Answered(response.status_code))
+            media_type = response.headers.get("content-type", "")
+            if response.is_success and "text/event-stream" in media_type:
+                return await self._read_stream(response, listen, progressed)
+            whole = await read_json(endpoint, response, self._wire.reply_key)
         return self._wire.read_reply(endpoint, whole)
 
     async def _read_stream(
-        self, response: httpx.Response, listen: Listener, deadline: asyncio.Timeout, patience: float
+        self, response: httpx.Response, listen: Listener, progressed: Callable[[], None]
     ) -> Reply:
         reader, room = self._wire.stream_reader(self.endpoint), MAX_STREAMED
         async for event in EventSource(response).aiter_sse():
@@ -137,7 +132,7 @@ class Model:
                 # To skip it would be to lose part of an answer or of a file, unnoticed.
                 raise failures.broke_off()
             if data and event.event != "ping":
-                deadline.reschedule(asyncio.get_running_loop().time() + patience)
+                progressed()
             # Gemini's errors come as a list, and Mistral's flat.
             if event.event == "error" or data.startswith("[{") or dig(payload, "object") == "error":
                 raise failures.reported(self.endpoint, payload)

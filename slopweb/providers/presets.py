@@ -16,6 +16,7 @@ Quirk = Literal[
     "signature_on_every_call",  # A message's first call needs a signature, if only a placeholder.
     "short_call_ids",  # Exactly nine letters or digits.
     "strict_roles",  # A user message can follow neither a tool's result nor another like it.
+    "images_in_results",  # A tool's result can hold images.
     "text_only",
 ]
 
@@ -39,6 +40,8 @@ class Rule(_Data):
     limit_field: str = ""
     limit: int | None = None
     """The output limit, and the field that it is sent in."""
+    limit_cause: str = ""
+    """The refusal that lowered it, if one did."""
     effort_field: str = ""
     with_effort: dict[str, Any] = {}
     without_effort: dict[str, Any] = {}

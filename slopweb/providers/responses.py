@@ -52,20 +52,24 @@ def request_body(endpoint: Endpoint, request: Request) -> Json:
 def _input(entry: Entry, request: Request) -> Json:
     match entry:
         case Entry(type="tool_result"):
-            return {"type": "function_call_output", "call_id": entry.call_id, "output": entry.text}
+            output = _content(entry, request)
+            return {"type": "function_call_output", "call_id": entry.call_id, "output": output}
         case Entry(call=ToolCall() as call):
             item = entry.raw or {"type": "function_call", "name": call.name}
             return {**item, "call_id": call.id, "arguments": parsable(call.arguments)}
         case Entry(origin=None):
-            images = [
-                {"type": "input_image", "image_url": data_url(image, request), "detail": "auto"}
-                for image in entry.attachments
-            ]
-            parts = [{"type": "input_text", "text": entry.text}, *images]
-            return {"type": "message", "role": "user", "content": parts if images else entry.text}
+            return {"type": "message", "role": "user", "content": _content(entry, request)}
         case _:
             said = [{"type": "output_text", "text": entry.text}]
             return entry.raw or {"type": "message", "role": "assistant", "content": said}
+
+
+def _content(entry: Entry, request: Request) -> str | list[Json]:
+    images = [
+        {"type": "input_image", "image_url": data_url(image, request), "detail": "auto"}
+        for image in entry.attachments
+    ]
+    return [{"type": "input_text", "text": entry.text}, *images] if images else entry.text
 
 
 def _without_bare_ids(reply: list[Json]) -> list[Json]:

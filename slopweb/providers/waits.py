@@ -8,11 +8,15 @@ from contextlib import suppress
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 
-from slopweb.providers.payloads import Json, dig, objects, string
+from slopweb.providers.payloads import Json, dig
 
 _UNITS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?) ?(ms|milli|s|m|h)[a-z]*"
-_IN_WORDS = re.compile(rf"(?:try again|retry) (?:in|after) ((?:{_AMOUNT} ?)+)", re.IGNORECASE)
+_IN_WORDS = re.compile(
+    rf"(?:(?:try again|retry) (?:in|after) |wait |retryDelay\W+)((?:{_AMOUNT}(?: and | )?)+)",
+    re.IGNORECASE,
+)
+_LONGEST_ERROR = 20_000
 _SINCE_1970 = 10**9
 """A larger number is a time, and not a length of time."""
 
@@ -36,12 +40,10 @@ def _retry_after(fields: Mapping[str, str]) -> Iterator[float | None]:
 
 
 def _in_error(error: Json) -> Iterator[float | None]:
-    """Gemini's `retryDelay` is rounded down, and its message has the exact time."""
-    for detail in objects(error.get("details")):
-        yield _seconds(string(detail.get("retryDelay")))
+    """Gateways relay Gemini's `retryDelay` inside strings, so the whole error is searched."""
     for name in ("retry_after", "retry_after_seconds"):
         yield _seconds(str(error.get(name) or dig(error, "metadata", name)))
-    if said := _IN_WORDS.search(string(error.get("message"))):
+    for said in _IN_WORDS.finditer(str(error)[:_LONGEST_ERROR]):
         yield _seconds(said[1])
 
 

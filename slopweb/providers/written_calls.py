@@ -17,10 +17,13 @@ Stance = Literal["meant", "doubtful", "quoted"]
 _MARK = re.compile("\ufdd0(\\d+)\ufdd1")
 _WHOLE_FENCE = re.compile(rf"```\w*\s+((?:{_MARK.pattern}\s*)+)```")
 _FENCE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
-_LEADS_TO_EXAMPLE = re.compile(
-    r"example|for instance|e\.g\.|such as|like (this|so)|looks? like|this (way|form)|syntax",
+_ANNOUNCES = re.compile(r"\b(I['’]ll|I will|I['’]m going|let me|let['’]s|here is the call)", re.I)
+_INTRODUCES_EXAMPLE = re.compile(
+    r"example|for instance|e\.g\.|such as|like (this|so)|looks? like|this (way|form)|syntax|format"
+    r"|\b(would \w+|writes|emits)\b",
     re.IGNORECASE,
 )
+_GOES_ON_AS_A_CALL = re.compile(r"\s*(?:\Z|[<{}\[(),\"]|[\w.]+[=:(]|[\w.]+\Z)")
 _BEGUN = re.compile(r"(?m)^[ \t]*(?:<[^\s>]{0,40}|<[^\s>]*call[^\s>]*>\s*\S{0,40}|\[TOOL\S*)\Z")
 
 
@@ -44,7 +47,7 @@ def read_text(reply: Reply, tools: Sequence[ToolSpec]) -> Reply:
 def before_any_call(answer: str, tools: Collection[str]) -> str:
     """Returns what to show of an answer that is streaming, and may be turning into a call."""
     for one in call_forms.find(answer, tools):
-        if _stance(answer[: one.start], "") != "quoted":
+        if _stance(answer[: one.start], "") == "meant":
             return answer[: one.start].rstrip()
     begun = _BEGUN.search(answer, max(0, len(answer) - 100))
     return answer[: begun.start()].rstrip() if begun else answer
@@ -68,21 +71,21 @@ def _with_calls(
         answer = fenced[1]
 
     calls: list[OutputItem] = []
-    for mark in _MARK.finditer(answer):
-        one, text = found[int(mark[1])], written[int(mark[1])]
-        # What follows a call that cannot be read is the rest of it.
-        after = _MARK.sub("", answer[mark.end() :]) if one.calls else ""
-        stance = _stance(_MARK.sub("\n", answer[: mark.start()]), after)
+    for mark, stance in _stances(answer, found):
+        number = int(mark[1])
         if stance == "doubtful":
             reply = replace(reply, unrun_call="doubtful")
-        elif stance == "meant" and one.calls:
-            calls += _items(one, text, tools)
-            written[int(mark[1])] = ""
+        elif stance == "meant" and found[number].calls:
+            calls += _items(found[number], written[number], tools)
+            written[number] = ""
         elif stance == "meant":
-            answer = answer[: mark.start()]
-            if reply.cut_off:
-                unfinished = tool_call("", one.name, "")
-                calls.append(OutputItem(type="tool_call", raw={}, call=unfinished).cut_short())
+            answer, rest = answer[: mark.start()], restored(answer[mark.start() :])
+            # As a call whose arguments are no JSON, it gets an error result beside the others.
+            broken = OutputItem(
+                type="tool_call", raw={}, call=tool_call("", found[number].name, rest)
+            )
+            if reply.cut_off or calls:
+                calls.append(broken.cut_short() if reply.cut_off else broken)
             else:
                 reply = replace(reply, unrun_call="unreadable")
             break
@@ -95,20 +98,39 @@ def _with_calls(
     return replace(reply, items=[*items, *calls])
 
 
+def _stances(answer: str, found: list[Found]) -> list[tuple[re.Match[str], Stance]]:
+    """A call that is followed by words is in no doubt if the reply ends with another."""
+    stances: list[tuple[re.Match[str], Stance]] = []
+    for mark in _MARK.finditer(answer):
+        before, after = _MARK.sub("\n", answer[: mark.start()]), answer[mark.end() :]
+        if found[int(mark[1])].calls:
+            stances.append((mark, _stance(before, _MARK.sub("", after))))
+        elif _GOES_ON_AS_A_CALL.match(after):
+            stances.append((mark, _stance(before, "")))
+            if stances[-1][1] == "meant":
+                break  # What follows a call that cannot be read is the rest of it.
+    if stances and stances[-1][1] == "meant":
+        return [(mark, "meant" if was == "doubtful" else was) for mark, was in stances]
+    return stances
+
+
 def _stance(before: str, after: str) -> Stance:
     """Judges by the words around a call whether the model meant to make it."""
     paragraph, line = before.rpartition("\n\n")[2], before.rpartition("\n")[2]
-    if len(_FENCE.findall(before)) % 2 or _FENCE.sub("", paragraph).count("`") % 2:
+    is_fenced = len(_FENCE.findall(before)) % 2 == 1
+    lead = (before.rpartition("```")[0] if is_fenced else before).rstrip()
+    sentence = re.split(r"\n|[.!?] ", lead[-200:])[-1]
+    is_announced, after = bool(_ANNOUNCES.search(sentence)), after.strip()
+    if is_fenced:
+        return "doubtful" if is_announced and after == "```" else "quoted"
+    if _FENCE.sub("", paragraph).count("`") % 2 or line.startswith(("    ", "\t")):
         return "quoted"
-    if line.strip() and not line.endswith(":") and not line.rstrip().endswith((*".!。",)):
+    if sentence.endswith(":") and _INTRODUCES_EXAMPLE.search(sentence) and not is_announced:
         return "quoted"
-    if _LEADS_TO_EXAMPLE.search(before.rstrip().rpartition("\n")[2][-200:]):
+    is_in_mid_sentence = bool(line.strip()) and not line.rstrip().endswith((".", "!", "。"))
+    if after and (is_in_mid_sentence or after[0].islower() or after[0] in ",.;:)"):
         return "quoted"
-    if not (after := after.strip()):
-        return "meant"
-    if after[0].islower() or after[0] in ",.;:)":
-        return "quoted"
-    return "doubtful" if before.strip() else "meant"
+    return "doubtful" if after or (is_in_mid_sentence and not is_announced) else "meant"
 
 
 def _items(found: Found, written: str, tools: dict[str, ToolSpec]) -> Iterator[OutputItem]:

@@ -10,8 +10,9 @@ from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.images import ImageError, read_picture
-from slopweb.store import files, images, pending
-from slopweb.store.database import Database
+from slopweb.store.apps import files, images
+from slopweb.store.chat import pending
+from slopweb.store.engine.database import Database
 from slopweb.store.tables import ImageRow
 from slopweb.trajectory.events import Image
 from slopweb.trajectory.transcript import Attachment

@@ -1,18 +1,20 @@
 """What the model must hear before it goes on: all that changed while it was not working."""
 
 from contextlib import suppress
+from itertools import chain, repeat
 
 from sqlmodel import Session
 
-from slopweb.agent.hands import build_report
 from slopweb.agent.journal import note
+from slopweb.agent.steps import build_report
 from slopweb.preview import dependencies, starter
-from slopweb.store import branches, files, log, versions
+from slopweb.store.apps import files, versions
+from slopweb.store.chat import branches, log
 from slopweb.store.tables import Project, TurnRow
 from slopweb.trajectory.events import Mode
 from slopweb.trajectory.reducer import reduce
-from slopweb.trajectory.replay import NOT_RUN
-from slopweb.trajectory.transcript import Entry, Origin, calls_owed
+from slopweb.trajectory.replay import NOT_RUN, OUTCOME_UNKNOWN
+from slopweb.trajectory.transcript import Entry, Origin, calls_owed, has_open_intent
 from slopweb.trajectory.turn import Turn
 
 _MOST_PATHS = 40
@@ -44,8 +46,12 @@ def for_new_turn(session: Session, project: Project, mode: Mode) -> list[Entry]:
 def for_retry(session: Session, project: Project) -> list[Entry]:
     """Calls that the turn still owes were written for files that the user has changed since."""
     changes = _changes(session, project)
-    owed = calls_owed(log.transcript(session, project.id)) if changes else []
-    not_run = [Entry(type="tool_result", text=NOT_RUN, call_id=call.id) for call in owed]
+    transcript = log.transcript(session, project.id) if changes else []
+    texts = chain([OUTCOME_UNKNOWN] * has_open_intent(transcript), repeat(NOT_RUN))
+    not_run = [
+        Entry(type="tool_result", text=next(texts), call_id=call.id)
+        for call in calls_owed(transcript)
+    ]
     return [*not_run, *changes, *_instructions(session, project)]
 
 
@@ -76,8 +82,9 @@ def about_the_app(session: Session, project_id: str) -> list[Entry]:
         return []
     tailwind, packages = "4", "those in package.json, once you have mended it"
     with suppress(dependencies.PackageError):
-        packages = ", ".join(f"{name} {range_}" for name, range_ in dependencies.read(app).items())
-        tailwind = "3, with its own config file" if dependencies.uses_tailwind_3(app) else "4"
+        manifest = dependencies.Manifest(app)
+        packages = ", ".join(f"{name} {range_}" for name, range_ in manifest.dependencies.items())
+        tailwind = "3, with its own config file" if manifest.uses_tailwind_3 else "4"
     return [note(_BROUGHT_ALONG.format(tailwind=tailwind, packages=packages))]
 
 

@@ -19,9 +19,9 @@ from slopweb.runs.dispatch import Chore, Dispatcher
 from slopweb.runs.feed import Feed
 from slopweb.runs.runner import Runner
 from slopweb.settings import Settings
-from slopweb.store import queue
-from slopweb.store.database import Database
-from slopweb.store.postgres import Postgres
+from slopweb.store.chat import queue
+from slopweb.store.engine.database import Database
+from slopweb.store.engine.postgres import Postgres
 
 CHANNEL = "slopweb_news"
 JOBS_SCHEMA = "slopweb_jobs"

@@ -9,10 +9,10 @@ from sqlmodel import Session
 from slopweb.runs.feed import Feed
 from slopweb.runs.runner import Runner
 from slopweb.settings import Settings
-from slopweb.store import queue, turns
-from slopweb.store.database import Database
-from slopweb.store.queue import Claim
-from slopweb.store.turns import Lease
+from slopweb.store.chat import queue, turns
+from slopweb.store.chat.queue import Claim
+from slopweb.store.chat.turns import Lease
+from slopweb.store.engine.database import Database
 
 Chore = Callable[[], Coroutine[Any, Any, None]]
 """Goes on for as long as the studio is open."""

@@ -8,10 +8,10 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from slopweb.runs.watcher import Watcher
-from slopweb.store import turns
-from slopweb.store.access import Reader
-from slopweb.store.database import Database
+from slopweb.runs.watcher import Snapshot, Watcher
+from slopweb.store.chat import turns
+from slopweb.store.engine.database import Database
+from slopweb.store.people.access import Reader
 from slopweb.store.tables import Project
 from slopweb.trajectory.events import Draft
 
@@ -45,6 +45,12 @@ class Feed:
             watchers.discard(watcher)
             if not watchers:
                 del self._watchers[project_id]
+
+    async def snapshot(
+        self, account_id: Reader, project_id: str, last: int | None = None
+    ) -> Snapshot:
+        with self.watch(account_id, project_id) as watcher:
+            return await watcher.look(last)
 
     def logged(self, project_id: str) -> None:
         self._wake(project_id, stale=True)

@@ -8,7 +8,7 @@ from sqlmodel import Session
 from slopweb.errors import SlopwebError
 from slopweb.runs import attachments
 from slopweb.runs.attachments import Upload
-from slopweb.store import pointers
+from slopweb.store.chat import pointers
 from slopweb.store.tables import Project
 from slopweb.trajectory.events import Mode, Pointer, TurnStarted
 from slopweb.trajectory.redaction import MASK

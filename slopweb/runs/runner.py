@@ -10,17 +10,18 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from sqlmodel import Session
 
 from slopweb.agent import loop
-from slopweb.agent.hands import find_problems
 from slopweb.agent.journal import Journal
+from slopweb.agent.steps import WaitingError, find_problems
+from slopweb.agent.turn_models import TurnModels
 from slopweb.demo import scripted
 from slopweb.errors import SlopwebError
+from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
 from slopweb.runs.feed import Feed
-from slopweb.runs.models import Models
-from slopweb.store import queue, turns
-from slopweb.store.database import Database, StorageError
-from slopweb.store.queue import Claim
-from slopweb.store.turns import Lease, LeaseLostError
+from slopweb.store.chat import queue, turns
+from slopweb.store.chat.queue import Claim
+from slopweb.store.chat.turns import Lease, LeaseLostError
+from slopweb.store.engine.database import Database, StorageError
 from slopweb.trajectory.events import Draft, Ending
 
 LAST_BUILD = 3
@@ -113,11 +114,11 @@ class Runner:
 
     async def _run(self, journal: Journal, claim: Claim) -> None:
         if claim.model_id is None:
-            crew = loop.Crew(scripted.model())
+            turn_models = TurnModels(scripted.model())
         else:
-            crew = self._models.crew(await self._models.catalog(), claim.model_id)
+            turn_models = self._models.for_turn(await self._models.catalog(), claim.model_id)
             journal.redactor = self._models.redactor
-        await loop.work(journal, crew, self._bundler, self._max_steps)
+        await loop.work(journal, turn_models, self._bundler, self._max_steps)
 
     async def _supervise(self, work: _Work) -> None:
         lease = work.journal.lease
@@ -141,12 +142,8 @@ class Runner:
     async def _let_go(self, work: _Work) -> bool:
         """Record how the work ended. While that cannot be written, watchers are told why."""
         journal, lease = work.journal, work.journal.lease
-        status, error = self._outcome(work.task)
         try:
-            if status == "interrupted":
-                await journal.interrupt(error or "")
-            else:
-                await journal.end(status, error)
+            status = await self._record_end(journal, work.task)
         except StorageError as trouble:
             if self._feed.troubled(lease.project_id, str(trouble)):
                 logger.error("A turn waits for the database: %s", trouble.__cause__)
@@ -154,6 +151,17 @@ class Runner:
         logger.info("A turn is %s.", status, extra=_about(lease))
         self.build_later(lease.project_id)
         return True
+
+    async def _record_end(self, journal: Journal, task: asyncio.Task[None]) -> str:
+        if not task.cancelled() and isinstance(waiting := task.exception(), WaitingError):
+            await journal.wait(waiting.event)
+            return "waiting"
+        status, error = self._outcome(task)
+        if status == "interrupted":
+            await journal.interrupt(error or "")
+        else:
+            await journal.end(status, error)
+        return status
 
     def _outcome(
         self, task: asyncio.Task[None]

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.dispatch import Chore, Dispatcher
-from slopweb.store import pending, purging
-from slopweb.store.database import Database, StorageError
+from slopweb.store.apps import purging
+from slopweb.store.chat import pending
+from slopweb.store.engine.database import Database, StorageError
 
 SWEEP = 1
 """Seconds between looks for turns whose process has died, and for work that waits."""
@@ -17,6 +18,17 @@ PURGE = 3600
 _REST = 2
 
 logger = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def running(*chores: Chore) -> AsyncIterator[None]:
+    tasks = [asyncio.create_task(persist(chore)) for chore in chores]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def persist(chore: Chore) -> None:

@@ -9,10 +9,12 @@ from typing import Any, Protocol
 
 from sqlmodel import Session
 
-from slopweb.runs.titles import previewed_title
-from slopweb.store import access, accounts, branches, log, members, pending, turns, versions
-from slopweb.store.access import Guest, Reader, Role, Standing
-from slopweb.store.database import Database
+from slopweb.store.apps import versions
+from slopweb.store.apps.titles import previewed_title
+from slopweb.store.chat import branches, log, pending, turns
+from slopweb.store.engine.database import Database
+from slopweb.store.people import access, accounts, members
+from slopweb.store.people.access import Guest, ProjectAccess, Reader, Role
 from slopweb.store.tables import Pending, Project, Version
 from slopweb.trajectory.events import Draft, Event
 from slopweb.trajectory.guests import for_guests
@@ -36,7 +38,7 @@ class Live(Protocol):
 
 
 @dataclass(frozen=True)
-class Margins:
+class ChatExtras:
     """What the chat shows besides its turns."""
 
     latest_version: int = 0
@@ -53,19 +55,19 @@ class Margins:
 class Snapshot:
     """The project's row is whole. The rest holds only what the reader may see."""
 
-    standing: Standing
+    project_access: ProjectAccess
     title: str
     turns: list[Turn]
     """Oldest first. A turn that has not changed is the same object as in the last snapshot."""
     earlier: int
     """How many turns come before these."""
-    margins: Margins
+    extras: ChatExtras
     trouble: str = ""
     """Why the latest turn stands still, if the database cannot take its next step."""
 
     @property
     def project(self) -> Project:
-        return self.standing.project
+        return self.project_access.project
 
     @property
     def running(self) -> bool:
@@ -85,14 +87,14 @@ class Watcher:
         self._project_id = project_id
         self._woken = asyncio.Event()
         self._is_stale = True
-        self._standing: Standing | None = None
+        self._access: ProjectAccess | None = None
         self._title = ""
         self._conversation: list[str] = []
         self._length_on_joining = 0
         self._history: int | None = None
         self._turns: dict[str, Turn] = {}
         self._drafted: Draft | None = None
-        self._margins: Margins | None = None
+        self._extras: ChatExtras | None = None
 
     def wake(self, *, stale: bool) -> None:
         self._is_stale |= stale
@@ -121,15 +123,15 @@ class Watcher:
             self._is_stale, self._history = False, history
             saved, self._drafted = await self._catch_up(), None
             draft = self._live.draft(self._project_id) or draft or saved
-        assert self._standing is not None
-        assert self._margins is not None
+        assert self._access is not None
+        assert self._extras is not None
 
-        head = self._turns.get(self._standing.project.head_turn_id or "")
+        head = self._turns.get(self._access.project.head_turn_id or "")
         if head and draft and draft.turn_id == head.id and draft is not self._drafted:
             self._turns[head.id], self._drafted = reduce(head, [draft]), draft
         earlier = len(self._conversation) - len(self._turns)
         shown, trouble = list(self._turns.values()), self._live.trouble(self._project_id)
-        return Snapshot(self._standing, self._title, shown, earlier, self._margins, trouble)
+        return Snapshot(self._access, self._title, shown, earlier, self._extras, trouble)
 
     async def _catch_up(self) -> Draft | None:
         shown, events, draft = await self._db.read(self._read)
@@ -144,15 +146,15 @@ class Watcher:
         return draft
 
     def _read(self, session: Session) -> tuple[list[str], list[Event], Draft | None]:
-        before = self._standing.project if self._standing else None
-        self._standing = access.require(session, self._reader, self._project_id, Role.APP_GUEST)
-        project, role = self._standing.project, self._standing.role
+        before = self._access.project if self._access else None
+        self._access = access.require(session, self._reader, self._project_id, Role.APP_GUEST)
+        project, role = self._access.project, self._access.role
         self.row = project.model_dump()
         if before and before.restored_at_ms != project.restored_at_ms:
             before, self._turns = None, {}
         if role < Role.CHAT_GUEST:
             if before is None or before.preview_revision != project.preview_revision:
-                self._title, self._margins = previewed_title(session, project.id), Margins()
+                self._title, self._extras = previewed_title(session, project.id), ChatExtras()
             return [], [], None
 
         self._title = project.title
@@ -171,19 +173,19 @@ class Watcher:
         if before and project.last_seq > before.last_seq:
             events += log.events_after(session, project.id, before.last_seq)
         if unread or before is None or before.revision != project.revision:
-            self._margins = _margins(session, project, role, shown)
+            self._extras = _extras(session, project, role, shown)
         # Only on joining. After that the feed's one look serves all watchers.
         drafts = turns.saved_drafts(session, [project.id]) if before is None else {}
         return shown, events, drafts.get(project.id)
 
 
-def _margins(session: Session, project: Project, role: Role, shown: list[str]) -> Margins:
+def _extras(session: Session, project: Project, role: Role, shown: list[str]) -> ChatExtras:
     own = versions.made_after(session, project.id, shown)
     if role < Role.VIEWER:
-        return Margins(own_versions=own)
+        return ChatExtras(own_versions=own)
     latest = versions.latest(session, project.id)
     has_company = members.of(session, project.id) or turns.had_others(session, project)
-    return Margins(
+    return ChatExtras(
         latest.number,
         latest.turn_id,
         own,

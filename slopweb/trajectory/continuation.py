@@ -25,6 +25,7 @@ def last_words(text: str) -> str:
 
 def continued(first: str, second: str, *, is_growing: bool = False) -> str:
     """Both halves as one text. While the second `is_growing`, it may be in mid-repeat."""
+    second = second.removeprefix("...").removeprefix("…").lstrip()
     near_end = _WORD_START.finditer(first, max(0, len(first) - _LONGEST_OVERLAP))
     for start in (0, *(found.start() for found in near_end)):
         overlap = first[start:]
@@ -34,7 +35,7 @@ def continued(first: str, second: str, *, is_growing: bool = False) -> str:
             return first[:start] + second
     if _BLOCK_START.match(second):
         return f"{first}\n{second}"
-    is_tight = _NO_SPACE_BEFORE.match(second) or first[-1] in _NO_SPACE_AFTER
+    is_tight = not second or _NO_SPACE_BEFORE.match(second) or first[-1] in _NO_SPACE_AFTER
     return f"{first}{'' if is_tight else ' '}{second}"
 
 

@@ -86,6 +86,28 @@ class Problem(Value):
         return f"{self.headline}\n    {self.source}" if self.source else self.headline
 
 
+class Display(Value):
+    """How the steps of one tool are shown."""
+
+    doing: str = "Calling a tool"
+    done: str = "Called"
+    failed: str = "Could not call"
+    icon: str = "wrench"
+    """The name of a Lucide icon."""
+    subject: tuple[str, ...] = ()
+    """The arguments that follow the label."""
+    gist: str = ""
+    """The argument whose first line ends the row."""
+    guests_see: Literal["label", "successes", "everything"] = "label"
+    """With "successes", a guest gets all but the wording of an error."""
+
+
+class ToolTraits(Display):
+    """What a tool declared when it was called. Events keep it, so a log always reads the same."""
+
+    is_activity: bool = False
+
+
 class Draft(Value):
     """What a model call has shown so far. Watchers get it live, without an event per token."""
 
@@ -158,6 +180,7 @@ class OutputStarted(Value):
     title: ClassVar[str] = "Output started"
     kind: Literal["output_started"] = "output_started"
     tool: str | None = None
+    traits: ToolTraits | None = None
 
 
 class CallCompleted(Value):
@@ -167,6 +190,8 @@ class CallCompleted(Value):
     text: str = ""
     tools: tuple[str, ...] = ()
     """The tools that the reply called or began to call."""
+    begins_activity: bool = False
+    """Whether any of those tools declared that it changes the project."""
     cut_off: bool = False
     usage: Usage = Usage()
 
@@ -215,6 +240,7 @@ class ToolStarted(Value):
     name: str
     path: str = ""
     doing: str = ""
+    traits: ToolTraits | None = None
 
 
 class ToolFinished(Value):
@@ -227,6 +253,27 @@ class ToolFinished(Value):
     result: str
     change: FileChange | None = None
     image: Image | None = None
+    """One that it saved in the app."""
+    result_images: tuple[Image, ...] = ()
+    """Those that it showed the model."""
+    traits: ToolTraits | None = None
+
+
+class TurnWaiting(Value):
+    """A tool call needs something of the user. No process holds the turn meanwhile."""
+
+    title: ClassVar[str] = "Turn waiting"
+    kind: Literal["turn_waiting"] = "turn_waiting"
+    reason: str
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    traits: ToolTraits | None = None
+
+
+class WaitAnswered(Value):
+    title: ClassVar[str] = "Wait answered"
+    kind: Literal["wait_answered"] = "wait_answered"
 
 
 class BuildStarted(Value):
@@ -265,6 +312,8 @@ Payload = Annotated[
     | Compacted
     | ToolStarted
     | ToolFinished
+    | TurnWaiting
+    | WaitAnswered
     | BuildStarted
     | BuildFinished
     | TurnEnded,

@@ -1,22 +1,42 @@
-"""What guests do not get of the log: which model it was, and what its provider said of itself."""
+"""Takes out of an event what guests may not see: the model, providers' words, and private steps."""
 
-from slopweb.trajectory.events import CallAbandoned, CallStarted, Event, ToolFinished, TurnEnded
+from typing import Any
+
+from slopweb.trajectory import events as e
+from slopweb.trajectory import unstamped
+
+_STEP_FAILED = "Error: This step failed. The project's members can see why."
 
 
-def for_guests(event: Event) -> Event:
-    match event.payload:
-        case TurnEnded(error=str()):
-            instead = {"error": "This turn failed. The project's members can see why."}
-        case CallStarted():
-            instead = {"model": ""}
-        case CallAbandoned(cause="text_only"):
-            instead = {"reason": "The model cannot see images."}
-        case CallAbandoned(cause="interrupted"):
-            instead = {"reason": "The server was interrupted."}
-        case CallAbandoned():
-            instead = {"reason": "The call to the model did not go through."}
-        case ToolFinished(name="generate_image", ok=False):
-            instead = {"result": "Error: No image was made."}
+def for_guests(event: e.Event) -> e.Event:
+    instead = _replacements(event.payload)
+    payload = event.payload.model_copy(update=instead)
+    return event.model_copy(update={"payload": payload}) if instead else event
+
+
+def _replacements(payload: e.Payload) -> dict[str, Any]:
+    match payload:
+        case e.TurnEnded(error=str()):
+            return {"error": "This turn failed. The project's members can see why."}
+        case e.CallStarted():
+            return {"model": ""}
+        case e.CallAbandoned(cause="text_only"):
+            return {"reason": "The model cannot see images."}
+        case e.CallAbandoned(cause="interrupted"):
+            return {"reason": "The server was interrupted."}
+        case e.CallAbandoned():
+            return {"reason": "The call to the model did not go through."}
+        case e.ToolStarted() if _guests_see(payload) == "label":
+            return {"path": "", "doing": ""}
+        case e.TurnWaiting() if _guests_see(payload) == "label":
+            return {"arguments": {}, "reason": "An answer from one of the project's editors."}
+        case e.ToolFinished(ok=ok) if _guests_see(payload) == "label":
+            return {"arguments": {}, "result": "" if ok else _STEP_FAILED, "result_images": ()}
+        case e.ToolFinished(ok=False) if _guests_see(payload) == "successes":
+            return {"result": _STEP_FAILED}
         case _:
-            return event
-    return event.model_copy(update={"payload": event.payload.model_copy(update=instead)})
+            return {}
+
+
+def _guests_see(step: e.ToolStarted | e.ToolFinished | e.TurnWaiting) -> str:
+    return (step.traits or unstamped.traits_of(step.name)).guests_see

@@ -32,6 +32,7 @@ _PARAGRAPH_START = re.compile(r"\n[ \t\r]*\n[ \t]*\Z")
 _FENCE_START = re.compile(r"\n[ \t>]*(?:[-*+] +|\d+[.)] +)?\Z")
 
 _AFTER_A_WORD = " .,;:!?)"
+_QUOTES = {'"': '"', "'": "'", "“": "”", "(": ")", "*": "*"}
 _REACH = 32
 """More characters than a mark has, or than are looked at before one."""
 _REREAD = 8
@@ -213,11 +214,15 @@ class InlineParser:
         text, is_first = self._text, not (self._saw_tag or self.reasoned)
         is_spaced = self._behind.endswith(" ") and not _LINE_START.search(self._behind)
         next_at = self._after(_BLANKS, closer.end())
-        line_matters = is_spaced if is_first else self._closed_thought and self.has_answer
+        quote = _QUOTES.get(self._behind[-1])
+        line_matters = (
+            (is_spaced or quote) if is_first else self._closed_thought and self.has_answer
+        )
         if line_matters and next_at == len(text) and not self._finished:
             return None
         ends_line = text[next_at : next_at + 1] in ("", "\n")
         is_mention = is_spaced and not ends_line and text[closer.end()] in _AFTER_A_WORD
+        is_mention = is_mention or text[closer.end() : closer.end() + 1] == quote
         if is_first and not is_mention:
             # The chat template supplied the opener, so all until now was the thought.
             for passage in self._passages:

@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from slopweb.trajectory.events import FileChange, Image, Pointer, Problem, Purpose, Usage
+from slopweb.trajectory import unstamped
+from slopweb.trajectory.events import (
+    FileChange,
+    Image,
+    Pointer,
+    Problem,
+    Purpose,
+    ToolTraits,
+    Usage,
+)
 
 TextEnding = Literal["whole", "cut_off", "interrupted"]
 
@@ -51,6 +60,12 @@ class ToolPart:
     result: str
     change: FileChange | None = None
     image: Image | None = None
+    result_images: tuple[Image, ...] = ()
+    traits: ToolTraits | None = None
+
+    @property
+    def shown_as(self) -> ToolTraits:
+        return self.traits or unstamped.traits_of(self.name, self.change, self.result)
 
 
 @dataclass(frozen=True, kw_only=True)

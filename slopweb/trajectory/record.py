@@ -30,5 +30,5 @@ class TurnRecord:
         for _, _, payload in self.events:
             if isinstance(payload, TurnStarted | MessageAdded):
                 yield from payload.images
-            elif isinstance(payload, ToolFinished) and payload.image:
-                yield payload.image
+            elif isinstance(payload, ToolFinished):
+                yield from filter(None, [payload.image, *payload.result_images])

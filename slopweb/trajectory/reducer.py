@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, assert_never
 
 from slopweb.trajectory import events as e
+from slopweb.trajectory import unstamped
 from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
@@ -16,7 +17,7 @@ from slopweb.trajectory.parts import (
     TextPart,
     ToolPart,
 )
-from slopweb.trajectory.turn import ACTIVITY, Turn
+from slopweb.trajectory.turn import Turn
 
 
 def reduce(turn: Turn, news: Iterable[e.Event | e.Draft]) -> Turn:
@@ -91,7 +92,9 @@ class _Fold:
                 self.resume(at)
             case e.TurnQueued():
                 self.update(status="queued", ended_at_ms=at)
-            case e.TurnDequeued():
+            case e.TurnWaiting(reason=reason):
+                self.update(status="waiting", waiting_for=reason, ended_at_ms=at, phase="waiting")
+            case e.TurnDequeued() | e.WaitAnswered():
                 self.resume(at)
             case e.CallStarted(call_index=index, model=model, purpose=purpose):
                 self.update(open_call=len(self.parts), phase="waiting")
@@ -107,8 +110,9 @@ class _Fold:
                 if self.call and self.call.type == "thinking":
                     self.stop_clock(at)
                 if tool:
-                    self.update(tool=tool)
-                    self.begin_step(tool)
+                    traits = payload.traits or unstamped.traits_of(tool)
+                    self.update(tool=tool, tool_doing=traits.doing)
+                    self.begin_step(traits.is_activity)
             case e.CallCompleted():
                 self.complete_call(event, payload)
             case e.CallAbandoned(reason=reason, wait_ms=wait, draft=draft, cause=cause):
@@ -126,11 +130,15 @@ class _Fold:
             case e.Compacted(summary=summary, turns=turns):
                 self.parts.append(CompactionPart(id=event.id, content=summary, turns=turns))
             case e.ToolStarted(name=name, path=path, doing=doing):
-                self.update(phase="calling", tool=name, path=path, doing=doing)
-            case e.ToolFinished(name=name):
+                traits = payload.traits or unstamped.traits_of(name)
+                self.update(
+                    phase="calling", tool=name, tool_doing=traits.doing, path=path, doing=doing
+                )
+            case e.ToolFinished():
                 self.update(phase="waiting", tool="", path="", doing="")
-                self.begin_step(name)
-                self.parts.append(ToolPart(id=event.id, **_fields(payload)))
+                step = ToolPart(id=event.id, **_fields(payload))
+                self.begin_step(step.shown_as.is_activity)
+                self.parts.append(step)
             case e.BuildStarted():
                 self.update(phase="building")
             case e.BuildFinished(problems=problems):
@@ -140,6 +148,8 @@ class _Fold:
                 self.show(draft)
                 self.say(self.text.content if self.text else "", "interrupted")
                 self.close_call(at)
+                if self.turn.status == "waiting":
+                    self.resume(at)  # The wait is not working time.
                 self.update(status=status, error=error, ended_at_ms=at)
             case _:
                 assert_never(payload)
@@ -159,7 +169,7 @@ class _Fold:
             completed.text, "cut_off" if completed.cut_off and not completed.tools else "whole"
         )
         for tool in completed.tools:
-            self.begin_step(tool)
+            self.begin_step(completed.begins_activity or unstamped.traits_of(tool).is_activity)
         self.close_call(event.at_ms)
         if completed.cut_off:
             notice = "The reply was cut off before the model had finished it."
@@ -174,11 +184,17 @@ class _Fold:
 
     def resume(self, at_ms: int) -> None:
         started_at_ms = self.turn.started_at_ms + at_ms - (self.turn.ended_at_ms or at_ms)
-        self.update(status="running", error=None, started_at_ms=started_at_ms, ended_at_ms=None)
+        self.update(
+            status="running",
+            error=None,
+            waiting_for="",
+            started_at_ms=started_at_ms,
+            ended_at_ms=None,
+        )
 
-    def begin_step(self, tool: str) -> None:
+    def begin_step(self, is_activity: bool) -> None:
         self.supersede_text()
-        if tool in ACTIVITY and self.turn.mode == "build" and not self.turn.has_activity:
+        if is_activity and self.turn.mode == "build" and not self.turn.has_activity:
             # Within a response, the step follows the thought and the text, come they ever so late.
             self.update(activity_at=self.text_slot + 1 if self.call else len(self.parts))
 

@@ -11,9 +11,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, get_args
 
-from slopweb.trajectory.transcript import Entry, MarkType, Origin, ToolCall
+from slopweb.trajectory.transcript import Entry, MarkType, Origin, ToolCall, has_open_intent
 
 NOT_RUN = "Error: this call was not run, because the turn was interrupted."
+OUTCOME_UNKNOWN = (
+    "Error: the turn was interrupted during this call, so its outcome is unknown. It may have had "
+    "its effect, and any cost. It was not run again. Check before you repeat it."
+)
+RESULT_IMAGES = "[slopweb] These are the images of the tool results above."
 CARRY_ON = Entry(type="note", text="[slopweb] Carry on, and finish the request.")
 UNSEEN = (
     "[slopweb] You cannot see these images, but you can use them as files. If the request "
@@ -30,6 +35,8 @@ class Reader:
     reads_siblings: bool = False
     """Whether it takes the reasoning of the endpoint's other models too."""
     call_id: re.Pattern[str] = PORTABLE_ID
+    takes_result_images: bool = False
+    """Whether a tool result can hold images. If not, they follow in a message."""
 
     def owns(self, entry: Entry) -> bool:
         if entry.origin and self.reads_siblings:
@@ -54,9 +61,9 @@ def replay(transcript: Sequence[Entry], reader: Reader) -> list[Entry]:
                 conversation += _handover(conversation)
             conversation += reply
         else:
-            conversation += _answers(reply, list(entries))
+            conversation += _answers(reply, list(entries), reader)
             reply = []
-    conversation += _answers(reply, [])
+    conversation += _answers(reply, [], reader)
     return conversation + _handover(conversation)
 
 
@@ -115,11 +122,13 @@ def _without_written_calls(reply: list[Entry]) -> list[Entry]:
     def without(value: Any, written: str) -> Any:
         match value:
             case str():
-                return value.replace(written, "")
+                # The last, as inline thinking may have the same call and stays as it came.
+                return "".join(value.rsplit(written, 1))
             case list():
                 return [without(item, written) for item in value]
             case dict():
-                return {name: without(item, written) for name, item in value.items()}
+                texts = [name for name in ("content", "text") if name in value]
+                return value | {name: without(value[name], written) for name in texts}
             case _:
                 return value
 
@@ -144,18 +153,25 @@ def _portable(entry: Entry, reader: Reader, taken: set[str]) -> Entry:
     return replace(entry, call=call)
 
 
-def _answers(reply: list[Entry], entries: list[Entry]) -> list[Entry]:
+def _answers(reply: list[Entry], entries: list[Entry], reader: Reader) -> list[Entry]:
     """One result for each of the reply's calls, then the rest.
 
     A note rides on the last result where it can: a user message in the middle of a tool loop
     makes some models start their reasoning afresh.
     """
     calls: list[ToolCall] = [entry.call for entry in reply if entry.call]
-    texts = (entry.text for entry in entries if entry.type == "tool_result")
-    results = [Entry(type="tool_result", text=next(texts, NOT_RUN), call_id=c.id) for c in calls]
-    rest = [entry for entry in entries if entry.type != "tool_result"]
+    given = [entry for entry in entries if entry.type == "tool_result"]
+    steps = [entry for entry in entries if entry.type != "prompt"]
+    given += [Entry(type="tool_result", text=OUTCOME_UNKNOWN)] * has_open_intent(steps)
+    given += [Entry(type="tool_result", text=NOT_RUN)] * len(calls)
+    results = [replace(one, call_id=call.id) for call, one in zip(calls, given, strict=False)]
+    rest = [entry for entry in entries if entry.type not in ("tool_result", "intent")]
     while results and rest and rest[0].type == "note":
         results[-1] = replace(results[-1], text=f"{results[-1].text}\n\n{rest.pop(0).text}")
+    images = tuple(image for result in results for image in result.attachments)
+    if images and not reader.takes_result_images:
+        results = [replace(result, attachments=()) for result in results]
+        rest.insert(0, Entry(type="note", text=RESULT_IMAGES, attachments=images))
     return results + rest
 
 

@@ -10,7 +10,8 @@ MarkType = Literal["summary", "reasoning_refused", "images_refused", "results_cu
 """A mark changes how the entries before it are sent. They themselves are never rewritten."""
 UserType = Literal["prompt", "interjection", "instructions"]
 """A turn's prompt, a message sent during it, and the project's standing instructions."""
-EntryType = ItemType | MarkType | UserType | Literal["tool_result", "note"]
+EntryType = ItemType | MarkType | UserType | Literal["tool_result", "intent", "note"]
+"""An `intent` is recorded before a call that must not be run twice. Its result follows it."""
 
 
 @dataclass(frozen=True)
@@ -81,3 +82,9 @@ def calls_owed(transcript: Sequence[Entry]) -> list[ToolCall]:
     tail = list(takewhile(lambda entry: entry.type != "prompt", reversed(transcript)))
     answered = sum(entry.type == "tool_result" for entry in tail)
     return [entry.call for entry in reversed(tail) if entry.call and not entry.cut_off][answered:]
+
+
+def has_open_intent(transcript: Sequence[Entry]) -> bool:
+    """Returns whether the first call without a result was begun, and may have had its effect."""
+    marks = (e.type for e in reversed(transcript) if e.type in ("intent", "tool_result", "prompt"))
+    return next(marks, None) == "intent"

@@ -7,13 +7,8 @@ from slopweb.trajectory.continuation import continued
 from slopweb.trajectory.events import FileChange, Image, Mode, Pointer, Problem, Source, Usage
 from slopweb.trajectory.parts import CallPart, Part, TextPart, ToolPart
 
-Status = Literal["queued", "running", "completed", "stopped", "failed"]
+Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed"]
 Phase = Literal["waiting", "thinking", "answering", "calling", "retrying", "building"]
-
-ACTIVITY = frozenset(
-    {"write_file", "edit_file", "rename_file", "delete_file", "add_dependency", "generate_image"}
-)
-"""The tools that change a project. Reading and searching are not activity."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +28,7 @@ class Turn:
     started_at_ms: int = 0
     """Moved forward by time in the queue or before a retry, so the clock shows working time."""
     ended_at_ms: int | None = None
-    """Or when it was queued."""
+    """Also set while it is queued or waiting, to when that began."""
     seq: int = 0
     """The last event folded in."""
 
@@ -43,9 +38,13 @@ class Turn:
     """The index in `parts` of the model call that is under way."""
     tool: str = ""
     """The latest tool that the open call has begun to call."""
+    tool_doing: str = ""
+    """That tool's label for a call that is under way."""
     path: str = ""
     doing: str = ""
     """Where a slow step stands, in its own words."""
+    waiting_for: str = ""
+    """What the user is asked for, while the status is `waiting`."""
     retry_at_ms: int = 0
     """When the call that last failed is made again."""
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import assert_never
 
-from slopweb.trajectory.events import Usage
+from slopweb.trajectory import unstamped
+from slopweb.trajectory.events import Display, Usage
 from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
@@ -20,25 +21,6 @@ from slopweb.trajectory.parts import (
 )
 from slopweb.trajectory.turn import Turn
 
-
-@dataclass(frozen=True)
-class Verbs:
-    doing: str
-    done: str
-    failed: str
-
-
-_TOOLS = {
-    "list_files": Verbs("Listing files", "Listed files", "Could not list files"),
-    "read_file": Verbs("Reading", "Read", "Could not read"),
-    "search_files": Verbs("Searching", "Searched for", "Could not search"),
-    "write_file": Verbs("Writing", "Wrote", "Could not write"),
-    "edit_file": Verbs("Editing", "Edited", "Could not edit"),
-    "rename_file": Verbs("Renaming", "Renamed", "Could not rename"),
-    "delete_file": Verbs("Deleting", "Deleted", "Could not delete"),
-    "add_dependency": Verbs("Adding a package", "Added", "Could not add"),
-    "generate_image": Verbs("Generating", "Generated", "Could not generate"),
-}
 _PAGE = re.compile(r"src/pages/(\w+)\.[jt]sx")
 _NOTICES = {
     "retry": "Tried again",
@@ -93,24 +75,20 @@ def thought_for(thoughts: Sequence[CallPart]) -> str:
 
 
 def _tool_headline(step: ToolPart) -> Headline:
-    verbs = _TOOLS.get(step.name)
-    if verbs is None:
-        return Headline("Called" if step.ok else "Could not call", gist(step.name))
-    names = (step.arguments.get(key) for key in ("path", "new_path", "query", "name"))
-    subject = gist(" → ".join(name for name in names if isinstance(name, str)))
+    traits = step.shown_as
+    named = [name for key in traits.subject if isinstance(name := step.arguments.get(key), str)]
+    subject = gist(step.name if traits.done == Display().done else " → ".join(named))
     if not step.ok:
-        return Headline(verbs.failed, subject, gist(step.result.removeprefix("Error: ")))
-    if step.name == "add_dependency":
-        return Headline("Already has" if "already" in step.result else verbs.done, subject)
-    if step.image:
-        return Headline(verbs.done, subject, gist(str(step.arguments.get("prompt"))))
-    return Headline(step.change.action.capitalize() if step.change else verbs.done, subject)
+        return Headline(traits.failed, subject, gist(step.result.removeprefix("Error: ")))
+    return Headline(traits.done, subject, gist(str(step.arguments.get(traits.gist, ""))))
 
 
 def current_step(turn: Turn) -> str:
     """What a turn that has not ended is doing now."""
     if turn.status == "queued":
         return "Queued, waiting to start"
+    if turn.status == "waiting":
+        return f"Waiting for you: {gist(turn.waiting_for)}"
     if turn.is_compacting:
         return "Summarising the conversation so far…"
     match turn.phase:
@@ -125,7 +103,7 @@ def current_step(turn: Turn) -> str:
             when = f" in {duration(notice.wait_ms)}" if notice.wait_ms else ""
             return f"Trying again{when}. {gist(notice.content)}"
         case "calling":
-            verb = _TOOLS[turn.tool].doing if turn.tool in _TOOLS else "Calling a tool"
+            verb = turn.tool_doing or unstamped.traits_of(turn.tool).doing
             return turn.doing or f"{verb} {PurePosixPath(turn.path).name}".strip()
         case "waiting":
             # Steps take milliseconds, so the last one stays up while the model gets going.

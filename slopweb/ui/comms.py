@@ -3,11 +3,11 @@
 import time
 from dataclasses import dataclass, field
 
-from slopweb.runs.studio import Studio
 from slopweb.runs.watcher import Snapshot
-from slopweb.store.access import Reader, Role
-from slopweb.store.comms import Ending
+from slopweb.store.chat.comms import Ending
+from slopweb.store.people.access import Reader, Role
 from slopweb.store.tables import Comm
+from slopweb.studio import Studio
 from slopweb.trajectory import wording
 from slopweb.ui.texts import Texts
 from slopweb.web.api import comm_url
@@ -54,13 +54,13 @@ class CommsScreen:
     async def draw(self, snapshot: Snapshot, skip: int | None) -> CommsView:
         """`skip` is None while Comms is closed."""
         project, running = snapshot.project, snapshot.running
-        skip = skip if snapshot.standing.role >= Role.EDITOR else None
+        skip = skip if snapshot.project_access.role >= Role.EDITOR else None
         # A request can begin without an event, so a running turn's are read once a second.
         now = (skip, project.last_seq, running and int(time.monotonic()))
         if skip is None:
             self._view = CommsView()
         elif now != self._as_of:
-            page = await self._studio.comms(self._reader, project.id, skip)
+            page = await self._studio.library.comms(self._reader, project.id, skip)
             last = skip + len(page.comms)
             self._view = CommsView(
                 [

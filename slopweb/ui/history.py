@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from slopweb.runs.studio import Studio
 from slopweb.runs.watcher import Snapshot
-from slopweb.store.access import Reader, Role
+from slopweb.store.people.access import Reader, Role
+from slopweb.studio import Studio
 from slopweb.web.addresses import Address
 
 PAGE = 50
@@ -36,11 +36,14 @@ class HistoryScreen:
 
     async def draw(self, snapshot: Snapshot, count: int) -> HistoryView:
         """`count` is 0 while the history is closed."""
-        project, latest = snapshot.project, snapshot.margins.latest_version
-        key, is_member = snapshot.standing.preview_key, snapshot.standing.role >= Role.VIEWER
+        project, latest = snapshot.project, snapshot.extras.latest_version
+        key, is_member = (
+            snapshot.project_access.preview_key,
+            snapshot.project_access.role >= Role.VIEWER,
+        )
         if count and is_member and (now := (count, project.revision)) != self._as_of:
             self._as_of = now
-            found = await self._studio.workbench.history(self._reader, project.id, count)
+            found = await self._studio.editor.history(self._reader, project.id, count)
             views = [
                 VersionView(
                     number=version.number,

@@ -4,9 +4,9 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
-from slopweb.runs.studio import Studio
 from slopweb.runs.watcher import Watcher
-from slopweb.store.access import Guest, Reader
+from slopweb.store.people.access import Guest, Reader
+from slopweb.studio import Studio
 from slopweb.ui.comms import CommsScreen
 from slopweb.ui.history import HistoryScreen
 from slopweb.ui.picker import Picker
@@ -17,7 +17,7 @@ _picker_of = functools.cache(Picker)
 
 
 @dataclass(frozen=True)
-class Wishes:
+class OpenViews:
     """What the reader has opened."""
 
     history: int
@@ -39,14 +39,14 @@ class Panes:
         self._picker = _picker_of(studio)
         self._is_joining = True
 
-    async def draw(self, wishes: Wishes) -> dict[str, Any]:
-        snapshot = await self._watcher.look(wishes.history)
+    async def draw(self, open_views: OpenViews) -> dict[str, Any]:
+        snapshot = await self._watcher.look(open_views.history)
         if self._is_joining:
             self._is_joining = False
-            self._studio.workbench.catch_up(snapshot.project.id)
-        models = await self._picker.options(snapshot.standing)
+            self._studio.editor.catch_up(snapshot.project.id)
+        models = await self._picker.options(snapshot.project_access)
         return {
-            **vars(self._screen.draw(snapshot, wishes.details_id, models)),
-            **vars(await self._comms.draw(snapshot, wishes.comms_skipped)),
-            **vars(await self._versions.draw(snapshot, wishes.versions)),
+            **vars(self._screen.draw(snapshot, open_views.details_id, models)),
+            **vars(await self._comms.draw(snapshot, open_views.comms_skipped)),
+            **vars(await self._versions.draw(snapshot, open_views.versions)),
         }

@@ -1,19 +1,21 @@
 """What the composer's model picker offers."""
 
 import asyncio
-import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+
+from cachetools import TTLCache
 
 from slopweb.errors import SlopwebError
 from slopweb.providers.catalog import Catalog
 from slopweb.providers.endpoint import Endpoint
-from slopweb.runs.studio import Studio
-from slopweb.store.access import Role, Standing
+from slopweb.store.people.access import ProjectAccess, Role
+from slopweb.studio import Studio
 
 REFRESH = 3
 """Seconds until a model that was added in another process shows."""
+_MOST_CHOICES = 256
 
 
 @dataclass(frozen=True)
@@ -54,17 +56,16 @@ class Picker:
 
     def __init__(self, studio: Studio) -> None:
         self._studio = studio
-        self._options: dict[str | None, asyncio.Task[list[ModelOption]]] = {}
-        self._as_of: object = None
+        self._options = TTLCache[Hashable, asyncio.Task[list[ModelOption]]](_MOST_CHOICES, REFRESH)
 
-    async def options(self, standing: Standing) -> list[ModelOption]:
-        if standing.role < Role.EDITOR:
+    async def options(self, project_access: ProjectAccess) -> list[ModelOption]:
+        if project_access.role < Role.EDITOR:
             return []
-        if (now := (time.monotonic() // REFRESH, self._studio.models.saves)) != self._as_of:
-            self._as_of, self._options = now, {}
-        if (last_used := standing.project.model_id) not in self._options:
-            self._options[last_used] = asyncio.create_task(self._read(last_used))
-        return await asyncio.shield(self._options[last_used])
+        last_used = project_access.project.model_id
+        key = (last_used, self._studio.models.saves)
+        if (reading := self._options.get(key)) is None:
+            reading = self._options[key] = asyncio.create_task(self._read(last_used))
+        return await asyncio.shield(reading)
 
     async def _read(self, last_used: str | None) -> list[ModelOption]:
         try:

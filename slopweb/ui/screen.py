@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from slopweb.runs.watcher import Snapshot
-from slopweb.store.access import Role
+from slopweb.store.people.access import Role
 from slopweb.trajectory import wording
 from slopweb.trajectory.events import Problem
 from slopweb.trajectory.parts import Part
 from slopweb.trajectory.turn import Turn
 from slopweb.ui import picker, views
-from slopweb.ui.margins import PendingView, in_margins, pending_views
+from slopweb.ui.chat_extras import PendingView, pending_views, with_extras
 from slopweb.ui.picker import ModelOption
 from slopweb.ui.texts import Texts
 from slopweb.ui.views import RowView, TurnView
 from slopweb.web.addresses import Address
 from slopweb.web.api import changes_url
-from slopweb.web.passes import SHARE_PATH
+from slopweb.web.credentials import SHARE_PATH
 
 ROWS_SETTLE_BY = 20
 
@@ -75,7 +75,7 @@ class Screen:
 
     def draw(self, snapshot: Snapshot, details_id: str, models: list[ModelOption]) -> Frame:
         frame = self._with_details(self._chat(snapshot), snapshot, details_id)
-        if snapshot.standing.role < Role.VIEWER:
+        if snapshot.project_access.role < Role.VIEWER:
             return frame
         project, changes = snapshot.project, sum(len(t.changes) for t in snapshot.turns[-1:])
         return replace(
@@ -83,38 +83,38 @@ class Screen:
             project_id=project.id,
             instructions=project.instructions,
             files_version=f"{project.revision}.{changes}",
-            latest_version=snapshot.margins.latest_version,
+            latest_version=snapshot.extras.latest_version,
             build_problems=[str(Problem(**problem)) for problem in project.build_problems],
             model_id=picker.choice(models, project.model_id),
             models=models,
         )
 
     def _chat(self, snapshot: Snapshot) -> Frame:
-        standing, margins, running = snapshot.standing, snapshot.margins, snapshot.running
+        project_access, extras, running = snapshot.project_access, snapshot.extras, snapshot.running
         self.texts.set(self._page_key, "loaded")
-        turns = self._in_margins(self._turns.views(snapshot.turns), snapshot)
+        turns = self._with_extras(self._turns.views(snapshot.turns), snapshot)
         if snapshot.trouble and running:
             turns[-1] = replace(turns[-1], trouble=f"{snapshot.trouble} The turn then goes on.")
         return Frame(
             page_key=self._page_key,
-            role=int(standing.role),
+            role=int(project_access.role),
             title=snapshot.title,
-            may_remix=standing.may_remix,
-            preview_origin=self._address.app_origin(standing.preview_key),
+            may_remix=project_access.may_remix,
+            preview_origin=self._address.app_origin(project_access.preview_key),
             preview_revision=snapshot.project.preview_revision,
             earlier=snapshot.earlier,
             settled_turns=turns[:-1],
             live_turns=turns[-1:],
-            pending=pending_views(margins, turns[-1].id if running else None, self.texts),
+            pending=pending_views(extras, turns[-1].id if running else None, self.texts),
             running=running,
         )
 
-    def _in_margins(self, turns: list[TurnView], snapshot: Snapshot) -> list[TurnView]:
-        margins, can_edit = snapshot.margins, snapshot.standing.role >= Role.EDITOR
-        if (around := (margins, can_edit, not snapshot.running)) != self._around:
+    def _with_extras(self, turns: list[TurnView], snapshot: Snapshot) -> list[TurnView]:
+        extras, can_edit = snapshot.extras, snapshot.project_access.role >= Role.EDITOR
+        if (around := (extras, can_edit, not snapshot.running)) != self._around:
             self._around = around
             self._placed = _Memo[TurnView, TurnView](
-                lambda turn: in_margins(turn, margins, can_edit=can_edit, idle=around[2])
+                lambda turn: with_extras(turn, extras, can_edit=can_edit, idle=around[2])
             )
         return self._placed.views(turns)
 
@@ -123,7 +123,7 @@ class Screen:
         rows = self._rows.views([p for p in opened.parts if p.type != "text"] if opened else [])
         if opened is None:
             return frame
-        if snapshot.standing.role == Role.OWNER:
+        if snapshot.project_access.role == Role.OWNER:
             rows = [replace(row, can_share=True) if row.form == "thought" else row for row in rows]
         settled = max(0, len(rows) - 3) // ROWS_SETTLE_BY * ROWS_SETTLE_BY
         return replace(

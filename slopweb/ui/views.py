@@ -42,7 +42,7 @@ class BubbleView:
     images: list[ImageView]
     pointers: list[str]
     author: str
-    """An account's id, until `margins.in_margins` has made a name of it, or nothing."""
+    """An account's id, until `chat_extras.with_extras` has made a name of it, or nothing."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,8 @@ class TurnView:
     error: str
     advice: str
     trouble: str = ""
-    retry_at_ms: int = 0
-    """Set while it waits to try a call again."""
 
-    # These depend on the rest of the project. `margins.in_margins` fills them in.
+    # These depend on the rest of the project. `chat_extras.with_extras` fills them in.
     can_edit: bool = False
     undoes: int = 0
     """The version that its Undo takes back, or 0 if it has none."""
@@ -87,6 +85,10 @@ class TurnView:
     branch: str = ""
     earlier_branch: str = ""
     later_branch: str = ""
+
+    waiting_for: str = ""
+    retry_at_ms: int = 0
+    """Set while it waits to try a call again."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ class RowView:
     image_url: str = ""
     path: str = ""
     can_share: bool = False
+    images: list[ImageView] = field(default_factory=list)
 
 
 def bubble_view(
@@ -154,6 +157,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
         has_answer=bool(turn.answer),
         error=error,
         advice=advice,
+        waiting_for=turn.waiting_for,
         retry_at_ms=turn.retry_at_ms
         if turn.status == "running" and turn.phase == "retrying"
         else 0,
@@ -206,10 +210,11 @@ def row_view(part: Part, texts: Texts, root: str = "") -> RowView:
         case ToolPart():
             form, body = _tool_body(part)
             added, removed = (part.change.added, part.change.removed) if part.change else (0, 0)
-            row = replace(row, icon=part.name, form=form, added=added, removed=removed)
+            row = replace(row, icon=part.shown_as.icon, form=form, added=added, removed=removed)
             row = replace(row, path=part.change.path) if part.change else row
-            if part.image:
-                row = replace(row, image_url=root + image_url(part.image.hash))
+            shown = [one for one in (part.image, *part.result_images) if one]
+            images = [ImageView(one.path, root + image_url(one.hash)) for one in shown]
+            row = replace(row, images=images, image_url=images[0].url if images else "")
         case BuildPart():
             body, row = "\n".join(map(str, part.problems)), replace(row, form="plain")
         case NoticePart() | MessagePart():
@@ -243,7 +248,7 @@ def _tool_body(step: ToolPart) -> tuple[str, str]:
     if step.change and step.change.diff:
         return "diff", step.change.diff
     if step.image:
-        return "plain", f"{step.arguments.get('prompt')}\n\n{step.result}"
+        return "plain", f"{step.arguments.get(step.shown_as.gist, '')}\n\n{step.result}".strip()
     # A step that was logged without a diff has at least what the model wrote.
     written = step.arguments.get("content") or step.arguments.get("new_text")
     return "plain", written if step.change and isinstance(written, str) else step.result

@@ -15,15 +15,17 @@ from starlette.routing import Route
 from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.errors import SlopwebError
 from slopweb.exchange import inbound
-from slopweb.exchange.haul import MAX_BYTES
+from slopweb.exchange.parsed import MAX_BYTES
 from slopweb.images import FORMATS, MAX_UPLOAD_BYTES
-from slopweb.runs import changes, exporting
+from slopweb.projects import changes, exporting
+from slopweb.projects.editing import StaleError
 from slopweb.runs.attachments import upload
-from slopweb.runs.studio import Studio
-from slopweb.runs.workbench import StaleError
-from slopweb.store import access, comms, files, images
-from slopweb.store.access import NoSuchProjectError, NotAllowedError, Role
-from slopweb.store.database import StorageError
+from slopweb.store.apps import files, images
+from slopweb.store.chat import comms
+from slopweb.store.engine.database import StorageError
+from slopweb.store.people import access
+from slopweb.store.people.access import NoSuchProjectError, NotAllowedError, Role
+from slopweb.studio import Studio
 from slopweb.web.bodies import read_body
 
 API_PATH = "/api/"
@@ -98,8 +100,7 @@ class _Routes:
 
     async def show_changes(self, request: Request) -> Response:
         project_id = await self._project_id(request, Role.CHAT_GUEST)
-        await self._studio.models.learn_keys()
-        redactor = self._studio.models.redactor
+        redactor = await self._studio.models.current_redactor()
         found = await self._db.read(
             changes.of_turn, project_id, request.path_params["turn"], redactor
         )
@@ -107,7 +108,9 @@ class _Routes:
 
     async def show_prompt(self, request: Request) -> Response:
         where = request.path_params
-        text = await self._studio.prompt_to_edit(_account(request), where["project"], where["turn"])
+        text = await self._studio.prompts.prompt_to_edit(
+            _account(request), where["project"], where["turn"]
+        )
         return Response(json.dumps({"text": text}), media_type="application/json")
 
     async def identify_previewed(self, request: Request) -> Response:
@@ -136,7 +139,7 @@ class _Routes:
         if len(body) > 6 * MAX_FILE_BYTES + 1000:
             raise SlopwebError(f"A file can have at most {MAX_FILE_BYTES:,} bytes.")
         edit, path = _Edit.model_validate_json(body), request.query_params.get("path", "")
-        digest = await self._studio.workbench.save_file(
+        digest = await self._studio.editor.save_file(
             request.user, project_id, path, edit.text, edit.base
         )
         return JSONResponse({"hash": digest})
@@ -156,10 +159,10 @@ class _Routes:
     async def bring_in(self, request: Request) -> Response:
         account_id, name = _account(request), request.query_params.get("name", "The file")[:200]
         into = await self._project_id(request, Role.EDITOR) if request.path_params else None
-        haul = await asyncio.to_thread(
+        parsed = await asyncio.to_thread(
             inbound.from_bytes, name, await read_body(request, MAX_BYTES)
         )
-        return JSONResponse(vars(await self._studio.importing.store(account_id, haul, into)))
+        return JSONResponse(vars(await self._studio.importing.store(account_id, parsed, into)))
 
     async def _project_id(self, request: Request, least: Role) -> str:
         wanted = request.path_params["project"]

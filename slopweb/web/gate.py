@@ -11,16 +11,16 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from slopweb.runs.studio import Studio
-from slopweb.store.database import StorageError
+from slopweb.store.engine.database import StorageError
+from slopweb.studio import Studio
 from slopweb.web import health, notices
 from slopweb.web.addresses import LOOPBACK_HOSTS, Address, Host
 from slopweb.web.api import API_PATH, api
-from slopweb.web.doors import Doors
-from slopweb.web.passes import SHARE_PATH, Pass
-from slopweb.web.previews import Previews, is_preview_label
+from slopweb.web.app_hosts import AppHosts
+from slopweb.web.auth_routes import AuthRoutes
+from slopweb.web.credentials import SHARE_PATH, Credential
+from slopweb.web.origins import comes_from
 from slopweb.web.sign_in import SignIn
-from slopweb.web.sites import Sites
 from slopweb.web.sockets import Sockets
 
 _SOCKET_PATH = "/_event"
@@ -42,10 +42,9 @@ class Gate:
         self._sign_in = sign_in
         self._dev_port = dev_port
         self.api = api(studio)
-        self.doors = Doors(studio, sign_in)
+        self.auth_routes = AuthRoutes(studio, sign_in)
         self._sockets = Sockets(pages, studio.db)
-        self._previews = Previews(studio.db, studio.bundler)
-        self._sites = Sites(studio.db)
+        self._app_hosts = AppHosts(studio)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
@@ -65,11 +64,7 @@ class Gate:
         self, request: HTTPConnection, host: Host, address: Address
     ) -> Response | None:
         if label := address.label_of(host):
-            if not is_preview_label(label):
-                return await self._sites.respond(request, label)
-            if not _comes_from(request, address.app_origin(label)):
-                return notices.foreign_origin()
-            return await self._previews.respond(request, label, address.ui_origin)
+            return await self._app_hosts.respond(request, label, address)
         if request.scope["path"] == health.HEALTH_PATH:
             return await health.report(self._studio)
         if host.name == address.ui.name:
@@ -88,13 +83,15 @@ class Gate:
         scope, path = request.scope, request.scope["path"]
         if path == notices.REACH_PATH:
             return Response(status_code=204)
-        if not _comes_from(request, address.ui_origin):
+        if not comes_from(request, address.ui_origin):
             return notices.foreign_origin()
         query = unquote(scope["query_string"])
         if link := _PUNCTUATED_LINK.fullmatch(f"{path}?{query}" if query else path):
             return RedirectResponse(link[1], 303, {"Referrer-Policy": "no-referrer"})
-        if any(door.matches(scope)[0] == Match.FULL for door in self.doors.app.routes):
-            await self.doors.app({**scope, "origin": address.ui_origin}, receive, send)
+        if any(
+            auth_route.matches(scope)[0] == Match.FULL for auth_route in self.auth_routes.app.routes
+        ):
+            await self.auth_routes.app({**scope, "origin": address.ui_origin}, receive, send)
             return None
         if scope["type"] == "http" and _STATIC.fullmatch(path):
             await self._pages(scope, receive, _hardened(send, address, path))
@@ -102,7 +99,7 @@ class Gate:
 
         # Whatever is asked under a share link is asked as its guest, even with a cookie.
         by_link = _BY_LINK.fullmatch(path)
-        shown = Pass.of_link(by_link[1]) if by_link else self._sign_in.pass_of(request)
+        shown = Credential.of_link(by_link[1]) if by_link else self._sign_in.credential_of(request)
         reader = await self._studio.db.read(shown.holder)
         if by_link:
             is_page = by_link[2] in ("", "/")
@@ -110,7 +107,7 @@ class Gate:
             if not (reader and (is_page or path.startswith((API_PATH, _SOCKET_PATH)))):
                 return notices.no_share()
         elif reader is None:
-            return await self.doors.ask_to_sign_in(request)
+            return await self.auth_routes.ask_to_sign_in(request)
 
         scope = {**scope, "user": reader, "path": path}
         if scope["type"] == "websocket":
@@ -121,20 +118,6 @@ class Gate:
             cookie = {"Set-Cookie": _account_cookie(reader, address)} if names_account else {}
             await app(scope, receive, _hardened(send, address, path, cookie))
         return None
-
-
-def _comes_from(request: HTTPConnection, origin: str) -> bool:
-    """Whether `origin` itself made the request, or the user went there.
-
-    Apps are the same site as the workspace, so browsers attach the cookie to their requests
-    too. `SameSite` is no defence here: this is.
-    """
-    headers = request.headers
-    if "origin" in headers or request.scope["type"] == "websocket":
-        return headers.get("origin") == origin
-    # Images, scripts and the like name no origin. Who may frame a page is up to its own headers.
-    own = headers.get("sec-fetch-site", "none") in ("none", "same-origin")
-    return own or headers.get("sec-fetch-dest") in ("document", "iframe")
 
 
 def _account_cookie(account_id: object, address: Address) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Awaitable
 from starlette.responses import JSONResponse
 
 from slopweb.errors import SlopwebError
-from slopweb.runs.studio import Studio
 from slopweb.settings import Settings
-from slopweb.store import accounts
+from slopweb.store.people import accounts
+from slopweb.studio import Studio
 
 HEALTH_PATH = "/healthz"
 _PATIENCE = 3
@@ -24,7 +24,7 @@ async def report(studio: Studio) -> JSONResponse:
     if is_up := "down" not in parts.values():
         workers = await studio.dispatcher.workers()
         parts |= {} if workers is None else {"workers": workers}
-    body = {"status": "ok" if is_up else "down", **parts}
+    body = {"status": "ok" if is_up else "down", **parts, "children": studio.supervisor.states()}
     return JSONResponse(body, 200 if is_up else 503, {"Cache-Control": "no-store"})
 
 

@@ -11,9 +11,10 @@ from starlette.responses import JSONResponse, Response
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler
-from slopweb.store import access, files, versions
-from slopweb.store.access import Role
-from slopweb.store.database import Database
+from slopweb.store.apps import files, versions
+from slopweb.store.engine.database import Database
+from slopweb.store.people import access
+from slopweb.store.people.access import Role
 from slopweb.store.tables import Manifest, Tree
 from slopweb.web import notices, static
 
@@ -72,7 +73,7 @@ class Previews:
         return Response(resource.content, media_type=resource.media_type)
 
     async def _bundle(self, manifest: Manifest) -> Bundle:
-        built = self._bundler.recent.find(frozenset(manifest.items())) or await self._bundler.build(
+        built = self._bundler.cache.find(frozenset(manifest.items())) or await self._bundler.build(
             await self._db.read(files.contents, manifest)
         )
         if not isinstance(built, Bundle):
@@ -83,9 +84,11 @@ class Previews:
 def _shown_at(session: Session, key: str) -> tuple[Manifest | None, Role]:
     """A version's key is its reader's, a hyphen and its id. So it has its own storage, too."""
     readers_key, _, version_id = key.partition("-")
-    standing = access.by_preview_key(session, readers_key)
-    if standing is None or (version_id and standing.role < Role.VIEWER):
+    project_access = access.by_preview_key(session, readers_key)
+    if project_access is None or (version_id and project_access.role < Role.VIEWER):
         return None, Role.APP_GUEST
     if version_id:
-        return versions.manifest_of(session, standing.project.id, version_id), standing.role
-    return session.get_one(Tree, standing.project.id).previewed, standing.role
+        return versions.manifest_of(
+            session, project_access.project.id, version_id
+        ), project_access.role
+    return session.get_one(Tree, project_access.project.id).previewed, project_access.role

@@ -8,12 +8,12 @@ from urllib.parse import urlencode
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from slopweb.store import accounts
-from slopweb.store.database import Database
+from slopweb.store.engine.database import Database
+from slopweb.store.engine.vault import SIGN_IN_KEY
+from slopweb.store.people import accounts
+from slopweb.store.people.tokens import hashed, new_token
 from slopweb.store.tables import Account
-from slopweb.store.tokens import hashed, new_token
-from slopweb.store.vault import SIGN_IN_KEY
-from slopweb.web.passes import Pass
+from slopweb.web.credentials import Credential
 
 SIGN_IN_PATH = "/sign-in"
 
@@ -44,16 +44,16 @@ class SignIn:
     def is_key(self, key: str) -> bool:
         return secrets.compare_digest(key.encode(), self._secret.encode())
 
-    def pass_of(self, request: HTTPConnection) -> Pass:
-        return self._pass(request.cookies.get(self.cookie_name, ""))
+    def credential_of(self, request: HTTPConnection) -> Credential:
+        return self._credential(request.cookies.get(self.cookie_name, ""))
 
     async def admit(self, account: Account, request: HTTPConnection, response: Response) -> None:
         """Sign the browser in, in place of whoever it was signed in as."""
         token = new_token()
-        await self._db.write(accounts.sign_in, account, self._pass(token).token_hash)
-        await self._db.write(accounts.sign_out, self.pass_of(request).token_hash)
+        await self._db.write(accounts.sign_in, account, self._credential(token).token_hash)
+        await self._db.write(accounts.sign_out, self.credential_of(request).token_hash)
         response.set_cookie(self.cookie_name, token, _COOKIE_SECONDS, secure=True, httponly=True)
 
-    def _pass(self, token: str) -> Pass:
+    def _credential(self, token: str) -> Credential:
         """A cookie is good only with the key that it was made under: a new key signs all out."""
-        return Pass("member", hashed(f"{self._secret}:{token}"))
+        return Credential("member", hashed(f"{self._secret}:{token}"))

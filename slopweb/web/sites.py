@@ -1,19 +1,21 @@
 """Serves published apps to anyone, each on an origin of its own."""
 
 import asyncio
-import functools
 import gzip
 import re
+import threading
 
+from cachetools import LRUCache, cached
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
 from slopweb.preview import bundle
-from slopweb.store import files, sites
-from slopweb.store.database import Database
+from slopweb.store.apps import files, sites
+from slopweb.store.engine.database import Database
 from slopweb.web import notices, static
 
 _NAMED_BY_CONTENT = "/_assets/"
+_MOST_COMPRESSED_BYTES = 16_000_000
 _COMPRESSIBLE = re.compile(r"text/.*|.*(json|javascript|xml|wasm)")
 _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))")
 
@@ -49,6 +51,6 @@ class Sites:
         return Response(content, headers=headers, media_type=media_type)
 
 
-@functools.lru_cache(maxsize=64)
+@cached(LRUCache(_MOST_COMPRESSED_BYTES, len), lock=threading.Lock())
 def _compressed(content: bytes) -> bytes:
     return gzip.compress(content)

@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl, urlencode
 from sqlmodel import Session
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from slopweb.store.database import Database, StorageError
-from slopweb.store.tokens import hashed
-from slopweb.web.passes import Pass
+from slopweb.store.engine.database import Database, StorageError
+from slopweb.store.people.tokens import hashed
+from slopweb.web.credentials import Credential
 
 PATROL = 0.5
 """Seconds between looks for passes that have been revoked, in any process, or have expired."""
@@ -22,10 +22,10 @@ class Sockets:
     def __init__(self, app: ASGIApp, db: Database) -> None:
         self._app = app
         self._db = db
-        self._open: dict[asyncio.Event, Pass] = {}
+        self._open: dict[asyncio.Event, Credential] = {}
         self._patrol: asyncio.Task[None] | None = None
 
-    async def serve(self, shown: Pass, scope: Scope, receive: Receive, send: Send) -> None:
+    async def serve(self, shown: Credential, scope: Scope, receive: Receive, send: Send) -> None:
         lapsed = asyncio.Event()
 
         async def send_while_good(message: Message) -> None:
@@ -62,11 +62,11 @@ class Sockets:
                     lapsed.set()
 
 
-def _void(session: Session, passes: Iterable[Pass]) -> set[Pass]:
-    return {shown for shown in passes if shown.holder(session) is None}
+def _void(session: Session, credentials: Iterable[Credential]) -> set[Credential]:
+    return {shown for shown in credentials if shown.holder(session) is None}
 
 
-def _bound(scope: Scope, shown: Pass) -> Scope:
+def _bound(scope: Scope, shown: Credential) -> Scope:
     """Handlers get the pass in place of the cookies.
 
     Reflex finds a tab's state by a token that the tab chooses, and sends it all back on connecting.

@@ -83,6 +83,21 @@ async def test_a_call_written_as_text_runs_and_goes_back_as_a_call(project, prov
     assert any(WRITTEN in json.dumps(entry.raw) for entry in await project.transcript())
 
 
+async def test_a_thought_that_has_the_same_call_goes_back_whole(project, provider):
+    provider.reply(say(f"<think>Do {WRITTEN}</think>\n{WRITTEN}"))
+    provider.reply(say("Done."))
+    await project.send()
+    assert f"<think>Do {WRITTEN}</think>" in sent(provider)
+    assert sent(provider).count(WRITTEN) == 1
+
+
+@speaking("chat")
+async def test_a_cut_off_under_a_lowered_limit_names_what_lowered_it(project, provider):
+    provider.refuse(402, "You requested up to 32000 tokens, but can only afford 1333.")
+    provider.reply(say("Half"), ending="incomplete")
+    assert "can only afford 1333" in (await project.send()).error
+
+
 async def test_a_written_call_that_cannot_be_read_is_asked_for_twice_more(project, provider):
     for _ in range(3):
         provider.reply(say('<tool_call>\n{"name": "write_file", "arguments": {"path": }'))

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from slopweb.agent.conversation import SUMMARY_PROMPT
-from slopweb.store import files
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import files
+from slopweb.store.people.accounts import OWNER
 from tests.support.provider import call, say, thought
 from tests.support.turns import kinds, on_every_protocol, opened
 
@@ -50,7 +50,7 @@ async def test_an_overflow_is_met_with_a_summary_and_the_history_stays_whole(pro
     assert (await project.send()).answer == "Later."
     assert len(provider.requests) == 10
     assert "After" in sent(provider.requests[9])
-    history = (await project.studio.snapshot(OWNER, project.id)).turns
+    history = (await project.studio.feed.snapshot(OWNER, project.id)).turns
     assert [turn.answer for turn in history[:6]] == [f"Answer {n}." for n in range(6)]
     assert "Thought 0." in sent([entry.raw for entry in await project.transcript()])
 

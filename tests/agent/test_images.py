@@ -7,7 +7,7 @@ from PIL import Image
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.attachments import MAX_ATTACHMENTS, Upload, upload
-from slopweb.store.accounts import OWNER
+from slopweb.store.people.accounts import OWNER
 from slopweb.trajectory.wording import current_step
 from tests.support.provider import Pause, call, picture, say, thought
 from tests.support.turns import kinds, on_every_protocol, opened
@@ -138,7 +138,7 @@ async def test_a_bad_attachment_stores_nothing(project):
     for uploads, message in [(many, "at most 8"), ([Upload("a.png", "f" * 64)], "Attach it again")]:
         with pytest.raises(SlopwebError, match=message):
             await project.send(uploads=uploads)
-    assert await project.studio.projects(OWNER, 1) == []
+    assert await project.studio.library.recent(OWNER, 1) == []
 
 
 @on_every_protocol

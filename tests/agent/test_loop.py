@@ -1,7 +1,7 @@
 import pytest
 
-from slopweb.runs.studio import Studio
-from slopweb.store.accounts import OWNER
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from tests.support.provider import call, raw_call, say, thought, write_app
 from tests.support.turns import Project, kinds
 
@@ -53,7 +53,7 @@ async def test_a_turn_that_leaves_the_app_broken_fails_and_retry_tells_the_model
     assert "src/App.tsx:2" in provider.requests[2]["input"][-1]["content"]
     assert (turn.status, turn.answer) == ("completed", "Now it is.")
     assert [version.turn_id for version in await project.versions()] == [turn.id, turn.id, None]
-    await project.studio.workbench.undo(OWNER, project.id, 2)
+    await project.studio.editor.undo(OWNER, project.id, 2)
     assert b"BrowserRouter" in (await project.files())["src/App.tsx"]
 
 
@@ -99,7 +99,7 @@ async def test_a_cut_off_answer_keeps_its_first_half_after_retry(project, provid
     provider.reply(say("First half."), ending="incomplete")
     provider.reply(say("Second half."))
     turn = await project.retry(await project.send())
-    assert turn.answer == "First half.\n\nSecond half."
+    assert turn.answer == "First half. Second half."
 
 
 @pytest.mark.parametrize("before", [[], [say("Hm.")]])

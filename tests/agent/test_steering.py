@@ -6,8 +6,8 @@ import pytest
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.attachments import upload
-from slopweb.store import pending
-from slopweb.store.accounts import OWNER
+from slopweb.store.chat import pending
+from slopweb.store.people.accounts import OWNER
 from slopweb.trajectory.events import Pointer
 from tests.support.provider import Pause, call, picture, say, thought, write_app
 from tests.support.turns import kinds, on_every_protocol, opened
@@ -51,15 +51,15 @@ async def test_a_message_sent_during_a_turn_reaches_the_next_step(project, provi
     await project.until(lambda _: pause.reached.is_set())
     await project.add("Make it blue")
     await project.add("Never mind this")
-    _, second = (await project.snapshot()).margins.pending
-    await project.studio.withdraw(OWNER, project.id, second.id)
+    _, second = (await project.snapshot()).extras.pending
+    await project.studio.prompts.withdraw(OWNER, project.id, second.id)
     pause.release()
 
     assert kinds(await project.ended()) == ["thinking", "tool", "message", "thinking", "text"]
     last = (provider.requests[1].get("input") or provider.requests[1]["messages"])[-1]
     assert (last["role"], "Make it blue" in json.dumps(last)) == ("user", True)
     assert "Never mind" not in json.dumps(provider.requests)
-    assert (await project.snapshot()).margins.pending == []
+    assert (await project.snapshot()).extras.pending == []
 
 
 @pytest.mark.parametrize(("first", "mode"), [(say("One."), "build"), (call("list_files"), "plan")])
@@ -85,16 +85,16 @@ async def test_after_a_stop_a_message_waits_for_the_user_even_over_a_restart(set
         await project.stop()
     pause.release()
     async with opened(settings, project) as project:
-        [waiting] = (await project.snapshot()).margins.pending
-        await project.studio.send_pending(OWNER, project.id, waiting.id)
+        [waiting] = (await project.snapshot()).extras.pending
+        await project.studio.prompts.send_pending(OWNER, project.id, waiting.id)
         assert ((turn := await project.ended()).prompt, turn.answer) == ("Keep me", "Here.")
         with pytest.raises(SlopwebError, match="already reached"):
-            await project.studio.send_pending(OWNER, project.id, waiting.id)
+            await project.studio.prompts.send_pending(OWNER, project.id, waiting.id)
 
 
 async def test_instructions_are_told_once_a_change_and_outlive_a_compaction(project, provider):
     async def last_request(instructions):
-        await project.studio.workbench.set_instructions(OWNER, project.id, instructions)
+        await project.studio.editor.set_instructions(OWNER, project.id, instructions)
         provider.reply(say("Oui. " * 300))
         await project.send()
         return json.dumps(provider.requests[-1])

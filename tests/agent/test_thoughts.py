@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from slopweb.runs.studio import Studio
+from slopweb.studio import Studio
 from slopweb.trajectory.redaction import CUT_NOTICE, MASK, MAX_THOUGHT
 from tests.support.provider import Pause, call, say, sealed_thought, thought, write_app
 from tests.support.server import KEY

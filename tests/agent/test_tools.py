@@ -2,20 +2,31 @@ import json
 
 import pytest
 
-from slopweb.agent import tools
-from slopweb.store.files import blob_hash
+from slopweb.agent import tool_calls, tools
+from slopweb.agent.outcomes import Outcome, ToolError
+from slopweb.agent.tools import reading
+from slopweb.store.apps.files import blob_hash
+from slopweb.store.apps.paths import PathError
 from slopweb.trajectory.events import FileChange
 from slopweb.trajectory.transcript import ToolCall
 
 FILES = {"src/a.ts": b"one\nTwo\nooo\n", "logo.png": b"\x89two\0"}
 
 
+def outcome_of(name, text, files=FILES):
+    try:
+        arguments = tool_calls.arguments_of(ToolCall("id", name, text))
+        return tool_calls.tool_for(name, arguments, tools.every(), "build").run(files)
+    except (ToolError, PathError) as error:
+        return Outcome(f"Error: {error}", ok=False)
+
+
 def run(name, files=FILES, **arguments):
-    return tools.run(ToolCall("id", name, json.dumps(arguments)), files)[1]
+    return outcome_of(name, json.dumps(arguments), files)
 
 
 def test_the_tools_and_their_arguments_are_the_public_ones():
-    specs = map(tools.spec, tools.ALL_TOOLS)
+    specs = map(tool_calls.spec, tools.every())
     assert {spec.name: spec.parameters["required"] for spec in specs} == {
         "list_files": [],
         "read_file": ["path"],
@@ -41,7 +52,7 @@ def test_a_path_is_read_however_it_is_spelt(path):
 
 
 def test_long_results_are_cut_and_say_so():
-    files = {"long": b"a\n" * tools.MAX_READ + b"end"}
+    files = {"long": b"a\n" * reading.MAX_READ + b"end"}
     assert run("read_file", files, path="long").result.endswith("offset=60000 for more.]")
     assert run("read_file", files, path="long", offset=120_000).result == "end"
     assert run("search_files", files, query="a").result.endswith("59900 more lines match.]")
@@ -117,17 +128,17 @@ def test_no_tool_takes_a_path_outside_the_app(path):
     ids=lambda value: value[:30],
 )
 def test_a_bad_call_changes_nothing_and_is_told_why(name, arguments, told):
-    _, outcome = tools.run(ToolCall("id", name, arguments), FILES)
+    outcome = outcome_of(name, arguments)
     assert (outcome.ok, outcome.writes) == (False, {})
     assert told in outcome.result
 
 
 def test_a_listing_and_a_long_matching_line_say_that_they_were_cut():
-    files = {f"a/{number}.txt": b"" for number in range(tools.MAX_LISTED + 1)}
+    files = {f"a/{number}.txt": b"" for number in range(reading.MAX_LISTED + 1)}
     files["b/long.txt"] = b"x" * 5000 + b"needle" + b"x" * 5000
 
     def result(name, **arguments):
-        return tools.run(ToolCall("1", name, json.dumps(arguments)), files)[1].result
+        return run(name, files, **arguments).result
 
     assert result("list_files").endswith("[Cut: 2 more files. Name a folder.]")
     assert result("list_files", folder="./b/") == "b/long.txt (10006 bytes)"

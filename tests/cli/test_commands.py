@@ -117,7 +117,12 @@ def test_doctor_passes_a_sound_set_up(env, provider):
     provider.reply(say("Yes"))
     done = slopweb("doctor", env=env)
     verdicts = [line.split()[:2] for line in done.stdout.splitlines()]
-    assert verdicts == [["ok", "toolchain"], ["ok", "database"], ["ok", "provider"]]
+    assert verdicts == [
+        ["ok", "toolchain"],
+        ["ok", "database"],
+        ["ok", "provider"],
+        ["ok", "bundler"],
+    ]
     assert done.returncode == 0
 
 
@@ -129,9 +134,10 @@ def test_doctor_says_how_to_mend_each_fault(env, provider, tmp_path):
         "SLOPWEB_HOME": "/dev/null/home",
     }
     done = slopweb("doctor", env=env | faults)
-    toolchain, database, model = done.stdout.splitlines()
+    toolchain, database, model, bundler = done.stdout.splitlines()
     assert "Install Node.js" in toolchain
     assert "SLOPWEB_HOME" in database
+    assert bundler.split()[:2] == ["FAIL", "bundler"]
     assert "Wrong key [redacted] Check the key in SLOPWEB_API_KEY" in model
     assert done.returncode == 1
 

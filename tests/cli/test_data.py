@@ -3,7 +3,7 @@ from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
-from slopweb.store.sqlite import Sqlite
+from slopweb.store.engine.sqlite import Sqlite
 from tests.store.homes import FOLDER, without_additions
 from tests.support.server import environment, slopweb
 
@@ -21,7 +21,7 @@ def test_a_home_moves_into_postgres_and_comes_back_as_a_backup(tmp_path, postgre
     url = {"SLOPWEB_DATABASE_URL": postgres.new_database(migrated=False)}
     moving, team = (environment(tmp_path / name) | url for name in ("home", "elsewhere"))
     with closing(Sqlite(tmp_path / "home" / "slopweb.db")) as serving:
-        serving.migrate()
+        serving.revision()
         assert "Stop the slopweb" in slopweb("move-to-postgres", env=moving).stderr
     assert slopweb("move-to-postgres", env=moving).returncode == 0
     assert "already" in slopweb("move-to-postgres", env=moving).stderr

@@ -6,7 +6,7 @@ import pytest
 
 from slopweb.cli.logs import Log
 from slopweb.settings import Settings
-from slopweb.store.tokens import new_token
+from slopweb.store.people.tokens import new_token
 
 TOKEN = new_token()
 SECRETS = [TOKEN, "sign-in_secret", "configured-key", "db-password"]

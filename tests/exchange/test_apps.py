@@ -42,10 +42,10 @@ def test_packages_git_and_secrets_are_left_out_and_told_of(tmp_path):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
     (folder / "node_modules" / "link").symlink_to("a")
-    haul = inbound.from_path(folder)
-    assert haul.app == FILES | {".env": b"export VITE_A=1\n", "supabase/.env.local": b""}
+    parsed = inbound.from_path(folder)
+    assert parsed.app == FILES | {".env": b"export VITE_A=1\n", "supabase/.env.local": b""}
     assert {".git", "node_modules", "dist", ".npmrc", "values other than VITE_* in .env"} < set(
-        haul.skipped
+        parsed.skipped
     )
 
     (folder / "src" / "link").symlink_to(tmp_path)
@@ -56,8 +56,8 @@ def test_packages_git_and_secrets_are_left_out_and_told_of(tmp_path):
 def test_a_history_beside_the_app_is_known_by_its_content():
     own = {"price_history.toml": b"[prices]", "src/.env.d.ts": b"export {}"}
     history = 'format = "slopweb-history"\nformat_version = 1\n[[turns]]\nprompt = "Hi"'
-    haul = haul_of(zipped(FILES | own | {"chat (1).TOML": history}))
-    assert (haul.app, haul.branches[0][0].prompt) == (FILES | own, "Hi")
+    parsed = haul_of(zipped(FILES | own | {"chat (1).TOML": history}))
+    assert (parsed.app, parsed.branches[0][0].prompt) == (FILES | own, "Hi")
 
 
 def link():

@@ -189,10 +189,10 @@ def test_a_manual_slop_history(prefix, line_end):
         ("Note: make it blue", [("thinking", "One token."), ("text", "Done.")]),
         ("Why: is that?", [("thinking", "It is calm."), ("text", "Because.")]),
     ]
-    haul = haul_of(text)
-    assert haul.branches[0][0].prompt == "Make it red"
-    assert haul.branches[1][0].events[0].at_ms == 1773478800000
-    assert list(haul.skipped.values()) == [1]
+    parsed = haul_of(text)
+    assert parsed.branches[0][0].prompt == "Make it red"
+    assert parsed.branches[1][0].events[0].at_ms == 1773478800000
+    assert list(parsed.skipped.values()) == [1]
 
 
 @pytest.mark.parametrize(

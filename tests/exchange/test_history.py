@@ -104,10 +104,10 @@ def looks(record):
 @given(TEXT, st.lists(records(), min_size=1, max_size=2), st.booleans())
 def test_any_conversation_looks_the_same_and_has_the_same_transcript(title, written, with_crlf):
     content = writing.write(title, title, written, {})
-    haul = haul_of(content.replace(b"\n", b"\r\n") if with_crlf else content)
-    assert (haul.title, haul.instructions) == (title, title)
-    assert list(map(looks, haul.branches[0])) == list(map(looks, written))
-    assert [turn.entries for turn in haul.branches[0]] == [turn.entries for turn in written]
+    parsed = haul_of(content.replace(b"\n", b"\r\n") if with_crlf else content)
+    assert (parsed.title, parsed.instructions) == (title, title)
+    assert list(map(looks, parsed.branches[0])) == list(map(looks, written))
+    assert [turn.entries for turn in parsed.branches[0]] == [turn.entries for turn in written]
 
 
 BY_HAND = '''format = "slopweb-history"
@@ -127,14 +127,14 @@ type = "dance"
 
 
 def test_a_file_without_raw_items_or_times_is_still_a_conversation():
-    haul = haul_of(BY_HAND)
-    [record] = haul.branches[0]
+    parsed = haul_of(BY_HAND)
+    [record] = parsed.branches[0]
     assert (folded(record).thoughts[0].content, folded(record).status) == (
         "Two\nlines",
         "completed",
     )
     assert [(entry.text, entry.raw) for entry in record.entries] == [("Hello", {}), ("Hi", {})]
-    assert haul.skipped.total() == 1
+    assert parsed.skipped.total() == 1
 
 
 def test_a_step_that_was_copied_with_its_id_is_a_step_of_its_own():

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 
+import psutil
 import pytest
 
 from slopweb.agent.conversation import SYSTEM_PROMPT
@@ -241,3 +242,10 @@ async def test_a_cancelled_build_does_not_answer_the_next_one(build, bundler):
         await asyncio.wait_for(build({"src/App.tsx": "("}), 0.1)
     bundler.process.send_signal(signal.SIGCONT)
     assert isinstance(await build({}), Bundle)
+
+
+async def test_the_next_build_passes_after_esbuild_has_died(build, bundler):
+    await build({})
+    [esbuild] = psutil.Process(bundler.process.pid).children()
+    esbuild.kill()
+    assert isinstance(await build({"src/App.tsx": "export default () => 1"}), Bundle)

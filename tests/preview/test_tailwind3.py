@@ -95,9 +95,9 @@ def test_what_is_installed_follows_imports_and_a_lock_file_that_is_up_to_date():
         "package-lock.json": json.dumps({"packages": {"": declared, **locked}}).encode(),
         "src/test/a.test.ts": b'import "postcss"',
     }
-    needed = dependencies.needed(files)
+    needed = dependencies.Manifest(files).needed(files)
     assert (needed["react"], needed["react-dom"]) == ("18.3.0", "^18.3.1")
-    assert needed.keys() - dependencies.read(files).keys() == {"clsx"}
+    assert needed.keys() - dependencies.Manifest(files).dependencies.keys() == {"clsx"}
 
 
 async def test_a_reply_comes_whole_through_a_pipe_that_has_filled(build, bundler):  # noqa: F811

@@ -43,6 +43,9 @@ FORMS = {
     "Qwen3-Coder, bare": QWEN,
     "Seed": f"<seed:tool_call>\n{QWEN}\n</seed:tool_call>",
     "Hermes": f"<tool_call>\n{NAMED}\n</tool_call>",
+    "Hermes, arguments first": f'<tool_call>\n{{"arguments": {JSON}, "name": "write_file"}}'
+    "\n</tool_call>",
+    "Qwen3-Coder, a closer missing": QWEN.replace("</parameter>\n<para", "<para"),
     "Llama 3": "<|python_tag|>" + NAMED.replace('"arguments"', '"parameters"'),
     "Llama 3.1": f"<function=write_file>{JSON}</function>",
     "Llama 4": f"[{PYTHON}]",
@@ -95,9 +98,23 @@ def test_a_call_that_is_streaming_is_not_shown_as_the_answer(form):
     assert before_any_call(text[: text.index("a.md")], ["write_file"]) == "On it."
 
 
-@pytest.mark.parametrize("text", [f"```json\n{NAMED}\n```", f"{QWEN}\nI have written it."])
-def test_a_reply_that_opens_with_its_call_means_it(text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```json\n{NAMED}\n```",
+        f"I'll fix the syntax error:\n{QWEN}",
+        f"It looks like an import is missing.\n\n{QWEN}",
+        f"Let me write the file {QWEN}",
+    ],
+)
+def test_a_call_that_ends_its_reply_is_meant(text):
     assert calls(read(text)) == [("write_file", ARGUMENTS)]
+
+
+def test_calls_with_words_between_them_all_run_and_a_broken_last_one_gets_an_error():
+    reply = read(f"First.\n{QWEN}\nNow the other.\n{SHORT}\n<function=read_file><para")
+    assert reply.tools == ("write_file", "read_file", "read_file")
+    assert reply.calls[-1].arguments == "<function=read_file><para"
 
 
 def test_a_value_between_tags_gets_the_type_that_the_tool_declares():
@@ -116,6 +133,10 @@ def test_a_value_between_tags_gets_the_type_that_the_tool_declares():
         f"Qwen writes\n{SHORT}\nand the server parses it.",
         "It begins with <function=read_file> and goes on.",
         '{"name": "Ada", "arguments": {"for": 1}}',
+        f"To read a file, Qwen would write:\n\n{SHORT}",
+        f"In Qwen's words\n\n    {SHORT}",
+        "Models emit a tag.\n<function=read_file> is the opener.\n\nMore.",
+        'The definition:\n{"name": "read_file", "description": "Reads", "parameters": {}}',
         "See [print(end=1)]",
     ],
 )
@@ -124,8 +145,16 @@ def test_a_quoted_call_stays_text(text):
     assert (reply.text, reply.tools, reply.unrun_call) == (text, (), None)
 
 
-def test_a_call_between_two_sentences_is_left_for_the_model_to_confirm():
-    reply = read(text := f"Sure.\n{SHORT}\nThat reads it.")
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Sure.\n{SHORT}\nThat reads it.",
+        f"{SHORT}\n\nThat is how Qwen reads a file.",
+        f"Here is the call:\n```json\n{NAMED}\n```",
+    ],
+)
+def test_a_call_that_may_be_a_quotation_is_left_for_the_model_to_confirm(text):
+    reply = read(text)
     assert (reply.text, reply.tools, reply.unrun_call) == (text, (), "doubtful")
 
 

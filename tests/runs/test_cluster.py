@@ -9,11 +9,12 @@ from sqlmodel import text
 from slopweb.errors import SlopwebError
 from slopweb.runs import feed
 from slopweb.runs.cluster import CHANNEL, JOBS_SCHEMA
-from slopweb.runs.studio import Studio
 from slopweb.runs.upkeep import persist
-from slopweb.store import postgres, spending
-from slopweb.store.accounts import OWNER
-from slopweb.store.database import StorageError
+from slopweb.store.engine import postgres
+from slopweb.store.engine.database import StorageError
+from slopweb.store.people import spending
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from tests.support.provider import Pause, say
 from tests.support.turns import Project
 

@@ -5,8 +5,9 @@ from slopweb.errors import SlopwebError
 from slopweb.preview import starter
 from slopweb.providers import http, model
 from slopweb.runs.attachments import upload
-from slopweb.store import files, images, projects, purging, tables
-from slopweb.store.accounts import OWNER
+from slopweb.store import tables
+from slopweb.store.apps import files, images, projects, purging
+from slopweb.store.people.accounts import OWNER
 from tests.support.provider import call, picture, say, thought
 from tests.support.turns import Project, on_both_databases, on_every_protocol
 
@@ -15,13 +16,13 @@ async def test_an_account_has_only_so_many_projects(studio, project, provider, m
     monkeypatch.setattr(projects, "MAX_PROJECTS", 1)
     provider.reply(say("Hi."))
     await project.send()
-    for one_more in (Project(studio).begin(), studio.shelf.duplicate(OWNER, project.id)):
+    for one_more in (Project(studio).begin(), studio.library.duplicate(OWNER, project.id)):
         with pytest.raises(SlopwebError, match="Delete one first"):
             await one_more
-    await studio.shelf.delete(OWNER, project.id)
+    await studio.library.delete(OWNER, project.id)
     await Project(studio).begin()
     with pytest.raises(SlopwebError, match="Delete one first"):
-        await studio.shelf.bring_back(OWNER, project.id)
+        await studio.library.bring_back(OWNER, project.id)
 
 
 @on_both_databases
@@ -33,7 +34,7 @@ async def test_an_app_can_shrink_but_not_grow_past_its_size(studio, project, pro
     assert set(await project.files()) - set(starter.files()) == {"a"}
 
     monkeypatch.setattr(files, "MAX_APP_BYTES", 1)
-    await studio.workbench.save_file(OWNER, project.id, "a", "x", files.blob_hash(b"x" * 600))
+    await studio.editor.save_file(OWNER, project.id, "a", "x", files.blob_hash(b"x" * 600))
 
 
 @on_both_databases

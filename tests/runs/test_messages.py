@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from slopweb.store.access import Role
-from slopweb.store.accounts import OWNER
-from slopweb.store.files import blob_hash
+from slopweb.store.apps.files import blob_hash
+from slopweb.store.people.access import Role
+from slopweb.store.people.accounts import OWNER
 from slopweb.trajectory.events import Pointer
 from tests.support.provider import Pause, call, say
 from tests.support.server import KEY
@@ -24,8 +24,8 @@ async def test_a_prompt_comes_back_whole_to_its_author_alone(project, provider, 
     await studio.team.reset_password(OWNER, "a long password")
     editor = await studio.team.join(await studio.team.invite(OWNER, ""), "Ed", "a long password")
     await studio.sharing.give_role(OWNER, project.id, editor.id, Role.EDITOR)
-    assert await studio.prompt_to_edit(OWNER, project.id, turn.id) == TYPED
-    assert KEY not in await studio.prompt_to_edit(editor.id, project.id, turn.id)
+    assert await studio.prompts.prompt_to_edit(OWNER, project.id, turn.id) == TYPED
+    assert KEY not in await studio.prompts.prompt_to_edit(editor.id, project.id, turn.id)
 
 
 async def test_a_message_that_is_taken_back_is_whole(project, provider, studio):
@@ -33,8 +33,8 @@ async def test_a_message_that_is_taken_back_is_whole(project, provider, studio):
     await project.begin()
     await project.until(lambda turn: turn.calls)
     await project.add(TYPED, pointers=[PICKED])
-    [waiting] = (await project.snapshot()).margins.pending
-    assert (await studio.withdraw(OWNER, project.id, waiting.id)).text == TYPED
+    [waiting] = (await project.snapshot()).extras.pending
+    assert (await studio.prompts.withdraw(OWNER, project.id, waiting.id)).text == TYPED
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ async def rewrite(project, provider, studio):
     provider.reply(call("write_file", path=PAGE, content=BEFORE))
     provider.reply(say("Done."))
     await project.send()
-    return lambda text: studio.workbench.save_file(OWNER, project.id, PAGE, text, PICKED.blob)
+    return lambda text: studio.editor.save_file(OWNER, project.id, PAGE, text, PICKED.blob)
 
 
 def told(provider):
@@ -67,7 +67,7 @@ async def test_a_pointer_follows_its_element_or_names_no_line(
     turn = await project.send(pointers=[PICKED])
     assert told(provider).endswith(place)
     provider.reply(say("Yes."))
-    await project.studio.resend(OWNER, project.id, turn.id, "Again")
+    await project.studio.prompts.resend(OWNER, project.id, turn.id, "Again")
     await project.ended()
     assert told(provider).endswith(place)
 

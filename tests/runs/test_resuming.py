@@ -5,11 +5,11 @@ import threading
 import pytest
 
 from slopweb.errors import SlopwebError
-from slopweb.runs.models import ModelForm
-from slopweb.runs.studio import Studio
-from slopweb.store import queue, turns
-from slopweb.store.accounts import OWNER
-from slopweb.store.database import StorageError
+from slopweb.models.form import ModelForm
+from slopweb.store.chat import queue, turns
+from slopweb.store.engine.database import StorageError
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from tests.support import errands
 from tests.support.provider import Pause, say, thought, write_app
 from tests.support.turns import Project, kinds, on_both_databases, on_every_protocol, opened
@@ -64,7 +64,7 @@ async def test_a_shutdown_as_a_turn_is_stored_leaves_it_queued(settings, monkeyp
     real_begin, storing, go_on = turns.begin, threading.Event(), threading.Event()
     monkeypatch.setattr(turns, "begin", begin)
     async with Studio(settings).open() as studio:
-        sending = asyncio.create_task(studio.send(OWNER, "Go"))
+        sending = asyncio.create_task(studio.prompts.send(OWNER, "Go"))
         await asyncio.to_thread(storing.wait, 60)
         sending.cancel()
         go_on.set()
@@ -76,9 +76,9 @@ async def test_a_turn_resumes_with_its_own_model_or_says_that_it_is_gone(setting
     async def interrupted_on_a_saved_model():
         provider.reply(pause := Pause())
         async with opened(settings) as project:
-            project.id = (await project.studio.send(OWNER, "Go", model_id=saved)).project_id
+            project.id = (await project.studio.prompts.send(OWNER, "Go", model_id=saved)).project_id
             assert await asyncio.to_thread(pause.reached.wait, 60)
-            await project.studio.switch_model(OWNER, project.id, "environment")
+            await project.studio.prompts.switch_model(OWNER, project.id, "environment")
         return project
 
     async with Studio(settings).open(stays=False) as command:
@@ -102,7 +102,7 @@ async def test_a_database_that_keeps_refusing_a_step_fails_the_turn_with_the_cau
     def refuse(*_):
         raise StorageError("The disk is full.")
 
-    monkeypatch.setattr("slopweb.store.files.change", refuse)
+    monkeypatch.setattr("slopweb.store.apps.files.change", refuse)
     provider.reply(write_app("Hi"))
     turn = await project.send()
     assert turn.error.startswith("The disk is full. The turn was interrupted 3 times")
@@ -139,7 +139,7 @@ async def test_a_queue_that_is_too_long_refuses_and_leaves_nothing(settings, pro
     provider.reply(Pause())
     async with opened(settings, max_turns=1) as project:
         for _ in range(2):
-            await project.studio.send(OWNER, "Go")
+            await project.studio.prompts.send(OWNER, "Go")
         with pytest.raises(SlopwebError, match="2 turns running or queued"):
             await project.begin()
-        assert len(await project.studio.projects(OWNER, 9)) == 2
+        assert len(await project.studio.library.recent(OWNER, 9)) == 2

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from slopweb.store.places import database_of
-from slopweb.store.postgres import Postgres
-from slopweb.store.sqlite import Sqlite
+from slopweb.store.engine.connect import database_of
+from slopweb.store.engine.postgres import Postgres
+from slopweb.store.engine.sqlite import Sqlite
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -6,9 +6,10 @@ from zipfile import ZipFile
 import pytest
 
 from slopweb.errors import SlopwebError
-from slopweb.store import backups, projects, schema, vault
-from slopweb.store.accounts import OWNER
-from slopweb.store.sqlite import Sqlite
+from slopweb.store.apps import projects
+from slopweb.store.engine import backups, schema, vault
+from slopweb.store.engine.sqlite import Sqlite
+from slopweb.store.people.accounts import OWNER
 from tests.store.homes import FOLDER
 from tests.support.provider import Pause, say, thought, write_app
 

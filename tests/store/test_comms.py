@@ -4,9 +4,9 @@ import pytest
 from sqlmodel import select
 
 from slopweb.runs.attachments import upload
-from slopweb.store import comms
-from slopweb.store.access import NoSuchProjectError
-from slopweb.store.accounts import OWNER
+from slopweb.store.chat import comms
+from slopweb.store.people.access import NoSuchProjectError
+from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import Comm, Piece
 from slopweb.trajectory.redaction import CUT_NOTICE, MASK, MAX_THOUGHT
 from tests.support.provider import Pause, call, picture, say, thought
@@ -87,8 +87,10 @@ async def test_storage_grows_with_the_conversation_not_with_its_square(project, 
     ten, twenty, thirty = [await size_after_ten_more_turns() for _ in range(3)]
     assert thirty - twenty < 1.05 * (twenty - ten) < 1.2 * ten
 
-    first, second = [await project.studio.comms(OWNER, project.id, skip) for skip in (0, 20)]
+    first, second = [
+        await project.studio.library.comms(OWNER, project.id, skip) for skip in (0, 20)
+    ]
     assert [comm.id for comm in [*first.comms, *second.comms]] == list(range(30, 0, -1))
     assert (len(first.comms), first.total) == (20, 30)
     with pytest.raises(NoSuchProjectError):
-        await project.studio.comms("someone else", project.id)
+        await project.studio.library.comms("someone else", project.id)

@@ -9,9 +9,11 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from slopweb.errors import SlopwebError
-from slopweb.store import accounts, projects, schema, spending
-from slopweb.store.accounts import OWNER
-from slopweb.store.places import database_of
+from slopweb.store.apps import projects
+from slopweb.store.engine import schema
+from slopweb.store.engine.connect import database_of
+from slopweb.store.people import accounts, spending
+from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import metadata
 
 

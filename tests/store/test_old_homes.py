@@ -3,9 +3,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from slopweb.runs.studio import Studio
-from slopweb.store import backups, schema
-from slopweb.store.accounts import OWNER
+from slopweb.store.engine import backups, schema
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from tests.store.homes import FOLDER, PASSWORD, contents, without_additions
 from tests.support.provider import say
 from tests.support.turns import Project
@@ -33,4 +33,4 @@ async def test_an_old_home_opens_whole_and_goes_on(home, settings, database, pro
         provider.reply(say("Going on."))
         assert (await project.send("More")).status == "completed"
         assert "Plan less" in str(provider.requests[0])
-        await studio.shelf.duplicate(OWNER, project.id)
+        await studio.library.duplicate(OWNER, project.id)

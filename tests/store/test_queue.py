@@ -1,8 +1,9 @@
 import pytest
 
 from slopweb.errors import SlopwebError
-from slopweb.store import files, log, projects, queue, turns
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import files, projects
+from slopweb.store.chat import log, queue, turns
+from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import TurnRow
 from slopweb.trajectory.events import CallStarted, Draft, ThinkingStarted, TurnStarted
 from slopweb.trajectory.reducer import reduce

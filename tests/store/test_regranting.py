@@ -5,9 +5,12 @@ import asyncio
 import pytest
 from sqlmodel import delete
 
-from slopweb.store import access, accounts, backups, projects, regranting, tables
-from slopweb.store.access import Role
-from slopweb.store.accounts import OWNER
+from slopweb.store import tables
+from slopweb.store.apps import projects
+from slopweb.store.engine import backups
+from slopweb.store.people import access, accounts, regranting
+from slopweb.store.people.access import Role
+from slopweb.store.people.accounts import OWNER
 
 
 class Home:
@@ -59,7 +62,7 @@ async def test_what_was_revoked_stays_so_however_often_it_is_restored(home):
         assert await home.live() == ["account", "member"]
         assert report.live_again == []
     assert "the account of Ben" in report.kept_revoked
-    assert (await home.db.read(access.standing, "Cy", home.project)).role == Role.VIEWER
+    assert (await home.db.read(access.find, "Cy", home.project)).role == Role.VIEWER
 
 
 async def test_a_link_that_an_older_slopweb_revoked_without_a_record_stays_revoked(home):
@@ -79,3 +82,16 @@ async def test_a_member_who_was_let_back_in_stays_in(home):
     for role in (None, Role.EDITOR):
         await home.studio.sharing.give_role(OWNER, home.project, "Cy", role)
     assert (await home.restore())[1] == regranting.Report([], [])
+
+
+async def test_undoing_a_restore_brings_back_a_member_who_had_been_let_back_in(home):
+    await home.studio.sharing.give_role(OWNER, home.project, "Cy", None)
+    await asyncio.to_thread(backups.save, home.db, home.path)
+    await home.studio.sharing.give_role(OWNER, home.project, "Cy", Role.VIEWER)
+    replaced, _ = await home.restore()
+    assert (await home.restore(replaced))[1].live_again == ["Cy as a member of “Shop”"]
+
+
+async def test_the_links_of_a_project_that_was_deleted_since_are_listed(home):
+    await home.studio.library.delete(OWNER, home.project)
+    assert any("the link" in line for line in (await home.restore())[1].live_again)

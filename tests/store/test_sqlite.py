@@ -7,11 +7,14 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import select
 
 from slopweb.errors import SlopwebError
-from slopweb.store import access, images, log, projects, schema, versions
-from slopweb.store.access import Role
-from slopweb.store.accounts import OWNER
-from slopweb.store.database import StorageError
-from slopweb.store.sqlite import Sqlite
+from slopweb.store.apps import images, projects, versions
+from slopweb.store.chat import log
+from slopweb.store.engine import schema
+from slopweb.store.engine.database import StorageError
+from slopweb.store.engine.sqlite import Sqlite
+from slopweb.store.people import access
+from slopweb.store.people.access import Role
+from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import TurnRow
 
 

@@ -2,9 +2,11 @@ import pytest
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
-from slopweb.store import access, files, log, projects, turns, versions
-from slopweb.store.access import Role
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import files, projects, versions
+from slopweb.store.chat import log, turns
+from slopweb.store.people import access
+from slopweb.store.people.access import Role
+from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import Project
 from slopweb.trajectory.events import BuildStarted, Problem, TurnEnded, TurnStarted
 from slopweb.trajectory.transcript import Entry
@@ -17,7 +19,7 @@ def _a_project(db):
     with Session(db.engine) as session, session.begin():
         session.add(Project(id="p", owner_id=OWNER, title="P"))
         session.flush()
-        files.plant(session, "p", {"a": b"1"}, "A new app")
+        files.create_initial(session, "p", {"a": b"1"}, "A new app")
 
 
 async def begin(db, prompt="Go"):

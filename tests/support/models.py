@@ -26,6 +26,7 @@ class Asker:
     transport: httpx.AsyncBaseTransport | None = None
     transcript: list = field(default_factory=lambda: [PROMPT])
     heard: list = field(default_factory=list)
+    images: dict = field(default_factory=dict)
 
     async def ask(self):
         """The reply joins the transcript, and so is replayed the next time."""
@@ -33,7 +34,7 @@ class Asker:
         async def listen(delta):
             self.heard.append(delta)
 
-        request = Request("Build.", (), list(self.transcript), cache_key="project")
+        request = Request("Build.", (), list(self.transcript), self.images, "project")
         async with httpx.AsyncClient(transport=self.transport) as client:
             reply = await Model(self.endpoint, Connection(client, self.silence)).call(
                 request, listen

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psycopg
 
-from slopweb.store import postgres
+from slopweb.store.engine import postgres
 
 PASSWORD = "service-password-7d21"
 

@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager
 import pytest
 
 from slopweb.runs.messages import Message
-from slopweb.runs.studio import Studio
-from slopweb.store import files, log, versions
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import files, versions
+from slopweb.store.chat import log
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from tests.support.wires import WIRES
 
 
@@ -35,24 +36,26 @@ class Project:
 
     async def begin(self, prompt="Build it", **fields):
         message = Message(text=prompt, **fields)
-        self.id = (await self.studio.send(self.account_id, message, self.id)).project_id
+        self.id = (await self.studio.prompts.send(self.account_id, message, self.id)).project_id
 
     async def add(self, prompt, **fields):
-        await self.studio.send_or_queue(self.account_id, Message(text=prompt, **fields), self.id)
+        await self.studio.prompts.send_or_queue(
+            self.account_id, Message(text=prompt, **fields), self.id
+        )
 
     async def snapshot(self):
-        return await self.studio.snapshot(self.account_id, self.id)
+        return await self.studio.feed.snapshot(self.account_id, self.id)
 
     async def send(self, prompt="Build it", **options):
         await self.begin(prompt, **options)
         return await self.ended()
 
     async def retry(self, turn):
-        await self.studio.retry(self.account_id, self.id, turn.id)
+        await self.studio.prompts.retry(self.account_id, self.id, turn.id)
         return await self.ended()
 
     async def stop(self):
-        await self.studio.stop(self.account_id, self.id)
+        await self.studio.prompts.stop(self.account_id, self.id)
         return await self.ended()
 
     async def ended(self):

@@ -8,6 +8,7 @@ from slopweb.trajectory.continuation import continued, last_words
     [
         ("The quick", "brown fox.", "The quick brown fox."),
         ("The quick", ", brown fox.", "The quick, brown fox."),
+        ("We say Hello wor", "...say Hello world", "We say Hello world"),
         ("A well-", "known fox.", "A well-known fox."),
         ("The quick bro", "quick brown fox.", "The quick brown fox."),
         ("The quick", "The quick brown fox.", "The quick brown fox."),

@@ -60,6 +60,8 @@ def streamed(chunks, reasoned=False, watched=False):
         ("<think>a</think>\n\nThinking: b\n\nc", ["a"], "Thinking: b\n\nc"),
         (MENTION, [], MENTION),
         ("It ends with </think>.", [], "It ends with </think>."),
+        ('It ends with "</think>" too.', [], 'It ends with "</think>" too.'),
+        ('Say "a"</think>b', ['Say "a"'], "b"),
         ("a </think>b", ["a"], "b"),
         ("a </think> \nb", ["a"], "b"),
         ("a\n </think> b", ["a"], "b"),
@@ -113,7 +115,7 @@ def test_all_but_a_possible_mark_shows_while_it_streams(text, thoughts, answer):
 MARKS = ["<think>", "</think>", "<Thought>", "</thought>", "<thinking>", "</thinking>", "<", "</"]
 MARKS += ["`", "``", "```", "\n```\n", "~~~", "~", "Thinking:", "Answer:", "Response:", "Think"]
 TEXTS = st.lists(
-    st.sampled_from([*MARKS, "\n", "\n\n", "\r\n", " ", " " * 20, "- ", "a", "b" * 40])
+    st.sampled_from([*MARKS, "\n", "\n\n", "\r\n", " ", " " * 20, "- ", "a", "*", "b" * 40])
 )
 
 

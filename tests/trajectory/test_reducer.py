@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from slopweb.trajectory import events as e
 from slopweb.trajectory.reducer import reduce
-from slopweb.trajectory.turn import ACTIVITY, Turn
+from slopweb.trajectory.turn import Turn
 
 EMPTY = Turn(id="t")
 STARTED = e.TurnStarted(prompt="Build it")
@@ -220,7 +220,9 @@ def test_an_ended_turn_has_one_closed_row_for_each_call_in_order_with_its_steps(
     sources = [ev for ev in events if isinstance(ev.payload, e.CallStarted | e.ToolFinished)]
     assert [row.id for row in rows] == [event.id for event in sources]
     assert all(row.duration_ms >= 0 for row in rows if row.type != "tool")
-    assert turn.has_activity or not any(row.type == "tool" and row.name in ACTIVITY for row in rows)
+    assert turn.has_activity or not any(
+        row.type == "tool" and row.shown_as.is_activity for row in rows
+    )
 
 
 def test_the_first_text_after_a_message_is_chat_text():

@@ -9,9 +9,10 @@ import pytest
 from playwright.sync_api import expect
 from redis import Redis as RedisClient
 
-from slopweb.store import log, projects
-from slopweb.store.accounts import OWNER
-from slopweb.store.postgres import Postgres
+from slopweb.store.apps import projects
+from slopweb.store.chat import log
+from slopweb.store.engine.postgres import Postgres
+from slopweb.store.people.accounts import OWNER
 from tests.support.provider import Pause, say, thought, write_app
 from tests.support.server import KEY, Server, Worker, environment
 from tests.support.services import PASSWORD, Redis, eventually
@@ -48,7 +49,9 @@ def on_the_other(site, url):
 
 def health(web):
     response = web.request("http://10.1.2.3/healthz")
-    return response.status_code, response.json()
+    body = response.json()
+    assert body.pop("children").keys() >= {"bundler"}
+    return response.status_code, body
 
 
 def holder(site, ui):

@@ -140,7 +140,7 @@ class Request:
     """Whether guests try it under their link, besides plainly."""
 
 
-def door(path, answers, changes=NOBODY, body=None):
+def auth_route(path, answers, changes=NOBODY, body=None):
     return Request(path, answers, changes, body, under_link=False)
 
 
@@ -150,9 +150,9 @@ A_CHAT = b'[{"role": "user", "content": "Hello"}]'
 REMIX = "/share/{app guest's token}/remix"
 
 ROUTES = {
-    "GET /": door("/", ACCOUNTS),
+    "GET /": auth_route("/", ACCOUNTS),
     "GET /projects/[project]": Request("/projects/{project}", ACCOUNTS),
-    "GET /share/[link]": door("/share/{app guest's token}", EVERYONE),
+    "GET /share/[link]": auth_route("/share/{app guest's token}", EVERYONE),
     "GET /settings": Request("/settings", ACCOUNTS),
     "GET /404": Request("/404", NOBODY),
     "GET /ping": Request("/ping", ACCOUNTS),
@@ -183,15 +183,15 @@ ROUTES = {
     ),
     "POST /api/projects/{project}/imports": Request(f"{API}/imports", EDITORS, EDITORS, A_CHAT),
     "POST /api/imports": Request("/api/imports", ACCOUNTS, ACCOUNTS, A_CHAT),
-    "GET /sign-in": door("/sign-in?key={chat guest's token}", NOBODY),
-    "POST /sign-in": door(
+    "GET /sign-in": auth_route("/sign-in?key={chat guest's token}", NOBODY),
+    "POST /sign-in": auth_route(
         "/sign-in", EVERYONE, EVERYONE, f"name=viewer+name&password={PASSWORD}".encode()
     ),
-    "GET /sign-in/check": door("/sign-in/check", ACCOUNTS),
-    "GET /join/{token}": door("/join/{invite's token}", EVERYONE),
-    "POST /join/{token}": door(
+    "GET /sign-in/check": auth_route("/sign-in/check", ACCOUNTS),
+    "GET /join/{token}": auth_route("/join/{invite's token}", EVERYONE),
+    "POST /join/{token}": auth_route(
         "/join/{chat guest's token}", NOBODY, body=f"name=New&password={PASSWORD}".encode()
     ),
-    "GET /share/{token}/remix": door(REMIX, ACCOUNTS),
-    "POST /share/{token}/remix": door(REMIX, ACCOUNTS, ACCOUNTS),
+    "GET /share/{token}/remix": auth_route(REMIX, ACCOUNTS),
+    "POST /share/{token}/remix": auth_route(REMIX, ACCOUNTS, ACCOUNTS),
 }

@@ -9,7 +9,7 @@ from slopweb.slopweb import app, guarded
 gate = guarded(app._api)
 routes = [
     f"{method} {route.path}"
-    for route in (*gate.api.routes, *gate.doors.app.routes, *app._api.routes)
+    for route in (*gate.api.routes, *gate.auth_routes.app.routes, *app._api.routes)
     for method in set(getattr(route, "methods", None) or ["GET"]) - {"HEAD"}
 ]
 pages = [f"GET /{page}".removesuffix("index") for page in app._unevaluated_pages]

@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from slopweb.errors import SlopwebError
-from slopweb.store import sites
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import sites
+from slopweb.store.people.accounts import OWNER
 from slopweb.web.gate import Gate
 from slopweb.web.sign_in import SignIn
 from tests.support.provider import call, say, write_app
@@ -83,7 +83,7 @@ async def test_it_stays_as_it_is_until_updated_rolled_back_or_unpublished(
     assert (await visit()).status_code == 404
     await publish(OWNER, project.id, second)
     assert (await visit()).url.host == before.url.host
-    await studio.shelf.delete(OWNER, project.id)
+    await studio.library.delete(OWNER, project.id)
     assert await studio.db.read(sites.served_at, before.url.host.partition(".")[0]) is None
 
 

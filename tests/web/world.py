@@ -6,15 +6,16 @@ import time
 
 from sqlmodel import select
 
+from slopweb.models.form import ModelForm
 from slopweb.runs.attachments import upload
-from slopweb.runs.models import ModelForm
-from slopweb.runs.studio import Studio
 from slopweb.settings import Settings
-from slopweb.store import access, tables
-from slopweb.store.access import Role
-from slopweb.store.accounts import OWNER
-from slopweb.store.tokens import hashed
-from slopweb.web.passes import Pass
+from slopweb.store import tables
+from slopweb.store.people import access
+from slopweb.store.people.access import Role
+from slopweb.store.people.accounts import OWNER
+from slopweb.store.people.tokens import hashed
+from slopweb.studio import Studio
+from slopweb.web.credentials import Credential
 from tests.support.provider import Pause, call, picture, say, sealed_thought, thought, write_app
 from tests.support.server import KEY, Server, environment
 from tests.support.tabs import Tab
@@ -120,11 +121,11 @@ class World:
         notes = call("write_file", path="notes.md", content="secret-diff")
         provider.reply(thought("secret-thought"), sealed_thought(), write_app("Hi"), titled, notes)
         provider.reply(say("secret-answer"))
-        await studio.resend(owner, it.id, self.ids["other branch"], "secret-prompt")
+        await studio.prompts.resend(owner, it.id, self.ids["other branch"], "secret-prompt")
         self.ids["turn"] = (await it.ended()).id
         await studio.publishing.publish(owner, it.id, 3)
-        await studio.workbench.save_file(owner, it.id, "own.md", "secret-file", None)
-        await studio.workbench.set_instructions(owner, it.id, "secret-instructions")
+        await studio.editor.save_file(owner, it.id, "own.md", "secret-file", None)
+        await studio.editor.set_instructions(owner, it.id, "secret-instructions")
 
         provider.reply(pause := Pause(), call("list_files"), ending="incomplete")
         await it.begin("Again", mode="plan")
@@ -133,8 +134,8 @@ class World:
         provider.refuse(400, "secret-error")
         pause.release()
         self.ids |= {"project": it.id, "failed turn": (await it.ended()).id, "image": image.hash}
-        self.ids["deleted"] = (await studio.shelf.duplicate(owner, it.id)).id
-        await studio.shelf.delete(owner, self.ids["deleted"])
+        self.ids["deleted"] = (await studio.library.duplicate(owner, it.id)).id
+        await studio.library.delete(owner, self.ids["deleted"])
 
     async def _let_people_in(self, studio):
         sharing, owner, project = studio.sharing, self.ids["owner"], self.ids["project"]
@@ -154,7 +155,7 @@ class World:
 
     def _note_ids(self, session):
         ids, project = self.ids, self.ids["project"]
-        readers = {who: Pass.of_link(self.tokens[who]).holder(session) for who in GUESTS}
+        readers = {who: Credential.of_link(self.tokens[who]).holder(session) for who in GUESTS}
         readers |= {who: ids[who] for who in MEMBERS}
         ids["share"] = readers["app guest"].share_id
         ids["invite"] = session.exec(select(tables.Invite.id)).one()
@@ -163,7 +164,7 @@ class World:
         version = select(tables.Version.id).where(tables.Version.project_id == project)
         ids["version"] = session.exec(version).first()
         for who in APP:
-            key = ids[f"{who}'s key"] = access.standing(session, readers[who], project).preview_key
+            key = ids[f"{who}'s key"] = access.find(session, readers[who], project).preview_key
             self.secrets[f"{who}'s key"] = key, {who}
         self.secrets |= {
             "app's title": ("Public name", APP),

@@ -8,10 +8,10 @@ from typing import Any, cast, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
-from slopweb.exchange import loose
-from slopweb.exchange.haul import Haul, UnreadableError
+from slopweb.exchange import lenient
 from slopweb.exchange.history import schema
-from slopweb.exchange.scribe import retold
+from slopweb.exchange.parsed import ParsedImport, UnreadableError
+from slopweb.exchange.turn_builder import retold
 from slopweb.store.tables import new_id, now_ms
 from slopweb.trajectory import events as e
 from slopweb.trajectory.record import Stamped, TurnRecord
@@ -26,7 +26,7 @@ def is_history(document: dict[str, Any]) -> bool:
     return document.get("format") == schema.FORMAT
 
 
-def read(document: dict[str, Any], haul: Haul) -> None:
+def read(document: dict[str, Any], parsed: ParsedImport) -> None:
     version = document.get("format_version")
     if not isinstance(version, int):
         raise UnreadableError("Its format_version is missing, or is not a whole number.")
@@ -37,24 +37,24 @@ def read(document: dict[str, Any], haul: Haul) -> None:
         )
     with _at():
         history = schema.History.model_validate(document)
-    haul.count(turns=len(history.turns), parts=sum(len(turn.steps) for turn in history.turns))
+    parsed.count(turns=len(history.turns), parts=sum(len(turn.steps) for turn in history.turns))
 
     records, entries = [], 0
     for number, turn in enumerate(history.turns, 1):
-        records.append(record := _record(turn, f"turn {number}", haul))
+        records.append(record := _record(turn, f"turn {number}", parsed))
         entries += len(record.entries)
         if not all(0 <= entry.covers < entries for entry in record.entries):
             raise UnreadableError(f"In turn {number}, a raw item covers more than comes before it.")
-    haul.sources.append("a slopweb history")
-    haul.title, haul.instructions, haul.is_ours = history.title, history.instructions, True
-    haul.branches = [records]
-    haul.images = {(image.hash, image.view): image.content for image in history.images}
+    parsed.sources.append("a slopweb history")
+    parsed.title, parsed.instructions, parsed.is_ours = history.title, history.instructions, True
+    parsed.branches = [records]
+    parsed.images = {(image.hash, image.view): image.content for image in history.images}
 
 
-def _record(turn: schema.Turn, place: str, haul: Haul) -> TurnRecord:
+def _record(turn: schema.Turn, place: str, parsed: ParsedImport) -> TurnRecord:
     with _at(place):
         started = e.TurnStarted.model_validate({**(turn.model_extra or {}), "author": ""})
-    events = [Stamped(turn.id or new_id(), loose.moment(turn.at) or now_ms(), started)]
+    events = [Stamped(turn.id or new_id(), lenient.moment(turn.at) or now_ms(), started)]
     draft, ids = None, {events[0].id}
 
     def unique(wanted: str | None) -> str:
@@ -65,8 +65,8 @@ def _record(turn: schema.Turn, place: str, haul: Haul) -> TurnRecord:
     for number, step in enumerate(turn.steps, 1):
         with _at(place, f"step {number}"):
             stamp = schema.Stamp.model_validate(step)
-            own_id, at_ms = unique(stamp.id), loose.moment(stamp.at) or events[-1].at_ms
-            if (step_type := loose.text(step, "type")) == "call":
+            own_id, at_ms = unique(stamp.id), lenient.moment(stamp.at) or events[-1].at_ms
+            if (step_type := lenient.text(step, "type")) == "call":
                 call = schema.Call.model_validate(step)
                 call.thinking_event = call.thinking_event and unique(call.thinking_event)
                 events += _call_events(call, own_id, at_ms)
@@ -80,7 +80,7 @@ def _record(turn: schema.Turn, place: str, haul: Haul) -> TurnRecord:
                 events.append(Stamped(own_id, at_ms, _payload(step_type, step, draft)))
                 draft = None
             else:
-                haul.skipped["steps of a type that this slopweb does not know"] += 1
+                parsed.skipped["steps of a type that this slopweb does not know"] += 1
     if not isinstance(events[-1].payload, e.TurnEnded):
         ended = e.TurnEnded(status="completed", draft=draft)
         events.append(Stamped(new_id(), events[-1].at_ms, ended))
@@ -117,7 +117,7 @@ def _payload(step_type: str, step: dict[str, Any], draft: e.Draft | None) -> e.P
     if isinstance(step.get("arguments"), str):
         fields["arguments"] = _JSON.validate_json(step["arguments"])
     if "change" in step:
-        fields["change"] = {**loose.table(step["change"]), "before": None, "after": None}
+        fields["change"] = {**lenient.table(step["change"]), "before": None, "after": None}
     return cast(e.Payload, schema.STEPS[step_type].model_validate(fields))
 
 
@@ -127,8 +127,9 @@ def _call_events(call: schema.Call, call_id: str, at_ms: int) -> Iterator[Stampe
     yield Stamped(call_id, at_ms, begun)
     if call.thinking_event or call.thinking:
         yield Stamped(call.thinking_event or new_id(), at_ms, e.ThinkingStarted())
+    traits = e.ToolTraits(is_activity=True) if call.begins_activity else None
     for tool in call.tools or [None]:
-        yield Stamped(new_id(), until, e.OutputStarted(tool=tool))
+        yield Stamped(new_id(), until, e.OutputStarted(tool=tool, traits=traits))
     if not call.interrupted:
         diagnostics = e.Diagnostics(
             call_index=call.index,
@@ -137,7 +138,7 @@ def _call_events(call: schema.Call, call_id: str, at_ms: int) -> Iterator[Stampe
             provider=call.provider,
             thinking_text=call.thinking,
         )
-        outcome = call.model_dump(include={"tools", "cut_off", "usage"})
+        outcome = call.model_dump(include={"tools", "begins_activity", "cut_off", "usage"})
         yield Stamped(
             new_id(), until, e.CallCompleted(diagnostics=diagnostics, text=call.output, **outcome)
         )

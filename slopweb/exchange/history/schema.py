@@ -20,6 +20,10 @@ STEPS: dict[str, type[e.Value]] = {
     "compaction": e.Compacted,
     "end": e.TurnEnded,
     "resumed": e.TurnResumed,
+    "queued": e.TurnQueued,
+    "dequeued": e.TurnDequeued,
+    "waiting": e.TurnWaiting,
+    "answered": e.WaitAnswered,
 }
 """The steps that are one event each, by their `type`. A `call` stands for several."""
 
@@ -45,6 +49,7 @@ class Call(BaseModel):
     thinking: str | None = None
     output: str = ""
     tools: tuple[str, ...] = ()
+    begins_activity: bool = False
     cut_off: bool = False
     interrupted: bool = False
     usage: e.Usage = e.Usage()

@@ -100,12 +100,14 @@ def _call(part: CallPart, said: str, events: list[Stamped], place: int) -> dict[
     ):
         if isinstance(next_one, e.OutputStarted) and next_one.tool:
             call.tools += (next_one.tool,)
+            call.begins_activity |= bool(next_one.traits and next_one.traits.is_activity)
     if isinstance(next_one, e.CallCompleted):
         call.provider, call.call_ms = (
             next_one.diagnostics.provider,
             next_one.diagnostics.duration_ms,
         )
         call.tools += tuple(tool for tool in next_one.tools if tool not in call.tools)
+        call.begins_activity |= next_one.begins_activity
         call.cut_off, call.usage = next_one.cut_off, next_one.usage
     else:
         call.interrupted = True

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from slopweb.exchange import loose
-from slopweb.exchange.haul import Haul, UnreadableError
+from slopweb.exchange import lenient
 from slopweb.exchange.lovable import messages, stream
+from slopweb.exchange.parsed import ParsedImport, UnreadableError
 
 _BETWEEN = re.compile(r"\s*")
 _WRAPPERS = ("events", "messages", "data", "pages")
@@ -36,17 +36,17 @@ def parse(text: str) -> list[Any]:
     return documents
 
 
-def read(documents: list[Any], haul: Haul) -> None:
+def read(documents: list[Any], parsed: ParsedImport) -> None:
     rows = list(_rows(documents, 0))
     events = list(filter(stream.is_event, rows))
     if len(events) > sum(map(messages.is_message, rows)):
-        haul.sources.append("a Lovable trajectory")
+        parsed.sources.append("a Lovable trajectory")
         if others := len(rows) - len(events):
-            haul.skipped["rows that are not events"] += others
-        stream.read(events, haul)
+            parsed.skipped["rows that are not events"] += others
+        stream.read(events, parsed)
     elif any(map(messages.is_message, rows)):
-        haul.sources.append("a Lovable chat")
-        messages.read(rows, haul)
+        parsed.sources.append("a Lovable chat")
+        messages.read(rows, parsed)
     else:
         raise UnreadableError(
             'It is JSON, but no chat: nothing in it has a "role", or an event\'s "payload".'
@@ -61,12 +61,12 @@ def _rows(value: Any, depth: int) -> Iterator[dict[str, Any]]:
             yield from _rows(item, depth + isinstance(item, list))
     elif not isinstance(value, dict):
         return
-    elif calls := loose.tables(loose.table(value.get("log")).get("entries")):
+    elif calls := lenient.tables(lenient.table(value.get("log")).get("entries")):
         # A browser's network log. Its headers hold secrets, and are not read.
         for call in calls:
-            content = loose.table(loose.table(call.get("response")).get("content"))
+            content = lenient.table(lenient.table(call.get("response")).get("content"))
             with suppress(UnreadableError, ValueError):
-                body = loose.text(content, "text")
+                body = lenient.text(content, "text")
                 is_encoded = content.get("encoding") == "base64"
                 found = _rows(parse(b64decode(body).decode() if is_encoded else body), depth + 1)
                 yield from (

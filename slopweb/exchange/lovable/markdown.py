@@ -3,8 +3,8 @@
 import re
 from itertools import groupby, zip_longest
 
-from slopweb.exchange.haul import Haul
 from slopweb.exchange.lovable import messages
+from slopweb.exchange.parsed import ParsedImport
 
 _HEADING = re.compile(r"^## +(?:(👤\ufe0f? *You)|🤖\ufe0f? *Lovable)\b.*$", re.MULTILINE)
 
@@ -13,7 +13,7 @@ def is_export(text: str) -> bool:
     return bool(_HEADING.search(text))
 
 
-def read(text: str, haul: Haul) -> None:
+def read(text: str, parsed: ParsedImport) -> None:
     _, *pieces = _HEADING.split(text)
     rows = [
         {
@@ -26,10 +26,10 @@ def read(text: str, haul: Haul) -> None:
     if len(runs) == 2 and min(map(len, runs)) > 1:
         pairs = zip_longest(*sorted(runs, key=lambda run: run[0]["role"], reverse=True))
         rows = [row for pair in pairs for row in pair if row]
-        haul.remarks.append(
+        parsed.remarks.append(
             "The file lists replies apart from prompts, so the first reply was paired with the "
             "first prompt, and so on."
             + " Their numbers differ, so some pairs may be wrong."
             * (len(runs[0]) != len(runs[1]))
         )
-    messages.read(rows, haul, in_order=True)
+    messages.read(rows, parsed, in_order=True)

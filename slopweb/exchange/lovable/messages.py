@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from slopweb.exchange import loose
-from slopweb.exchange.haul import Haul
+from slopweb.exchange import lenient
 from slopweb.exchange.lovable import replies, tools
-from slopweb.exchange.scribe import Scribe
+from slopweb.exchange.parsed import ParsedImport
+from slopweb.exchange.turn_builder import TurnBuilder
 
 _FROM_USER = {"user": True, "human": True, "ai": False, "assistant": False}
 _NOT_CHAT = re.compile("revert|manual|commit|push|branch", re.IGNORECASE)
@@ -24,63 +24,63 @@ class _Message:
 
 
 def is_message(row: dict[str, Any]) -> bool:
-    return "role" in row or "role" in loose.table(row.get("fields"))
+    return "role" in row or "role" in lenient.table(row.get("fields"))
 
 
-def read(rows: Sequence[dict[str, Any]], haul: Haul, *, in_order: bool = False) -> None:
+def read(rows: Sequence[dict[str, Any]], parsed: ParsedImport, *, in_order: bool = False) -> None:
     by_id: dict[object, _Message] = {}
     for place, row in enumerate(rows):
-        fields = row | loose.table(row.get("fields"))
-        role, content = loose.text(fields, "role").strip().lower(), _content(fields)
+        fields = row | lenient.table(row.get("fields"))
+        role, content = lenient.text(fields, "role").strip().lower(), _content(fields)
         from_user = _FROM_USER.get(role)
-        if _NOT_CHAT.search(loose.text(fields, "tag")):
-            haul.skipped["rows such as reverts and commits"] += 1
+        if _NOT_CHAT.search(lenient.text(fields, "tag")):
+            parsed.skipped["rows such as reverts and commits"] += 1
             continue
         if from_user is None or not (content.strip() or fields.get("images")):
             is_odd = role and from_user is None
-            haul.skipped["messages of an unknown role" if is_odd else "rows with no message"] += 1
+            parsed.skipped["messages of an unknown role" if is_odd else "rows with no message"] += 1
             continue
-        at = loose.moment(fields.get("created_at")) or loose.moment(fields.get("createTime"))
+        at = lenient.moment(fields.get("created_at")) or lenient.moment(fields.get("createTime"))
         # Pages overlap.
-        by_id[loose.text(fields, "id") or place] = _Message(from_user, content, at, fields)
+        by_id[lenient.text(fields, "id") or place] = _Message(from_user, content, at, fields)
 
-    scribe = Scribe(haul)
+    builder = TurnBuilder(parsed)
     listed = list(by_id.values())
-    for message in listed if in_order or len(listed) < 2 else _oldest_first(listed, haul):
+    for message in listed if in_order or len(listed) < 2 else _oldest_first(listed, parsed):
         if images := message.fields.get("images"):
-            haul.skipped["links to images"] += len(images) if isinstance(images, list) else 1
+            parsed.skipped["links to images"] += len(images) if isinstance(images, list) else 1
         if message.from_user:
-            scribe.prompt(message.content, message.at)
+            builder.prompt(message.content, message.at)
         else:
-            _reply(scribe, message)
-    haul.branches = [scribe.finish()]
+            _reply(builder, message)
+    parsed.branches = [builder.finish()]
 
 
 def _content(fields: dict[str, Any]) -> str:
-    blocks = (loose.text(block, "text") for block in loose.tables(fields.get("content")))
-    return loose.text(fields, "content", "contentText") or "\n\n".join(filter(None, blocks))
+    blocks = (lenient.text(block, "text") for block in lenient.tables(fields.get("content")))
+    return lenient.text(fields, "content", "contentText") or "\n\n".join(filter(None, blocks))
 
 
-def _reply(scribe: Scribe, message: _Message) -> None:
+def _reply(builder: TurnBuilder, message: _Message) -> None:
     content, fields = message.content, message.fields
-    scribe.at(message.at)
-    took = loose.milliseconds(fields.get("thinking_time_ms"))
+    builder.at(message.at)
+    took = lenient.milliseconds(fields.get("thinking_time_ms"))
     if label := _LABEL.match(content):
         content = content[label.end() :]
-        if (seconds := loose.milliseconds(label[2], 1000)) is not None:
-            took = seconds + (loose.milliseconds(label[1], 60_000) or 0)
+        if (seconds := lenient.milliseconds(label[2], 1000)) is not None:
+            took = seconds + (lenient.milliseconds(label[1], 60_000) or 0)
     if took and "lov-think" not in content:
-        scribe.think("", took)
-    replies.write(scribe, content)
+        builder.think("", took)
+    replies.write(builder, content)
     if "<lov-" not in content:
-        for edit in loose.tables(fields.get("patch")):
-            tool = "delete" if "delete" in loose.text(edit, "action") else "write"
-            tools.use(scribe, tool, {"file_path": loose.text(edit, "path")})
+        for edit in lenient.tables(fields.get("patch")):
+            tool = "delete" if "delete" in lenient.text(edit, "action") else "write"
+            tools.use(builder, tool, {"file_path": lenient.text(edit, "path")})
     if fields.get("stopped") is True or fields.get("status") == "stopped":
-        scribe.status = "stopped"
+        builder.status = "stopped"
 
 
-def _oldest_first(messages: list[_Message], haul: Haul) -> list[_Message]:
+def _oldest_first(messages: list[_Message], parsed: ParsedImport) -> list[_Message]:
     if all(isinstance(message.fields.get("topPx"), int | float) for message in messages):
         return sorted(messages, key=lambda message: message.fields["topPx"])
 
@@ -97,10 +97,10 @@ def _oldest_first(messages: list[_Message], haul: Haul) -> list[_Message]:
     ordered = messages[::-1] if is_reversed else messages
     if not times:
         first = "newest" if is_reversed else "oldest"
-        haul.remarks.append(f"Its messages have no times, and were read as {first} first.")
+        parsed.remarks.append(f"Its messages have no times, and were read as {first} first.")
         return ordered
     if untimed := len(messages) - len(times):
-        haul.remarks.append(f"Some messages have no time, so may be out of place: {untimed:,}.")
+        parsed.remarks.append(f"Some messages have no time, so may be out of place: {untimed:,}.")
     # One without a time stays after its neighbour. The order of a dump's files says nothing.
     keyed, at = [], 0
     for message in ordered:

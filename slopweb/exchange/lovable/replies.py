@@ -4,41 +4,43 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from slopweb.exchange import loose
-from slopweb.exchange.haul import MAX_PARTS
+from slopweb.exchange import lenient
 from slopweb.exchange.lovable import tools
 from slopweb.exchange.lovable.nodes import Node, scan, without_entities
-from slopweb.exchange.scribe import Scribe
+from slopweb.exchange.parsed import MAX_PARTS
+from slopweb.exchange.turn_builder import TurnBuilder
 
 _STEPS = ("lov-tool-use", "lov-write", "lov-rename", "lov-delete", "lov-add-dependency")
 _SENTENCE_END = re.compile(r"[.!?:;…。][\"'’”)*_`]*\Z")
 
 
-def write(scribe: Scribe, content: str) -> None:
+def write(builder: TurnBuilder, content: str) -> None:
     if (nodes := content.count("<lov-")) > MAX_PARTS:
-        scribe.haul.count(parts=nodes)
-    for piece in _mended(_significant(content, scribe.haul.skipped)):
+        builder.parsed.count(parts=nodes)
+    for piece in _mended(_significant(content, builder.parsed.skipped)):
         if isinstance(piece, list):
-            scribe.say("".join(piece))
+            builder.say("".join(piece))
         elif piece.tag == "lov-thinking":
-            scribe.think(piece.body)
+            builder.think(piece.body)
         elif piece.tag == "lov-tool-use":
-            _use(scribe, piece.attributes)
+            _use(builder, piece.attributes)
         else:
             body = "package" if piece.tag == "lov-add-dependency" else "content"
             arguments = piece.attributes | ({body: piece.body.strip("\n")} if piece.body else {})
-            tools.use(scribe, piece.tag, arguments)
+            tools.use(builder, piece.tag, arguments)
 
 
-def _use(scribe: Scribe, attributes: dict[str, str]) -> None:
+def _use(builder: TurnBuilder, attributes: dict[str, str]) -> None:
     name, data = attributes.get("name", ""), attributes.get("data", "")
     if tools.plain_name(name) == "think":
-        duration = loose.milliseconds(attributes.get("duration"), 1000)
-        scribe.think(without_entities(data.replace('\\"', '"')), duration)
+        duration = lenient.milliseconds(attributes.get("duration"), 1000)
+        builder.think(without_entities(data.replace('\\"', '"')), duration)
     elif tools.plain_name(name) == "message_user":
-        scribe.say(loose.text(tools.arguments_of(data, escaped=True), "message", "summary", "data"))
+        builder.say(
+            lenient.text(tools.arguments_of(data, escaped=True), "message", "summary", "data")
+        )
     else:
-        tools.use(scribe, name, tools.arguments_of(data, escaped=True))
+        tools.use(builder, name, tools.arguments_of(data, escaped=True))
 
 
 def _significant(content: str, skipped: Counter[str]) -> Iterator[str | Node]:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from slopweb.exchange import loose
-from slopweb.exchange.haul import Haul
+from slopweb.exchange import lenient
 from slopweb.exchange.lovable import replies, tools
-from slopweb.exchange.scribe import Scribe
+from slopweb.exchange.parsed import ParsedImport
+from slopweb.exchange.turn_builder import TurnBuilder
 
 _TEXTS = ("agentOutputContent", "agentOutputText")
 _OUTCOMES = ("toolExecutionEnd", "toolRejection")
@@ -31,45 +31,45 @@ def is_event(row: dict[str, Any]) -> bool:
     return isinstance(row.get("payload"), dict)
 
 
-def read(rows: Sequence[dict[str, Any]], haul: Haul) -> None:
-    events, scribe = _in_order(_distinct(rows)), Scribe(haul)
-    outcomes = {loose.text(e.body, "toolCall"): e for e in events if e.kind in _OUTCOMES}
+def read(rows: Sequence[dict[str, Any]], parsed: ParsedImport) -> None:
+    events, builder = _in_order(_distinct(rows)), TurnBuilder(parsed)
+    outcomes = {lenient.text(e.body, "toolCall"): e for e in events if e.kind in _OUTCOMES}
     for event, next_output in zip(events, _next_outputs(events), strict=True):
-        said = loose.text(event.body, "content", "text", "thinking")
+        said = lenient.text(event.body, "content", "text", "thinking")
         if event.kind == "userMessage":
-            scribe.prompt(said, event.at)
+            builder.prompt(said, event.at)
             continue
-        scribe.at(event.at)
+        builder.at(event.at)
         if event.kind == "agentOutputThinking":
             took = None if event.at is None or next_output is None else next_output - event.at
-            scribe.think(said, loose.milliseconds(took), event.id)
+            builder.think(said, lenient.milliseconds(took), event.id)
         elif event.kind in _TEXTS:
-            replies.write(scribe, said)
+            replies.write(builder, said)
         elif event.kind == "agentOutputToolCall":
-            _call(scribe, event.body, outcomes.get(event.id))
+            _call(builder, event.body, outcomes.get(event.id))
         elif event.kind == "agentOutputStart":
-            scribe.model = loose.text(loose.table(event.body.get("model")), "modelName")[:100]
+            builder.model = lenient.text(lenient.table(event.body.get("model")), "modelName")[:100]
         elif not event.kind.startswith(_BOOKKEEPING):
-            haul.skipped["events that are not chat, such as commits and reverts"] += 1
+            parsed.skipped["events that are not chat, such as commits and reverts"] += 1
     prompts = Counter(event.parent for event in events if event.kind == "userMessage")
     if any(parent and many > 1 for parent, many in prompts.items()):
-        haul.remarks.append("The chat forks. Its branches follow one another, the oldest first.")
-    haul.branches = [scribe.finish()]
+        parsed.remarks.append("The chat forks. Its branches follow one another, the oldest first.")
+    parsed.branches = [builder.finish()]
 
 
 def _distinct(rows: Sequence[dict[str, Any]]) -> dict[str, _Event]:
     """By id. Where a fork has copied an event, the original stands for both."""
-    ids = [loose.text(row, "id") or f"#{place}" for place, row in enumerate(rows)]
+    ids = [lenient.text(row, "id") or f"#{place}" for place, row in enumerate(rows)]
     known = set(ids)
-    copied = ((own, loose.text(row, "copiedFrom")) for own, row in zip(ids, rows, strict=True))
+    copied = ((own, lenient.text(row, "copiedFrom")) for own, row in zip(ids, rows, strict=True))
     originals = {own: original for own, original in copied if original in known and original != own}
     events = {}
     for own, row in zip(ids, rows, strict=True):
         kinds = [kind for kind, body in row["payload"].items() if isinstance(body, dict)]
         kind = max(kinds, key=lambda k: k.startswith(("userMessage", *_BOOKKEEPING)), default="")
         if own not in originals:
-            parent = loose.text(row, "parent")
-            at, body = loose.moment(row.get("timestamp")), row["payload"].get(kind, {})
+            parent = lenient.text(row, "parent")
+            at, body = lenient.moment(row.get("timestamp")), row["payload"].get(kind, {})
             events[own] = _Event(own, originals.get(parent, parent), at, kind, body)
     return events
 
@@ -100,38 +100,38 @@ def _next_outputs(events: list[_Event]) -> list[int | None]:
     return times[::-1]
 
 
-def _call(scribe: Scribe, call: dict[str, Any], outcome: _Event | None) -> None:
-    name = loose.text(call, "toolId", "toolName")
-    params = loose.text(call, "params") or json.dumps(loose.table(call.get("params")))
+def _call(builder: TurnBuilder, call: dict[str, Any], outcome: _Event | None) -> None:
+    name = lenient.text(call, "toolId", "toolName")
+    params = lenient.text(call, "params") or json.dumps(lenient.table(call.get("params")))
     arguments, ending = tools.arguments_of(params, escaped=False), outcome.body if outcome else {}
     if tools.plain_name(name) == "message_user":
-        replies.write(scribe, loose.text(arguments, "message", "summary"))
+        replies.write(builder, lenient.text(arguments, "message", "summary"))
     elif error := ending.get("hardError", ending.get("softError")):
-        cause = loose.text(loose.table(error), "message", "content") or str(error)
-        tools.use(scribe, name, arguments, ok=False, result=cause)
+        cause = lenient.text(lenient.table(error), "message", "content") or str(error)
+        tools.use(builder, name, arguments, ok=False, result=cause)
     elif outcome and outcome.kind == "toolRejection":
-        tools.use(scribe, name, arguments, ok=False, result="It was rejected.")
+        tools.use(builder, name, arguments, ok=False, result="It was rejected.")
     else:
-        output = loose.table(ending.get("output"))
-        own_path = loose.text(arguments, "file_path", "path")
-        diffs = loose.tables(output.get("diffs"))
-        hunks = {loose.text(one, "filePath") or own_path: _hunks(one) for one in diffs}
-        result = loose.text(output, "content")
-        tools.use(scribe, name, arguments, result=result, hunks=hunks.pop(own_path, ""))
+        output = lenient.table(ending.get("output"))
+        own_path = lenient.text(arguments, "file_path", "path")
+        diffs = lenient.tables(output.get("diffs"))
+        hunks = {lenient.text(one, "filePath") or own_path: _hunks(one) for one in diffs}
+        result = lenient.text(output, "content")
+        tools.use(builder, name, arguments, result=result, hunks=hunks.pop(own_path, ""))
         for path, its_hunks in hunks.items():
-            tools.use(scribe, "apply_patch", {"file_path": path}, hunks=its_hunks)
+            tools.use(builder, "apply_patch", {"file_path": path}, hunks=its_hunks)
 
 
 def _hunks(file_diff: dict[str, Any]) -> str:
     try:
-        encoded = loose.text(loose.table(file_diff.get("content")), "inlineData")
-        hunks = loose.tables(json.loads(base64.b64decode(encoded)))
+        encoded = lenient.text(lenient.table(file_diff.get("content")), "inlineData")
+        hunks = lenient.tables(json.loads(base64.b64decode(encoded)))
     except (ValueError, RecursionError):
         return ""
     lines = []
     for hunk in hunks:
         lines.append(f"@@ -{hunk.get('oldStart', 1)} +{hunk.get('newStart', 1)} @@")
-        for line in loose.tables(hunk.get("lines")):
-            mark = _MARKS.get(loose.text(line, "type"), " ")
-            lines.append(mark + loose.text(line, "content").rstrip("\n"))
+        for line in lenient.tables(hunk.get("lines")):
+            mark = _MARKS.get(lenient.text(line, "type"), " ")
+            lines.append(mark + lenient.text(line, "content").rstrip("\n"))
     return "\n".join(lines)

@@ -5,9 +5,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from slopweb.exchange import loose
+from slopweb.exchange import lenient
 from slopweb.exchange.lovable.nodes import without_entities
-from slopweb.exchange.scribe import Scribe
+from slopweb.exchange.turn_builder import TurnBuilder
 from slopweb.trajectory.diffs import diff
 from slopweb.trajectory.events import FileChange
 
@@ -57,7 +57,7 @@ def arguments_of(data: str, *, escaped: bool) -> dict[str, Any]:
 
 
 def use(
-    scribe: Scribe,
+    builder: TurnBuilder,
     name: str,
     arguments: dict[str, Any],
     *,
@@ -72,24 +72,24 @@ def use(
     if not (result or change) and arguments.keys() - {"path", "query", "name"}:
         result = "\n".join(f"{key}: {value}" for key, value in arguments.items())
     shown = result[:_LONGEST_RESULT]
-    scribe.step(ours or name[:100] or "unnamed", arguments, ok=ok, result=shown, change=change)
+    builder.step(ours or name[:100] or "unnamed", arguments, ok=ok, result=shown, change=change)
 
 
 def _change(tool: str, arguments: dict[str, Any], hunks: str) -> FileChange | None:
-    patch = loose.text(arguments, "patch")
+    patch = lenient.text(arguments, "patch")
     patched = _PATCHED.search(patch)
-    path = loose.text(arguments, "path") or (patched[1] if patched else "")
+    path = lenient.text(arguments, "path") or (patched[1] if patched else "")
     if not path or tool in ("read_file", "list_files", "search_files", "add_dependency"):
         return None
     if tool == "rename_file":
-        new_path = loose.text(arguments, "new_path") or path
+        new_path = lenient.text(arguments, "new_path") or path
         return FileChange(path=new_path, old_path=path, action="renamed")
     if tool == "delete_file":
         return FileChange(path=path, action="deleted")
     if tool == "generate_image":
         return FileChange(path=path, action="created")
 
-    old, new = loose.text(arguments, "old_text"), loose.text(arguments, "new_text", "content")
+    old, new = lenient.text(arguments, "old_text"), lenient.text(arguments, "new_text", "content")
     hunks = hunks or re.sub(r"(?m)^(\*\*\*|\+\+\+|---) .*\n?", "", patch)
     hunks = hunks or diff(old.encode(errors="replace"), new.encode(errors="replace")).text
     marks = [line[:1] for line in hunks.split("\n")]

@@ -1,5 +1,6 @@
 // The bundler process. Each line in is an app and its packages' folder; each line out is its build.
 import { createInterface } from "node:readline";
+import { exitIfEsbuildIsGone } from "./liveness.js";
 import { Packages } from "./packages.js";
 import { buildPreview } from "./preview.js";
 import { buildForProduction } from "./production.js";
@@ -16,6 +17,7 @@ async function build({ files, packages: folder, digests, ...about }) {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const reply = await build(JSON.parse(line)).catch((error) => ({ errors: describe(error) }));
+  if (reply.errors.length) await exitIfEsbuildIsGone();
   // Not Bun.write: once the pipe is full, it can send the start of a text twice.
   await new Promise((written) => process.stdout.write(JSON.stringify(reply) + "\n", written));
 }

@@ -3,7 +3,7 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.store.access import Role
+from slopweb.store.people.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components import prompts
 from slopweb.ui.components.basics import button, icon, problem, spinner
@@ -86,6 +86,7 @@ def chat_turn(turn: rx.Var[TurnView], selected: rx.Var[bool], latest: rx.Var[boo
                 view.has_answer, islands.Text.create(name=f"{view.id}/answer", form="markdown")
             ),
             rx.cond(view.error, _failure(view, can_go_on)),
+            rx.cond(view.waiting_for, _waiting(view)),
             rx.cond(view.trouble, problem(rx.el.p(view.trouble))),
             rx.cond(can_go_on & view.is_plan & (view.status == "completed"), _build_this()),
             rx.cond(~view.has_card, _status_line(view, selected)),
@@ -123,7 +124,7 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
         rx.el.div(
             rx.match(
                 turn.status,
-                ("queued", icon("clock")),
+                ("queued", "waiting", icon("clock")),
                 ("running", spinner()),
                 ("completed", icon("circle_check", class_name="good")),
                 ("failed", icon("circle_alert", class_name="bad")),
@@ -179,6 +180,18 @@ def _details_button(turn: ObjectVar[TurnView], selected: rx.Var[bool], kind: str
         test_id="details-button",
         aria_current=selected,
         on_click=State.open_details(turn.id),
+    )
+
+
+def _waiting(turn: ObjectVar[TurnView]) -> rx.Component:
+    stop = button("Stop", test_id="stop-waiting", on_click=Actions.stop)
+    return rx.el.div(
+        rx.el.h3(icon("message_circle_question_mark"), "Waiting for you"),
+        rx.el.p(turn.waiting_for, dir="auto"),
+        rx.cond(turn.can_edit, rx.el.footer(rx.el.small("A new prompt also ends the wait."), stop)),
+        class_name="waiting",
+        role="status",
+        custom_attrs={"data-testid": "turn-waiting"},
     )
 
 

@@ -3,6 +3,8 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from slopweb.agent import tools
+from slopweb.trajectory import unstamped
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon, spinner
 from slopweb.ui.state.sharing import SharingState
@@ -16,17 +18,10 @@ _ICONS = {
     "build": "check",
     "notice": "rotate_cw",
     "problem": "triangle_alert",
-    "list_files": "folder",
-    "read_file": "file_text",
-    "search_files": "search",
-    "write_file": "file_plus",
-    "edit_file": "pencil",
-    "rename_file": "file_symlink",
-    "delete_file": "trash_2",
-    "add_dependency": "package",
     "message": "user",
-    "generate_image": "image",
     "compaction": "fold_vertical",
+    **{traits.icon: traits.icon for traits in unstamped.TRAITS.values()},
+    **{tool.display.icon: tool.display.icon for tool in tools.every()},
 }
 
 
@@ -100,7 +95,7 @@ def details_row(row: rx.Var[RowView]) -> rx.Component:
             class_name="row-head",
         ),
         islands.DisclosurePanel.create(
-            rx.cond(view.image_url, rx.el.img(src=view.image_url, alt=view.gist)),
+            rx.foreach(view.images, lambda image: rx.el.img(src=image.url, alt=image.path)),
             islands.Text.create(name=view.id, form=view.form, path=view.path),
             rx.el.footer(
                 rx.el.span(view.footer),

@@ -2,8 +2,8 @@
 
 import reflex as rx
 
-from slopweb.exchange.haul import MAX_BYTES
-from slopweb.store.access import Role
+from slopweb.exchange.parsed import MAX_BYTES
+from slopweb.store.people.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon
 from slopweb.ui.components.roles import may

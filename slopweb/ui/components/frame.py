@@ -4,7 +4,7 @@ from typing import Any
 
 import reflex as rx
 
-from slopweb.store.access import Role
+from slopweb.store.people.access import Role
 from slopweb.ui.components.basics import button, icon, spinner
 from slopweb.ui.components.details import details
 from slopweb.ui.components.preview import preview

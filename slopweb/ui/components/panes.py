@@ -5,8 +5,8 @@ from typing import Any
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.runs.workbench import MAX_INSTRUCTIONS
-from slopweb.store.access import Role
+from slopweb.projects.editing import MAX_INSTRUCTIONS
+from slopweb.store.people.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon
 from slopweb.ui.components.preview import build_problems

@@ -3,9 +3,9 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.runs.passwords import LONGEST_PASSWORD, SHORTEST_PASSWORD
-from slopweb.store.accounts import MAX_NAME, OWNER
-from slopweb.store.invites import VALID_DAYS
+from slopweb.accounts.passwords import LONGEST_PASSWORD, SHORTEST_PASSWORD
+from slopweb.store.people.accounts import MAX_NAME, OWNER
+from slopweb.store.people.invites import VALID_DAYS
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, field, icon, only_here, submit
 from slopweb.ui.state.people import InviteView, PersonView
@@ -47,6 +47,7 @@ def _account() -> rx.Component:
                 icon("log_out"),
                 "Sign out",
                 test_id="sign-out",
+                disabled=islands.OFFLINE,
                 on_click=[islands.signal("sign-out", None), State.sign_out],
             ),
         ),

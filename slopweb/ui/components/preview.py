@@ -2,7 +2,7 @@
 
 import reflex as rx
 
-from slopweb.store.access import Role
+from slopweb.store.people.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon, problem
 from slopweb.ui.components.roles import may

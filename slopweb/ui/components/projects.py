@@ -3,9 +3,9 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.runs.shelf import MAX_TITLE
-from slopweb.store.access import Role
-from slopweb.store.purging import KEPT_DAYS
+from slopweb.projects.library import MAX_TITLE
+from slopweb.store.apps.purging import KEPT_DAYS
+from slopweb.store.people.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon
 from slopweb.ui.state.home import HomeState as State

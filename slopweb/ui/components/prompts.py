@@ -3,11 +3,11 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.store.access import Role
+from slopweb.store.people.access import Role
 from slopweb.ui import islands
+from slopweb.ui.chat_extras import PendingView
 from slopweb.ui.components.basics import button, icon
 from slopweb.ui.components.roles import may
-from slopweb.ui.margins import PendingView
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
 from slopweb.ui.views import BubbleView, ImageView, NoteView, TurnView

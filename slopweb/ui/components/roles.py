@@ -2,7 +2,7 @@
 
 import reflex as rx
 
-from slopweb.store.access import Role
+from slopweb.store.people.access import Role
 from slopweb.ui.state.workspace import WorkspaceState as State
 
 

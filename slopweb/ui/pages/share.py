@@ -7,7 +7,7 @@ from slopweb.ui.components.basics import icon, logo, theme_switch
 from slopweb.ui.components.chat import guests_chat
 from slopweb.ui.components.frame import frame, tab
 from slopweb.ui.state.workspace import WorkspaceState as State
-from slopweb.web.passes import SHARE_PATH
+from slopweb.web.credentials import SHARE_PATH
 
 
 def share_page() -> rx.Component:

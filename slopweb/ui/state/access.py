@@ -6,11 +6,11 @@ import reflex as rx
 from reflex.config import get_config
 from reflex.utils.exec import is_prod_mode
 
-from slopweb.runs.studio import Studio
 from slopweb.settings import load_settings
-from slopweb.store.access import Guest, NotAllowedError, Reader
+from slopweb.store.people.access import Guest, NotAllowedError, Reader
+from slopweb.studio import Studio
 from slopweb.web.addresses import Address, Host
-from slopweb.web.passes import Pass
+from slopweb.web.credentials import Credential
 from slopweb.web.sign_in import SignIn
 
 
@@ -28,13 +28,13 @@ def dev_port() -> int | None:
     return None if is_prod_mode() else get_config().frontend_port
 
 
-def pass_of(state: rx.State) -> Pass:
+def credential_of(state: rx.State) -> Credential:
     """What the socket was opened with. The gate has put it in the place of the cookies."""
-    return Pass.parse(state.router.headers.cookie)
+    return Credential.parse(state.router.headers.cookie)
 
 
 async def reader(state: rx.State) -> Reader:
-    if holder := await studio().db.read(pass_of(state).holder):
+    if holder := await studio().db.read(credential_of(state).holder):
         return holder
     raise NotAllowedError("You are signed out. Reload the page to sign in.")
 

@@ -1,115 +1,106 @@
 """What can be done in a workspace. None of it draws: `WorkspaceState.follow` shows the result."""
 
-from collections.abc import Awaitable, Callable
-from typing import Any, Concatenate, ParamSpec
+from typing import Any
 
 import reflex as rx
 from reflex.event import EventSpec
 
-from slopweb.errors import SlopwebError
 from slopweb.runs.messages import BUILD_THE_PLAN, Message
-from slopweb.ui.islands import composer_mode, draft, sent, toast
-from slopweb.ui.state.access import account, studio
+from slopweb.ui.islands import composer_mode, draft, sent
+from slopweb.ui.state.access import studio
+from slopweb.ui.state.refusals import refused_in_composer, refused_in_toast
 from slopweb.ui.state.workspace import WorkspaceState
-
-P = ParamSpec("P")
 
 
 class Actions(WorkspaceState):
     @rx.event
+    @refused_in_composer
     async def send(self, message: dict[str, Any]) -> EventSpec:
-        try:
-            await self._send(await account(self), self._addressed(), Message.read(message))
-        except SlopwebError as error:
-            return sent(str(error))
+        return await self._send(Message.read(message))
+
+    @rx.event
+    @refused_in_toast
+    async def fix(self, report: str) -> EventSpec:
+        return await self._send(Message(text=str(report)))
+
+    @rx.event
+    @refused_in_toast
+    async def fix_build(self) -> EventSpec:
+        """The message need not quote the errors, as the model is told them with any prompt."""
+        return await self._send(Message(text="The app does not build. Fix that."))
+
+    @rx.event
+    @refused_in_toast
+    async def build_the_plan(self) -> EventSpec:
+        # Never queued, or a click in a second tab would build it twice.
+        account_id, project_id = await self._actor()
+        await studio().prompts.send(account_id, BUILD_THE_PLAN, project_id, model_id=self.model_id)
+        return composer_mode(self.project_id, "build")
+
+    @rx.event
+    @refused_in_toast
+    async def resend(self, turn_id: str, text: str) -> EventSpec:
+        self._show("chat")
+        await studio().prompts.resend(*await self._actor(), str(turn_id), str(text))
         return sent()
 
     @rx.event
-    async def fix(self, report: str) -> EventSpec | None:
-        return await self._try(self._send, Message(text=str(report))) or sent()
+    @refused_in_toast
+    async def switch_branch(self, turn_id: str) -> EventSpec:
+        await studio().editor.switch_branch(*await self._actor(), str(turn_id))
+        return sent()
 
     @rx.event
-    async def fix_build(self) -> EventSpec | None:
-        """The model is told the errors with any prompt."""
-        message = Message(text="The app does not build. Fix that.")
-        return await self._try(self._send, message) or sent()
+    @refused_in_toast
+    async def send_pending(self, pending_id: int) -> None:
+        await studio().prompts.send_pending(*await self._actor(), int(pending_id))
 
     @rx.event
-    async def build_the_plan(self) -> EventSpec | None:
-        # Never queued, or a click in a second tab would build it twice.
-        def send(account_id: str, project_id: str) -> Awaitable[object]:
-            return studio().send(account_id, BUILD_THE_PLAN, project_id, model_id=self.model_id)
-
-        return await self._try(send) or composer_mode(self.project_id, "build")
-
-    @rx.event
-    async def resend(self, turn_id: str, text: str) -> EventSpec | None:
-        self._show("chat")
-        return await self._try(studio().resend, str(turn_id), str(text)) or sent()
-
-    @rx.event
-    async def switch_branch(self, turn_id: str) -> EventSpec | None:
-        return await self._try(studio().workbench.switch_branch, str(turn_id)) or sent()
-
-    @rx.event
-    async def send_pending(self, pending_id: int) -> EventSpec | None:
-        return await self._try(studio().send_pending, int(pending_id))
-
-    @rx.event
-    async def withdraw(self, pending_id: int) -> EventSpec | None:
-        try:
-            taken = await studio().withdraw(await account(self), self._addressed(), int(pending_id))
-        except SlopwebError as error:
-            return toast(str(error))
+    @refused_in_toast
+    async def withdraw(self, pending_id: int) -> EventSpec:
+        taken = await studio().prompts.withdraw(*await self._actor(), int(pending_id))
         return draft(**taken.model_dump())
 
     @rx.event
-    async def stop(self) -> EventSpec | None:
-        return await self._try(studio().stop)
+    @refused_in_toast
+    async def stop(self) -> None:
+        await studio().prompts.stop(*await self._actor())
 
     @rx.event
+    @refused_in_toast
     async def retry(self, turn_id: str) -> EventSpec:
-        return await self._try(studio().retry, str(turn_id)) or sent()
+        await studio().prompts.retry(*await self._actor(), str(turn_id))
+        return sent()
 
     @rx.event
-    async def pick_model(self, model_id: str) -> EventSpec | None:
-        refusal = await self._try(studio().switch_model, str(model_id))
-        if refusal is None:
-            self.model_id = model_id
-        return refusal
+    @refused_in_toast
+    async def pick_model(self, model_id: str) -> None:
+        await studio().prompts.switch_model(*await self._actor(), str(model_id))
+        self.model_id = model_id
 
     @rx.event
-    async def undo(self, number: int) -> EventSpec | None:
+    @refused_in_toast
+    async def undo(self, number: int) -> EventSpec:
         self.viewed = []
-        return await self._try(studio().workbench.undo, int(number)) or sent()
+        await studio().editor.undo(*await self._actor(), int(number))
+        return sent()
 
     @rx.event
-    async def restore(self, number: int) -> EventSpec | None:
-        refusal = await self._try(studio().workbench.restore, int(number))
-        if refusal is None:
-            self.viewed = []
-            self._show("preview")
-        return refusal
+    @refused_in_toast
+    async def restore(self, number: int) -> None:
+        await studio().editor.restore(*await self._actor(), int(number))
+        self.viewed = []
+        self._show("preview")
 
     @rx.event
-    async def save_instructions(self, text: str, base: str | None = None) -> EventSpec | None:
-        return await self._try(studio().workbench.set_instructions, str(text), base)
+    @refused_in_toast
+    async def save_instructions(self, text: str, base: str | None = None) -> None:
+        await studio().editor.set_instructions(*await self._actor(), str(text), base)
 
-    async def _send(self, account_id: str, project_id: str, message: Message) -> None:
-        if await studio().send_or_queue(account_id, message, project_id, self.model_id):
+    async def _send(self, message: Message) -> EventSpec:
+        account_id, project_id = await self._actor()
+        if await studio().prompts.send_or_queue(account_id, message, project_id, self.model_id):
             self._details_wanted = ""
             self._redraw()
         self.viewed = []
-
-    async def _try(
-        self,
-        action: Callable[Concatenate[str, str, P], Awaitable[object]],
-        *args: P.args,
-        **kwargs: P.kwargs,
-    ) -> EventSpec | None:
-        """Do it as this account, to this project. Return the notice of why not, if it failed."""
-        try:
-            await action(await account(self), self._addressed(), *args, **kwargs)
-        except SlopwebError as error:
-            return toast(str(error))
-        return None
+        return sent()

@@ -1,18 +1,16 @@
 """The accounts on the settings page. A password passes through here, and into no var."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
 import reflex as rx
-from reflex.event import EventSpec
 
+from slopweb.accounts.team import Person
 from slopweb.amounts import read_tokens
 from slopweb.errors import SlopwebError
-from slopweb.runs.team import Person
-from slopweb.ui.islands import toast
-from slopweb.ui.state.access import account, pass_of, public_address, studio
-from slopweb.web.doors import JOIN_PATH
+from slopweb.ui.state.access import account, credential_of, public_address, studio
+from slopweb.ui.state.refusals import refused_in_toast
+from slopweb.web.auth_routes import JOIN_PATH
 
 
 @dataclass(frozen=True)
@@ -41,66 +39,61 @@ class PeopleState(rx.State):
     is_local: rx.Field[bool] = rx.field(False)
 
     @rx.event
-    async def load(self) -> EventSpec | None:
+    @refused_in_toast
+    async def load(self) -> None:
         self.new_link = ""
-        return await self._try()
+        await self._load()
 
     @rx.event
-    async def save_account(self, form: dict[str, Any]) -> EventSpec | None:
+    @refused_in_toast
+    async def save_account(self, form: dict[str, Any]) -> None:
         name, password, current = (str(form.get(n, "")) for n in ("name", "password", "current"))
-
-        async def save(me: str) -> None:
-            await studio().team.change_account(
-                me, name, password=password, current=current, browser=pass_of(self).token_hash
-            )
-            self.saves, self.is_saved = self.saves + 1, True
-
-        return await self._try(save)
+        self.is_saved, browser = False, credential_of(self).token_hash
+        await studio().team.change_account(
+            await account(self), name, password=password, current=current, browser=browser
+        )
+        await self._load()
+        self.saves, self.is_saved = self.saves + 1, True
 
     @rx.event
     async def sign_out(self) -> None:
         """The gate then closes the socket of each of this browser's tabs, which reloads them."""
-        await studio().team.sign_out(pass_of(self).token_hash)
+        await studio().team.sign_out(credential_of(self).token_hash)
 
     @rx.event
-    async def invite(self, form: dict[str, Any]) -> EventSpec | None:
-        async def invite(me: str) -> None:
-            token = await studio().team.invite(me, str(form.get("note", "")))
-            self.new_link = f"{public_address(self).ui_origin}{JOIN_PATH}{token}"
-
-        return await self._try(invite)
+    @refused_in_toast
+    async def invite(self, form: dict[str, Any]) -> None:
+        token = await studio().team.invite(await account(self), str(form.get("note", "")))
+        self.new_link = f"{public_address(self).ui_origin}{JOIN_PATH}{token}"
+        await self._load()
 
     @rx.event
-    async def withdraw_invite(self, invite_id: str) -> EventSpec | None:
+    @refused_in_toast
+    async def withdraw_invite(self, invite_id: str) -> None:
         if self.invites and self.invites[0].id == invite_id:
             self.new_link = ""
-        return await self._try(lambda me: studio().team.withdraw_invite(me, str(invite_id)))
+        await studio().team.withdraw_invite(await account(self), str(invite_id))
+        await self._load()
 
     @rx.event
-    async def cap(self, form: dict[str, Any]) -> EventSpec | None:
+    @refused_in_toast
+    async def cap(self, form: dict[str, Any]) -> None:
         member_id, typed = str(form.get("member")), str(form.get("cap", ""))
-        return await self._try(lambda me: studio().team.cap(me, member_id, tokens_in(typed)))
+        await studio().team.cap(await account(self), member_id, tokens_in(typed))
+        await self._load()
 
     @rx.event
-    async def remove(self, member_id: str) -> EventSpec | None:
-        return await self._try(lambda me: studio().team.remove(me, str(member_id)))
+    @refused_in_toast
+    async def remove(self, member_id: str) -> None:
+        await studio().team.remove(await account(self), str(member_id))
+        await self._load()
 
-    async def _try(
-        self, action: Callable[[str], Awaitable[object]] | None = None
-    ) -> EventSpec | None:
-        self.is_saved = False
-        try:
-            account_id = await account(self)
-            if action:
-                await action(account_id)
-            roster = await studio().team.roster(account_id)
-        except SlopwebError as error:
-            return toast(str(error))
+    async def _load(self) -> None:
+        self.is_saved, roster = False, await studio().team.roster(await account(self))
         self.me, self.has_password = _view(roster.me), bool(roster.me.account.password_hash)
         self.others = list(map(_view, roster.others))
         self.invites = [InviteView(invite.id, invite.note) for invite in roster.invites]
         self.is_local = public_address(self).is_local
-        return None
 
 
 def tokens_in(typed: str) -> int | None:

@@ -9,6 +9,7 @@ from slopweb.errors import SlopwebError
 from slopweb.ui.islands import open_dialog
 from slopweb.ui.state.access import account, public_address, studio
 from slopweb.ui.state.dialogs import DialogState
+from slopweb.ui.state.refusals import refused_in_dialog
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class PublishingState(DialogState):
 
     @rx.event
     async def open(self) -> EventSpec:
-        await self._try(self._load)
+        await self._load()
         return open_dialog("publish")
 
     @rx.event(background=True)
@@ -41,15 +42,18 @@ class PublishingState(DialogState):
             refusal = str(error)
         finally:
             async with self:
-                await self._try(self._load)
+                await self._load()
                 self.building, self.refusal = False, refusal
 
     @rx.event
+    @refused_in_dialog
     async def unpublish(self) -> None:
-        await self._try(studio().publishing.unpublish, self._load)
+        await studio().publishing.unpublish(*await self._actor())
+        await self._load()
 
-    async def _load(self, account_id: str, project_id: str) -> None:
-        found = await studio().publishing.of(account_id, project_id)
+    @refused_in_dialog
+    async def _load(self) -> None:
+        self.refusal, found = "", await studio().publishing.of(*await self._actor())
         site, address = found.site, public_address(self)
         self.is_local = address.is_local
         self.url = address.app_origin(site.label) if site else ""

@@ -7,14 +7,15 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
+from slopweb.models.form import ModelForm
+from slopweb.models.registry import Models
 from slopweb.providers.catalog import ENVIRONMENT, Catalog
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.presets import PRESETS
-from slopweb.runs.models import ModelForm
-from slopweb.store.access import NotAllowedError
-from slopweb.store.accounts import require_owner
-from slopweb.ui.islands import signal, toast
+from slopweb.store.people.access import NotAllowedError
+from slopweb.ui.islands import signal
 from slopweb.ui.state.access import account, studio
+from slopweb.ui.state.refusals import refused_in_toast
 
 NEW_MODEL, NEW_IMAGE_MODEL = "new", "new-image"
 
@@ -49,22 +50,18 @@ class SettingsState(rx.State):
         self.editing = str(model_id)
 
     @rx.event
-    async def make_default(self, model_id: str) -> EventSpec | None:
-        try:
-            require_owner(await account(self))
-            await studio().models.make_default(str(model_id))
-        except SlopwebError as error:
-            return toast(str(error))
+    @refused_in_toast
+    async def make_default(self, model_id: str) -> None:
+        await (await self._models()).make_default(str(model_id))
         await self._refresh()
-        return None
 
     @rx.event(background=True)
     async def act(self, action: str, typed: dict[str, str]) -> EventSpec:
         """Do what one of the form's buttons says, and tell the form how it went."""
-        models, outcome = studio().models, dict[str, Any](action=action)
+        outcome = dict[str, Any](action=action)
         form = ModelForm(**{f.name: str(typed.get(f.name, "")) for f in fields(ModelForm)})
         try:
-            require_owner(await account(self))
+            models = await self._models()
             if action == "list":
                 found = outcome["models"] = list((await models.names(form)).items())
                 outcome |= {} if found else {"message": "The server lists none.", "failed": True}
@@ -79,11 +76,13 @@ class SettingsState(rx.State):
             outcome |= {"message": str(error), "failed": True}
         return signal("form", outcome)
 
+    async def _models(self) -> Models:
+        return studio().models.managed_by(await account(self))
+
     async def _refresh(self) -> None:
         self.loaded, self.error, self.models, self.image_models = True, "", [], []
         try:
-            require_owner(await account(self))
-            catalog = await studio().models.catalog()
+            catalog = await (await self._models()).catalog()
             self.keyed = catalog.addresses_with_keys()
             self.models = _model_views(catalog)
             self.image_models = _image_views(catalog)

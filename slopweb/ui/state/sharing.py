@@ -9,13 +9,14 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
-from slopweb.store.access import Role
+from slopweb.store.people.access import Role
 from slopweb.store.tables import Share, now_ms
 from slopweb.trajectory.wording import count
 from slopweb.ui.islands import open_dialog
 from slopweb.ui.state.access import public_address, studio
 from slopweb.ui.state.dialogs import DialogState
-from slopweb.web.passes import SHARE_PATH
+from slopweb.ui.state.refusals import refused_in_dialog
+from slopweb.web.credentials import SHARE_PATH
 
 _HOUR_MS = 3_600_000
 LIFETIMES = {
@@ -55,32 +56,32 @@ class SharingState(DialogState):
     async def open(self, row_id: str) -> EventSpec:
         self.new_link = ""
         self.thought = urlencode({"turn": self.details_id, "row": row_id}) if row_id else ""
-        await self._try(self._load)
+        await self._load()
         return open_dialog("share")
 
     @rx.event
+    @refused_in_dialog
     async def create(self, form: dict[str, Any]) -> None:
-        async def create(account_id: str, project_id: str) -> None:
-            if (expiry := str(form.get("expiry"))) not in LIFETIMES:
-                raise SlopwebError("Choose when the link expires.")
-            includes_chat = bool(form.get("chat"))
-            token = await studio().sharing.create_link(
-                account_id,
-                project_id,
-                includes_chat=includes_chat,
-                allows_remix=bool(form.get("remix")),
-                lasts_ms=LIFETIMES[expiry],
-            )
-            query = f"?{self.thought}" if self.thought and includes_chat else ""
-            self.new_link = f"{public_address(self).ui_origin}{SHARE_PATH}{token}{query}"
-
-        await self._try(create, self._load)
+        if (expiry := str(form.get("expiry"))) not in LIFETIMES:
+            raise SlopwebError("Choose when the link expires.")
+        includes_chat = bool(form.get("chat"))
+        token = await studio().sharing.create_link(
+            *await self._actor(),
+            includes_chat=includes_chat,
+            allows_remix=bool(form.get("remix")),
+            lasts_ms=LIFETIMES[expiry],
+        )
+        query = f"?{self.thought}" if self.thought and includes_chat else ""
+        self.new_link = f"{public_address(self).ui_origin}{SHARE_PATH}{token}{query}"
+        await self._load()
 
     @rx.event
+    @refused_in_dialog
     async def revoke(self, share_id: str) -> None:
         if self.links and self.links[0].id == share_id:
             self.new_link = ""
-        await self._try(lambda me, it: studio().sharing.revoke(me, it, str(share_id)), self._load)
+        await studio().sharing.revoke(*await self._actor(), str(share_id))
+        await self._load()
 
     @rx.event
     async def add_member(self, form: dict[str, Any]) -> None:
@@ -91,12 +92,14 @@ class SharingState(DialogState):
         """Any but the two roles takes the member out of the project."""
         await self._give_role(str(member_id), str(role))
 
+    @refused_in_dialog
     async def _give_role(self, member_id: str, role: str) -> None:
-        give = studio().sharing.give_role
-        await self._try(lambda me, it: give(me, it, member_id, ROLES.get(role)), self._load)
+        await studio().sharing.give_role(*await self._actor(), member_id, ROLES.get(role))
+        await self._load()
 
-    async def _load(self, account_id: str, project_id: str) -> None:
-        audience = await studio().sharing.audience(account_id, project_id)
+    @refused_in_dialog
+    async def _load(self) -> None:
+        self.refusal, audience = "", await studio().sharing.audience(*await self._actor())
         self.is_local = public_address(self).is_local
         self.links = list(map(_link_view, audience.links))
         self.members = [

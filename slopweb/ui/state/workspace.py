@@ -12,19 +12,19 @@ import reflex as rx
 from reflex.event import Event
 
 from slopweb.runs.watcher import Watcher
-from slopweb.store.access import Guest, NoSuchProjectError
-from slopweb.store.comms import PAGE as COMMS_PAGE
+from slopweb.store.chat.comms import PAGE as COMMS_PAGE
+from slopweb.store.people.access import Guest, NoSuchProjectError
 from slopweb.ui import islands
+from slopweb.ui.chat_extras import PendingView
 from slopweb.ui.comms import CommView
 from slopweb.ui.history import PAGE as HISTORY_PAGE
 from slopweb.ui.history import VersionView
-from slopweb.ui.margins import PendingView
-from slopweb.ui.panes import Panes, Wishes
+from slopweb.ui.panes import OpenViews, Panes
 from slopweb.ui.picker import ModelOption
-from slopweb.ui.state.access import address, pass_of, studio
+from slopweb.ui.state.access import account, address, credential_of, studio
 from slopweb.ui.views import RowView, TurnView
 from slopweb.web.addresses import Address
-from slopweb.web.passes import Pass
+from slopweb.web.credentials import Credential
 
 PAGE = 10
 KEEP_ALIVE = 60
@@ -90,7 +90,7 @@ class WorkspaceState(rx.State):
     async def follow(self) -> AsyncIterator[Any]:
         """Runs on each load and reconnect. Reflex cancels it when the tab leaves the page."""
         async with self:
-            page_key, shown, where = self._addressed(), pass_of(self), address(self)
+            page_key, shown, where = self._addressed(), credential_of(self), address(self)
             if page_key != self.page_key:
                 self._forget()
         while True:
@@ -108,7 +108,7 @@ class WorkspaceState(rx.State):
                 await asyncio.sleep(2)
 
     async def _keep_up(
-        self, page_key: str, shown: Pass, where: Address
+        self, page_key: str, shown: Credential, where: Address
     ) -> AsyncGenerator[Event, None]:
         """Until the reader has no way to the project."""
         if (who := await studio().db.read(shown.holder)) is None:
@@ -123,11 +123,11 @@ class WorkspaceState(rx.State):
                 if watcher.was_nudged or time.monotonic() > asked_at + KEEP_ALIVE:
                     watcher.was_nudged, asked_at = False, time.monotonic()
                     async with self:
-                        self._watched, wishes = project_id, self._wishes(watcher)
+                        self._watched, open_views = project_id, self._open_views(watcher)
                         before = before if self.page_key == page_key else {}
-                frame = await panes.draw(wishes)
+                frame = await panes.draw(open_views)
                 # A linked turn can lie further back than the first look went.
-                watcher.was_nudged |= watcher.history_to(wishes.details_id) > wishes.history
+                watcher.was_nudged |= watcher.history_to(open_views.details_id) > open_views.history
                 if updates := panes.texts.take():
                     yield islands.texts(updates)
                 if changed := {k: v for k, v in frame.items() if before.get(k) != v}:
@@ -182,9 +182,9 @@ class WorkspaceState(rx.State):
         self.viewed = [version for version in self.versions if version.number == number]
         self._show("preview")
 
-    def _wishes(self, watcher: Watcher) -> Wishes:
+    def _open_views(self, watcher: Watcher) -> OpenViews:
         self._history = max(self._history, watcher.history_to(self._details_wanted))
-        return Wishes(
+        return OpenViews(
             history=self._history,
             details_id=self._details_wanted,
             comms_skipped=self._comms_skipped if self.pane == "comms" else None,
@@ -194,6 +194,10 @@ class WorkspaceState(rx.State):
     def _show(self, pane: str, details_id: str = "") -> None:
         self.pane, self._details_wanted, self._comms_skipped = pane, details_id, 0
         self._redraw()
+
+    async def _actor(self) -> tuple[str, str]:
+        """Returns the ids of the signed-in account and of the project, which every change takes."""
+        return await account(self), self._addressed()
 
     def _addressed(self) -> str:
         """What ends the address bar. After a restart, an event can come before `follow`."""

@@ -9,8 +9,9 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from slopweb.cli.turns import as_document
-from slopweb.store import comms, files, images, log, pending, projects, sites, versions
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import files, images, projects, sites, versions
+from slopweb.store.chat import comms, log, pending
+from slopweb.store.people.accounts import OWNER
 
 FOLDER = Path(__file__).parent
 PASSWORD = "a password for tests"
@@ -24,7 +25,7 @@ async def contents(studio):
         "models": [(m.model, m.key) for m in (await studio.models.catalog()).saved.models],
         "deleted": [project.title for project in await studio.db.read(projects.deleted, OWNER)],
         "projects": [
-            await _project(studio, one.project) for one in await studio.projects(OWNER, 9)
+            await _project(studio, one.project) for one in await studio.library.recent(OWNER, 9)
         ],
     }
     return json.loads(json.dumps(found, default=to_jsonable_python))
@@ -46,19 +47,21 @@ async def _project(studio, project):
                 len(images.view(session, OWNER, digest)[0])
                 for digest in sorted(images.shown_in(session, project.id))
             ],
-            "comms": [(len(comms.request(session, one)["input"]), one.ending) for one in calls],
+            "comms": [
+                (len(comms.request(session, one).get("input", [])), one.ending) for one in calls
+            ],
             "pending": [row.shown["prompt"] for row in pending.of(session, project.id)],
             "releases": [tuple(one) for one in sites.releases(session, project.id)],
         }
 
-    snapshot = await studio.snapshot(OWNER, project.id)
+    snapshot = await studio.feed.snapshot(OWNER, project.id)
     audience = await studio.sharing.audience(OWNER, project.id)
     return {
         **json.loads(as_document(project.id, snapshot.turns)),
         **await studio.db.read(stored),
         "title": project.title,
         "instructions": project.instructions,
-        "forks": snapshot.margins.forks,
+        "forks": snapshot.extras.forks,
         "links": [(link.token_hash, link.includes_chat) for link in audience.links],
         "members": [(account.name, role.name) for account, role in audience.members],
     }

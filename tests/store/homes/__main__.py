@@ -3,13 +3,15 @@ import json
 import tempfile
 from pathlib import Path
 
+from slopweb.models.form import ModelForm
 from slopweb.runs.attachments import upload
-from slopweb.runs.models import ModelForm
-from slopweb.runs.studio import Studio
 from slopweb.settings import Settings
-from slopweb.store import accounts, backups, files, projects, schema
-from slopweb.store.access import Role
-from slopweb.store.accounts import OWNER
+from slopweb.store.apps import files, projects
+from slopweb.store.engine import backups, schema
+from slopweb.store.people import accounts
+from slopweb.store.people.access import Role
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
 from tests.store.homes import FOLDER, PASSWORD, contents
 from tests.support.provider import Pause, Provider, call, picture, say, sealed_thought, thought
 from tests.support.turns import Project, opened
@@ -22,19 +24,19 @@ APP = {
 
 async def converse(studio, provider):
     project = Project(studio, (await studio.db.write(projects.create, OWNER, "Grüße", APP)).id)
-    await studio.workbench.set_instructions(OWNER, project.id, "Be brief.")
+    await studio.editor.set_instructions(OWNER, project.id, "Be brief.")
     edit = call("edit_file", path="src/main.ts", old_text="Hello", new_text="Grüße")
     provider.reply(thought("Edit first."), edit, call("read_file", path="missing"))
     provider.reply(sealed_thought(), say("Done."))
     await project.send("Greet", uploads=[await upload(studio.db, OWNER, "sketch.png", picture())])
     await studio.publishing.publish(OWNER, project.id, 1)
     base = files.blob_hash((await project.files())["src/main.ts"])
-    await studio.workbench.save_file(OWNER, project.id, "src/main.ts", "// By hand\r\n", base)
+    await studio.editor.save_file(OWNER, project.id, "src/main.ts", "// By hand\r\n", base)
 
     provider.refuse(402, "No credit")
     failed = await project.send("Plan more", mode="plan")
     provider.reply(thought("Odd text: \0 \U0001f600"), say("A plan."))
-    await studio.resend(OWNER, project.id, failed.id, "Plan less")
+    await studio.prompts.resend(OWNER, project.id, failed.id, "Plan less")
     await project.ended()
     provider.reply(thought("Midway.", Pause()))
     await project.begin("Build it")
@@ -52,7 +54,9 @@ async def gather_people(studio, project):
     await studio.sharing.create_link(OWNER, project.id, includes_chat=True)
     form = ModelForm("", "custom", "http://model.test/v1", "chat", "a-saved-key", "saved")
     await studio.models.save(form)
-    await studio.shelf.delete(OWNER, (await studio.db.write(projects.create, OWNER, "Gone", {})).id)
+    await studio.library.delete(
+        OWNER, (await studio.db.write(projects.create, OWNER, "Gone", {})).id
+    )
 
 
 async def make(home, provider):

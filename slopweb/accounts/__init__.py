@@ -1,0 +1,1 @@
+"""The people on a server, and their passwords."""

@@ -1,0 +1,111 @@
+"""Runs the model's tool calls, and builds the result. Each step commits on its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from slopweb.agent import tool_calls
+from slopweb.agent.journal import Journal, note
+from slopweb.agent.outcomes import Files, Outcome, ToolError, Wait
+from slopweb.agent.tool import Effect, ToolContext
+from slopweb.preview.bundler import Bundler
+from slopweb.providers.image_model import ImageModel
+from slopweb.store.apps.files import blob_hash
+from slopweb.store.apps.paths import PathError
+from slopweb.trajectory.events import (
+    BuildFinished,
+    BuildStarted,
+    Image,
+    Mode,
+    Problem,
+    ToolFinished,
+    TurnWaiting,
+)
+from slopweb.trajectory.replay import OUTCOME_UNKNOWN
+from slopweb.trajectory.transcript import Attachment, Entry, ToolCall, has_open_intent
+
+
+class WaitingError(Exception):
+    """A call waits for the user, so this process is done with the turn."""
+
+    def __init__(self, event: TurnWaiting) -> None:
+        self.event = event
+
+
+@dataclass(frozen=True)
+class StepRunner:
+    journal: Journal
+    offered: tool_calls.Tools
+    mode: Mode
+    bundler: Bundler
+    image_model: ImageModel | None
+
+    async def run(self, calls: Sequence[ToolCall]) -> list[ToolFinished]:
+        files, steps = await self.journal.files() if calls else {}, []
+        for call in calls:
+            arguments: dict[str, Any] = {}
+            try:
+                arguments = tool_calls.arguments_of(call)
+                outcome = await self._perform(call, arguments, files)
+            except (ToolError, PathError) as error:
+                outcome = Outcome(f"Error: {error}", ok=False)
+            steps.append(await self._commit(call, arguments, outcome))
+            written = {**files, **outcome.writes}
+            files = {path: content for path, content in written.items() if content is not None}
+        return steps
+
+    async def _perform(self, call: ToolCall, arguments: dict[str, Any], files: Files) -> Outcome:
+        tool = tool_calls.tool_for(call.name, arguments, self.offered, self.mode)
+        if not tool.may_run_again:
+            if has_open_intent(await self.journal.transcript()):
+                return Outcome(OUTCOME_UNKNOWN, ok=False)
+            await self.journal.record(entries=[Entry(type="intent", call_id=call.id)])
+        outcome = await tool.perform(
+            ToolContext(files, self.journal, self.bundler, self.image_model)
+        )
+        if isinstance(outcome, Wait):
+            about = {"call_id": call.id, "name": call.name, "traits": tool.traits()}
+            raise WaitingError(TurnWaiting(reason=outcome.reason, arguments=arguments, **about))
+        if outcome.writes and Effect.CHANGES_PROJECT not in tool.effect:
+            raise ToolError(f"{call.name} does not declare that it changes the project.")
+        return outcome
+
+    async def _commit(
+        self, call: ToolCall, arguments: dict[str, Any], outcome: Outcome
+    ) -> ToolFinished:
+        traits = next((tool.traits() for tool in self.offered if tool.name == call.name), None)
+        if traits and outcome.label:
+            traits = traits.model_copy(update={"done": outcome.label})
+        pictures = outcome.pictures.items()
+        step = ToolFinished(
+            call_id=call.id,
+            name=call.name,
+            arguments=arguments,
+            ok=outcome.ok,
+            result=outcome.result,
+            change=outcome.change,
+            image=outcome.image,
+            result_images=[Image(path=at, hash=await self.journal.keep(p)) for at, p in pictures],
+            traits=traits,
+        )
+        copies = tuple(Attachment(at, blob_hash(p.view), p.view_type) for at, p in pictures)
+        result = Entry(type="tool_result", text=outcome.result, call_id=call.id, attachments=copies)
+        await self.journal.record(step, entries=[result], writes=outcome.writes)
+        return step
+
+    async def build(self) -> tuple[Problem, ...]:
+        await self.journal.record(BuildStarted())
+        problems = await find_problems(self.bundler, await self.journal.files())
+        await self.journal.record(BuildFinished(problems=problems), entries=build_report(problems))
+        return problems
+
+
+async def find_problems(bundler: Bundler, files: Files) -> tuple[Problem, ...]:
+    built = await bundler.build(files)
+    return tuple(Problem(**vars(error)) for error in built) if isinstance(built, list) else ()
+
+
+def build_report(problems: Sequence[Problem]) -> list[Entry]:
+    """What the model is told of a build: nothing, if it passed."""
+    report = "\n".join(["The build failed. Fix these errors:", *map(str, problems)])
+    return [note(report)] if problems else []

@@ -1,0 +1,74 @@
+"""What a tool declares and is given. The tools are in `tools/`, a file for each family."""
+
+import asyncio
+import enum
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+from slopweb.agent.journal import Journal
+from slopweb.agent.outcomes import Files, Outcome, Wait
+from slopweb.agent.turn_models import TurnModels
+from slopweb.preview.bundler import Bundler
+from slopweb.providers.image_model import ImageModel
+from slopweb.trajectory.events import Display, ToolStarted, ToolTraits
+
+
+class Effect(enum.Flag):
+    READS = 0
+    """Only such a tool runs in Plan mode."""
+    CHANGES_PROJECT = enum.auto()
+    """It is activity, and the only kind that may write files."""
+    ACTS_OUTSIDE = enum.auto()
+    """It does something that our transaction cannot take back, such as paying."""
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    files: Files
+    journal: Journal
+    bundler: Bundler
+    image_model: ImageModel | None
+
+
+class Tool(BaseModel):
+    """The fields are a tool's arguments, and the model reads its docstring.
+
+    Each declaration defaults to what allows least.
+    """
+
+    name: ClassVar[str]
+    effect: ClassVar[Effect] = Effect.CHANGES_PROJECT | Effect.ACTS_OUTSIDE
+    may_run_again: ClassVar[bool] = False
+    """Whether a call that a crash interrupted is simply made again."""
+    display: ClassVar[Display] = Display()
+
+    @classmethod
+    def is_offered(cls, models: TurnModels) -> bool:
+        return True
+
+    @classmethod
+    def traits(cls) -> ToolTraits:
+        return ToolTraits(**dict(cls.display), is_activity=Effect.CHANGES_PROJECT in cls.effect)
+
+    async def perform(self, context: ToolContext) -> Outcome | Wait:
+        """Carries the call out. A `ToolError` becomes an error result for the model."""
+        raise NotImplementedError
+
+    async def report(self, context: ToolContext, doing: str = "", *, path: str = "") -> None:
+        """Shows on the card where a slow call stands."""
+        started = ToolStarted(name=self.name, path=path, doing=doing, traits=self.traits())
+        await context.journal.record(started)
+
+
+class FileTool(Tool):
+    """A tool that is a pure function of the app's files."""
+
+    may_run_again = True
+
+    def run(self, files: Files) -> Outcome:
+        raise NotImplementedError
+
+    async def perform(self, context: ToolContext) -> Outcome:
+        return await asyncio.to_thread(self.run, context.files)

@@ -1,0 +1,116 @@
+"""The tools that write, edit, rename and delete the app's files."""
+
+from pydantic import Field
+
+from slopweb.agent.app_files import read_content, read_text, writable_path
+from slopweb.agent.edits import edited
+from slopweb.agent.elision import refuse_elision
+from slopweb.agent.outcomes import Files, Outcome, ToolError, written
+from slopweb.agent.tool import Effect, FileTool
+from slopweb.store.apps.files import blob_hash
+from slopweb.store.apps.paths import app_path, require_room
+from slopweb.trajectory.events import Display, FileChange
+
+
+class WriteFile(FileTool):
+    """Create a text file, or replace all of its content. Folders are made as needed."""
+
+    name = "write_file"
+    effect = Effect.CHANGES_PROJECT
+    display = Display(
+        doing="Writing",
+        done="Wrote",
+        failed="Could not write",
+        icon="file_plus",
+        subject=("path",),
+        guests_see="everything",
+    )
+
+    path: str
+    content: str
+
+    def run(self, files: Files) -> Outcome:
+        path = writable_path(files, self.path)
+        old = files.get(path, b"").decode(errors="replace")
+        refuse_elision(self.content, old, old)
+        return written(files, path, self.content.encode())
+
+
+class EditFile(FileTool):
+    """Replace one passage of a file. `old_text` is copied from the file, and occurs in it once."""
+
+    name = "edit_file"
+    effect = Effect.CHANGES_PROJECT
+    display = Display(
+        doing="Editing",
+        done="Edited",
+        failed="Could not edit",
+        icon="pencil",
+        subject=("path",),
+        guests_see="everything",
+    )
+
+    path: str
+    old_text: str = Field(min_length=1)
+    new_text: str
+
+    def run(self, files: Files) -> Outcome:
+        path = app_path(self.path)
+        text = read_text(files, path)
+        refuse_elision(self.new_text, self.old_text, text)
+        return written(files, path, edited(path, text, self.old_text, self.new_text).encode())
+
+
+class RenameFile(FileTool):
+    """Move a file. Imports of it are not updated."""
+
+    name = "rename_file"
+    effect = Effect.CHANGES_PROJECT
+    display = Display(
+        doing="Renaming",
+        done="Renamed",
+        failed="Could not rename",
+        icon="file_symlink",
+        subject=("path", "new_path"),
+        guests_see="everything",
+    )
+
+    path: str
+    new_path: str
+
+    def run(self, files: Files) -> Outcome:
+        path, new_path = app_path(self.path), app_path(self.new_path)
+        content = read_content(files, path)
+        if new_path == path:
+            raise ToolError("path and new_path are the same.")
+        require_room(new_path, files.keys() - {path})
+        blob = blob_hash(content)
+        return Outcome(
+            f"Renamed {path} to {new_path}.",
+            change=FileChange(
+                path=new_path, old_path=path, action="renamed", before=blob, after=blob
+            ),
+            writes={path: None, new_path: content},
+        )
+
+
+class DeleteFile(FileTool):
+    """Delete a file."""
+
+    name = "delete_file"
+    effect = Effect.CHANGES_PROJECT
+    display = Display(
+        doing="Deleting",
+        done="Deleted",
+        failed="Could not delete",
+        icon="trash_2",
+        subject=("path",),
+        guests_see="everything",
+    )
+
+    path: str
+
+    def run(self, files: Files) -> Outcome:
+        path = app_path(self.path)
+        read_content(files, path)
+        return written(files, path, None)

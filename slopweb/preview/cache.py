@@ -1,0 +1,36 @@
+"""The latest bundles, so that the build which checked an app also serves its preview."""
+
+import hashlib
+from collections.abc import Mapping
+
+from cachetools import LRUCache
+
+from slopweb.preview.bundle import Bundle
+
+MAX_BYTES = 48_000_000
+
+Digests = frozenset[tuple[str, str]]
+"""Each file's path, and the SHA-256 of its content."""
+
+
+def digests(files: Mapping[str, bytes]) -> Digests:
+    return frozenset((path, hashlib.sha256(data).hexdigest()) for path, data in files.items())
+
+
+class BundleCache:
+    """Keeps bundles in memory. Any process can make one again from the stored files."""
+
+    def __init__(self) -> None:
+        self._bundles = LRUCache[Digests, Bundle](MAX_BYTES, _size)
+
+    def find(self, key: Digests) -> Bundle | None:
+        return self._bundles.get(key)
+
+    def keep(self, key: Digests, bundle: Bundle) -> None:
+        self._bundles[key] = bundle
+
+
+def _size(bundle: Bundle) -> int:
+    """A bundle that is larger than the whole cache is still kept, alone."""
+    in_memory = (len(data) for data in bundle.resources.values() if isinstance(data, bytes))
+    return min(MAX_BYTES, sum(in_memory))

@@ -1,0 +1,182 @@
+"""Starts, watches, restarts and ends slopweb's child processes, and leaves none of them behind."""
+
+import asyncio
+import logging
+import os
+import signal
+import subprocess
+import time
+from asyncio.subprocess import PIPE, Process, SubprocessStreamProtocol
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Self
+
+BACK_OFF = (0, 0.25, 1, 3, 10)
+"""Seconds before each start in a row that follows a crash. After those, only a caller starts it."""
+STEADY = 30
+"""Seconds of life after which a crash counts as the first again."""
+_LONGEST_LINE = 256 * 2**20
+
+State = Literal["idle", "running", "restarting", "failing"]
+
+logger = logging.getLogger(__name__)
+
+
+class ProcessGroup:
+    """A process group that is killed when it is closed, or when this process dies in any way.
+
+    Its leader is a shell that waits on a pipe from us. Even `kill -9` closes that pipe. A group of
+    its own also keeps Ctrl-C from a child that slopweb needs while it shuts down.
+    """
+
+    def __init__(self) -> None:
+        self._leader = subprocess.Popen(
+            ["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=PIPE, process_group=0, env={}
+        )
+        self.id = self._leader.pid
+
+    def close(self) -> None:
+        # Until the leader has been waited for, no other group can have its id.
+        if self._leader.returncode is None:
+            os.killpg(self.id, signal.SIGKILL)
+            self._leader.communicate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: Sequence[str | Path]
+    cwd: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    """A child gets only this and the PATH, so it cannot read slopweb's keys."""
+
+
+class _Pipes(SubprocessStreamProtocol):
+    """Kills a process's group when it exits. Its children would keep its pipes open otherwise."""
+
+    def __init__(self, group: ProcessGroup) -> None:
+        super().__init__(_LONGEST_LINE, asyncio.get_running_loop())
+        self._group = group
+
+    def process_exited(self) -> None:
+        self._group.close()
+        super().process_exited()
+
+
+class Child:
+    """One long-lived process with pipes, started when it is first needed."""
+
+    def __init__(self, name: str, command: Callable[[], Awaitable[Command]]) -> None:
+        self.name = name
+        self.process: Process | None = None
+        self._command = command
+        self._starting = asyncio.Lock()
+        self._watchers: set[asyncio.Task[None]] = set()
+        self._crashes = 0
+        self._not_before = 0.0
+
+    @property
+    def state(self) -> State:
+        if self.process:
+            return "running"
+        return (
+            "failing"
+            if self._crashes > len(BACK_OFF)
+            else "restarting"
+            if self._crashes
+            else "idle"
+        )
+
+    async def running(self) -> Process:
+        """Returns the process, after starting it if need be. Raises `OSError` if it cannot."""
+        async with self._starting:
+            if self.process is None:
+                await asyncio.sleep(self._not_before - time.monotonic())
+                self.process = await self._start()
+            return self.process
+
+    def worked(self) -> None:
+        """Notes that the process did its job, so that its next crash costs no wait."""
+        self._crashes = 0
+
+    async def discard(self, process: Process) -> None:
+        """Ends a process that has died or is of no more use. It counts as a crash."""
+        await _end(process)
+        self._note_crash(process)
+
+    async def stop(self) -> None:
+        """Ends the process and all that it started. The next caller starts another."""
+        for watcher in self._watchers:
+            watcher.cancel()
+        process, self.process, self._crashes, self._not_before = self.process, None, 0, 0
+        await asyncio.gather(*self._watchers, return_exceptions=True)
+        if process:
+            await _end(process)
+
+    async def _start(self) -> Process:
+        command, loop = await self._command(), asyncio.get_running_loop()
+        with ExitStack() as unless_started:
+            group = unless_started.enter_context(ProcessGroup())
+            transport, pipes = await loop.subprocess_exec(
+                lambda: _Pipes(group),
+                *command.arguments,
+                cwd=command.cwd,
+                env={"PATH": os.environ.get("PATH", ""), **command.env},
+                stderr=None,
+                process_group=group.id,
+            )
+            unless_started.pop_all()
+        process = Process(transport, pipes, loop)
+        self._watchers.add(watcher := asyncio.create_task(self._watch(process)))
+        watcher.add_done_callback(self._watchers.discard)
+        return process
+
+    async def _watch(self, process: Process) -> None:
+        started = time.monotonic()
+        await process.wait()
+        if time.monotonic() - started > STEADY and self.process is process:
+            self._crashes = 0
+        self._note_crash(process)
+        if self.state == "restarting":
+            try:
+                await self.running()
+            except Exception as error:
+                self._crashes = len(BACK_OFF) + 1
+                logger.error("The %s does not start: %s", self.name, error)
+
+    def _note_crash(self, process: Process) -> None:
+        if self.process is process:
+            logger.warning("The %s ended with status %s.", self.name, process.returncode)
+            wait = BACK_OFF[min(self._crashes, len(BACK_OFF) - 1)]
+            self.process, self._not_before = None, time.monotonic() + wait
+            self._crashes += 1
+
+
+async def _end(process: Process) -> None:
+    if process.returncode is None:
+        # `Process.kill` would reap a process that has just died, and asyncio would lose its status.
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, signal.SIGKILL)
+    await process.wait()
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self._children: list[Child] = []
+
+    def child(self, name: str, command: Callable[[], Awaitable[Command]]) -> Child:
+        self._children.append(Child(name, command))
+        return self._children[-1]
+
+    def states(self) -> dict[str, State]:
+        return {child.name: child.state for child in self._children}
+
+    async def close(self) -> None:
+        await asyncio.gather(*(child.stop() for child in self._children))

@@ -1,0 +1,117 @@
+"""What users do to a project themselves, between turns. Each change to its files is a version."""
+
+from collections.abc import Callable, Sequence
+
+from sqlmodel import Session
+
+from slopweb.agent.outcomes import MAX_FILE_BYTES
+from slopweb.errors import SlopwebError
+from slopweb.runs.feed import Feed
+from slopweb.runs.runner import Runner
+from slopweb.store.apps import files, versions
+from slopweb.store.apps.paths import require_new_path
+from slopweb.store.chat import branches, turns
+from slopweb.store.engine.database import Database
+from slopweb.store.people import access
+from slopweb.store.people.access import Reader, Role
+from slopweb.store.tables import Project, Version
+
+MAX_INSTRUCTIONS = 10_000
+
+
+class StaleError(SlopwebError):
+    def __init__(self, path: str, current: str | None) -> None:
+        verb = "has changed" if current else "was deleted"
+        super().__init__(f"{path} {verb} since you opened it, so it was not saved.")
+        self.current = current
+        """The hash to name, to save over it after all."""
+
+
+class ProjectEditor:
+    def __init__(self, db: Database, feed: Feed, runner: Runner) -> None:
+        self._db = db
+        self._feed = feed
+        self._runner = runner
+
+    async def history(self, reader: Reader, project_id: str, limit: int) -> Sequence[Version]:
+        await self._db.read(access.project, reader, project_id, Role.VIEWER)
+        return await self._db.read(versions.newest, project_id, limit)
+
+    def catch_up(self, project_id: str) -> None:
+        """A process can die between a save and its build."""
+        self._runner.build_later(project_id)
+
+    async def restore(self, account_id: str, project_id: str, number: int) -> None:
+        def restore(session: Session, _: Project) -> None:
+            title = f"Restored version {number}"
+            versions.check_out(session, project_id, number, "restore", title)
+
+        await self._change(account_id, project_id, restore)
+
+    async def undo(self, account_id: str, project_id: str, number: int) -> None:
+        """Take back the latest version. Naming it keeps a second click from undoing the undo."""
+
+        def undo(session: Session, _: Project) -> None:
+            latest = versions.latest(session, project_id)
+            if latest.number == number > 0:
+                undone = f"“{latest.title}”" if latest.kind == "turn" else f"version {number}"
+                earlier = versions.before(session, latest)
+                versions.check_out(session, project_id, earlier, "restore", f"Undid {undone}")
+
+        await self._change(account_id, project_id, undo)
+
+    async def switch_branch(self, account_id: str, project_id: str, turn_id: str) -> None:
+        await self._change(account_id, project_id, lambda s, p: branches.switch(s, p, turn_id))
+
+    async def save_file(
+        self, account_id: str, project_id: str, path: str, text: str, base: str | None
+    ) -> str:
+        """Replace the content whose hash is `base`, and return the new hash.
+
+        With no `base`, bring back a file that has been deleted since it was opened.
+        """
+        content = text.encode(errors="replace")
+        if len(content) > MAX_FILE_BYTES:
+            raise SlopwebError(f"A file can have at most {MAX_FILE_BYTES:,} bytes.")
+
+        def save(session: Session, _: Project) -> None:
+            listing = files.listing(session, project_id)
+            if listing.get(path) not in (base, files.blob_hash(content)):
+                raise StaleError(path, listing.get(path))
+            if path not in listing:
+                require_new_path(path, listing)
+            files.change(session, project_id, {path: content})
+            versions.save(session, project_id, "edit", f"Edited {path} by hand")
+
+        await self._change(account_id, project_id, save)
+        return files.blob_hash(content)
+
+    async def set_instructions(
+        self, account_id: str, project_id: str, text: str, base: str | None = None
+    ) -> None:
+        """`base` is the text that this one was edited from. Any other is not replaced."""
+        if len(text) > MAX_INSTRUCTIONS:
+            raise SlopwebError(f"Instructions can have at most {MAX_INSTRUCTIONS:,} characters.")
+
+        def save(session: Session) -> None:
+            project = access.project(session, account_id, project_id, Role.EDITOR)
+            if base is not None and project.instructions not in (base, text.strip()):
+                raise SlopwebError(
+                    "The instructions have changed since you opened them, so yours were not saved."
+                )
+            project.instructions = text.strip()
+
+        await self._db.write(save)
+        self._feed.logged(project_id)
+
+    async def _change(
+        self, account_id: str, project_id: str, change: Callable[[Session, Project], None]
+    ) -> None:
+        def when_idle(session: Session) -> None:
+            project = access.project(session, account_id, project_id, Role.EDITOR)
+            turns.require_idle(session, project_id)
+            change(session, project)
+
+        await self._db.write(when_idle)
+        self._feed.logged(project_id)
+        self._runner.build_later(project_id)

@@ -1,0 +1,100 @@
+"""Finding, naming, copying and deleting projects."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from sqlmodel import Session
+
+from slopweb.errors import SlopwebError
+from slopweb.runs.feed import Feed
+from slopweb.store.apps import copying, files, images, projects
+from slopweb.store.apps.titles import title_of
+from slopweb.store.chat import comms, turns
+from slopweb.store.engine.database import Database
+from slopweb.store.people import access, members
+from slopweb.store.people.access import Guest, NotAllowedError, ProjectAccess, Reader, Role
+from slopweb.store.tables import Project, now_ms
+
+MAX_TITLE = 100
+
+
+class ProjectLibrary:
+    def __init__(self, db: Database, feed: Feed) -> None:
+        self._db = db
+        self._feed = feed
+
+    async def recent(
+        self, account_id: str, limit: int, search: str = ""
+    ) -> Sequence[ProjectAccess]:
+        return await self._db.read(projects.recent, account_id, limit, search)
+
+    async def roles(self, account_id: str) -> dict[str, Role]:
+        return await self._db.read(members.roles_of, account_id)
+
+    async def comms(self, reader: Reader, project_id: str, skip: int = 0) -> comms.Page:
+        return await self._db.read(comms.page, reader, project_id, skip)
+
+    async def deleted(self, account_id: str) -> Sequence[Project]:
+        return await self._db.read(projects.deleted, account_id)
+
+    async def rename(self, account_id: str, project_id: str, title: str) -> None:
+        title = " ".join(title.split())
+        if not 0 < len(title) <= MAX_TITLE:
+            raise SlopwebError(f"A name needs 1 to {MAX_TITLE} characters.")
+        await self._db.write(projects.update, account_id, project_id, title=title)
+        self._feed.logged(project_id)
+
+    async def duplicate(self, account_id: str, project_id: str) -> Project:
+        def duplicate(session: Session) -> Project:
+            original = access.project(session, account_id, project_id, Role.EDITOR)
+            turns.require_idle(session, project_id)
+            title = f"Copy of {original.title}"[:MAX_TITLE]
+            return copying.duplicate(session, original, account_id, title)
+
+        return await self._db.write(duplicate)
+
+    async def remix(self, account_id: str, guest: Guest) -> Project:
+        """A copy of the app that the link shows. The chat stays behind, with its raw items."""
+
+        def remix(session: Session) -> Project:
+            if not access.require(session, guest, guest.project_id, Role.APP_GUEST).may_remix:
+                raise NotAllowedError("This link does not allow remixing.")
+            app = files.previewed(session, guest.project_id)
+            if not app:
+                raise SlopwebError("This app has not been built yet.")
+            app = _without_unused(app, images.shown_in(session, guest.project_id))
+            copy = projects.create(session, account_id, f"Remix of {title_of(app)}", app, "Remixed")
+            copy.preview_revision = 1
+            return copy
+
+        return await self._db.write(remix)
+
+    async def delete(self, account_id: str, project_id: str) -> None:
+        """It can be brought back for `purging.KEPT_DAYS`. A running turn is stopped."""
+
+        def delete(session: Session) -> None:
+            access.project(session, account_id, project_id, Role.OWNER).deleted_at_ms = now_ms()
+            turns.request_stop(session, project_id)
+
+        await self._db.write(delete)
+        self._feed.logged(project_id)
+
+    async def bring_back(self, account_id: str, project_id: str) -> None:
+        await self._db.write(projects.bring_back, account_id, project_id)
+
+
+def _without_unused(app: Mapping[str, bytes], chat_images: set[str]) -> dict[str, bytes]:
+    """An attached screenshot is saved in the app, but belongs to the chat unless it is imported."""
+    doubtful = {
+        path
+        for path, content in app.items()
+        if not path.startswith("public/") and files.blob_hash(content) in chat_images
+    }
+    code = b"\n".join(content for path, content in app.items() if path not in doubtful)
+
+    def is_imported(path: str) -> bool:
+        folder, name = (re.escape(part) for part in ("", *PurePosixPath(path).parts)[-2:])
+        return bool(re.search(rf"[/'\"(](?:{folder}|\.)/{name}[?#'\")]".encode(), code))
+
+    return {path: data for path, data in app.items() if path not in doubtful or is_imported(path)}

@@ -1,0 +1,202 @@
+"""Starts, resumes and stops turns. The browser and the CLI both come through here."""
+
+from sqlmodel import Session
+
+from slopweb.demo import scripted
+from slopweb.models.registry import Models
+from slopweb.preview import starter
+from slopweb.runs import briefing
+from slopweb.runs.dispatch import Dispatcher
+from slopweb.runs.feed import Feed
+from slopweb.runs.messages import Message, as_typed, compose
+from slopweb.runs.runner import Runner
+from slopweb.store.apps import projects
+from slopweb.store.chat import branches, pending, queue, turns, waits
+from slopweb.store.chat.turns import Lease
+from slopweb.store.engine.database import Database
+from slopweb.store.people import access, spending
+from slopweb.store.people.access import Role
+from slopweb.store.tables import Project
+from slopweb.trajectory.events import TurnStarted
+from slopweb.trajectory.transcript import Entry
+from slopweb.trajectory.wording import gist
+
+
+class Prompts:
+    def __init__(
+        self, db: Database, feed: Feed, models: Models, runner: Runner, dispatcher: Dispatcher
+    ) -> None:
+        self._db = db
+        self._feed = feed
+        self._models = models
+        self._runner = runner
+        self._dispatcher = dispatcher
+
+    async def send(
+        self,
+        account_id: str,
+        prompt: str | Message,
+        project_id: str | None = None,
+        *,
+        model_id: str | None = None,
+        instead_of: str | None = None,
+    ) -> Lease:
+        """Start a turn, in a new project unless one is named. It is stored when this returns.
+
+        Without a `model_id`, a project goes on with the model that it last used. The turn can
+        take the place of an earlier one, which stays reachable on a branch of its own.
+        """
+        message = prompt if isinstance(prompt, Message) else Message(text=prompt)
+        message.check()
+        model_id = await self._model(account_id, project_id, model_id)
+
+        def begin(session: Session) -> Lease:
+            if project_id is None:
+                spending.require_room_for_turn(session, account_id)
+                words = self._models.redactor.text(message.text.strip() or message.uploads[0].name)
+                title = gist(" ".join(words.split()), 60) or "An image"
+                project = projects.create(session, account_id, title, starter.files())
+            else:
+                project = _to_prompt(session, account_id, project_id)
+            if not self._dispatcher.serves:
+                queue.give_way(session, project.id)
+            turns.require_idle(session, project.id)
+            waits.stop(session, project.id)
+            if instead_of:
+                branches.rewind(session, project, instead_of)
+            project.model_id = model_id
+            news = briefing.for_new_turn(session, project, message.mode)
+            shown, entry = compose(session, account_id, project, message)
+            return turns.begin(
+                session, project.id, self._models.redactor.event(shown), *news, entry
+            )
+
+        return await self._dispatcher.submit(model_id, begin)
+
+    async def send_or_queue(
+        self, account_id: str, message: Message, project_id: str, model_id: str | None = None
+    ) -> Lease | None:
+        """While a turn runs, the message waits for its next step, and this returns None."""
+
+        def queue(session: Session) -> bool:
+            project = _to_prompt(session, account_id, project_id)
+            if is_busy := turns.running(session, project_id) is not None:
+                shown, entry = compose(session, account_id, project, message)
+                pending.add(session, project, redactor.event(shown), entry)
+            return is_busy
+
+        message.check()
+        redactor = await self._models.current_redactor()
+        if await self._db.write(queue):
+            self._feed.logged(project_id)
+            return None
+        return await self.send(account_id, message, project_id, model_id=model_id)
+
+    async def resend(self, account_id: str, project_id: str, turn_id: str, text: str) -> None:
+        """Send an earlier prompt again in other words, with all else that it had."""
+        await self._db.read(access.project, account_id, project_id, Role.EDITOR)
+        old = await self._db.read(branches.prompt_of, project_id, turn_id)
+        await self.send(account_id, Message.again(old, text), project_id, instead_of=turn_id)
+
+    async def send_pending(self, account_id: str, project_id: str, pending_id: int | None) -> None:
+        """Start a turn with a message that no turn took up."""
+
+        def begin(session: Session) -> Lease:
+            project = _to_prompt(session, account_id, project_id)
+            shown, entry = pending.take(session, project_id, pending_id)
+            waits.stop(session, project_id)
+            news = briefing.for_new_turn(session, project, shown.mode)
+            lease = turns.begin(session, project_id, shown, *news, entry)
+            turns.held(session, lease).payer_id = account_id
+            pending.hand_over(session, lease)
+            return lease
+
+        await self._dispatcher.submit(await self._model(account_id, project_id), begin)
+
+    async def withdraw(self, account_id: str, project_id: str, pending_id: int) -> Message:
+        project = await self._db.read(access.project, account_id, project_id, Role.EDITOR)
+        shown, entry = await self._db.write(pending.take, project_id, pending_id)
+        self._feed.logged(project_id)
+        return Message.again(shown, as_typed(shown, entry, account_id, project))
+
+    async def prompt_to_edit(self, account_id: str, project_id: str, turn_id: str) -> str:
+        def read(session: Session) -> str:
+            project = access.project(session, account_id, project_id, Role.EDITOR)
+            shown = branches.prompt_of(session, project_id, turn_id)
+            entry = branches.prompt_entry(session, project_id, turn_id)
+            return as_typed(shown, entry, account_id, project)
+
+        return await self._db.read(read)
+
+    async def start_demo(self, account_id: str) -> Lease:
+        """The scripted model only ever answers its own prompt, in a project of its own."""
+
+        def begin(session: Session) -> Lease:
+            spending.require_room_for_turn(session, account_id)
+            project = projects.create(session, account_id, scripted.TITLE, starter.files())
+            started = TurnStarted(prompt=scripted.PROMPT, source="demo")
+            return turns.begin(
+                session, project.id, started, Entry(type="prompt", text=started.prompt)
+            )
+
+        return await self._dispatcher.submit(None, begin)
+
+    async def retry(self, account_id: str, project_id: str, turn_id: str) -> None:
+        """Take a failed turn up again from its last finished step."""
+
+        def resume(session: Session) -> Lease:
+            news = briefing.for_retry(session, _to_prompt(session, account_id, project_id))
+            return turns.resume(session, project_id, turn_id, account_id, *news)
+
+        latest = (await self._feed.snapshot(account_id, project_id, last=1)).turns[-1:]
+        if any(turn.id == turn_id and turn.is_under_way for turn in latest):
+            return  # A second click, or a second tab.
+        is_demo = any(turn.source == "demo" for turn in latest)
+        model_id = None if is_demo else await self._model(account_id, project_id)
+        await self._dispatcher.submit(model_id, resume)
+
+    async def answer(self, account_id: str, project_id: str, turn_id: str, result: str) -> None:
+        """Gives a waiting turn's call its result, and has the turn go on."""
+
+        def resume(session: Session) -> Lease:
+            project, shown = _to_prompt(session, account_id, project_id), redactor.text(result)
+            lease = waits.answer(session, project_id, turn_id, account_id, result, shown)
+            turns.record(session, lease, entries=briefing.for_retry(session, project))
+            return lease
+
+        redactor = await self._models.current_redactor()
+        await self._dispatcher.submit(await self._model(account_id, project_id), resume)
+
+    async def switch_model(self, account_id: str, project_id: str, model_id: str) -> None:
+        """It holds from the next prompt or Retry. A running turn keeps its model."""
+        await self._db.read(access.project, account_id, project_id, Role.EDITOR)
+        (await self._models.catalog()).endpoint(model_id)
+        await self._db.write(projects.update, account_id, project_id, model_id=model_id)
+        self._feed.logged(project_id)
+
+    async def stop(self, account_id: str, project_id: str) -> None:
+        await self._db.read(access.project, account_id, project_id, Role.EDITOR)
+        if turn_id := await self._db.write(turns.request_stop, project_id):
+            self._runner.stop(turn_id)
+            self._runner.build_later(project_id)
+        if await self._db.write(waits.stop, project_id) or turn_id:
+            self._feed.logged(project_id)
+
+    async def _model(
+        self, account_id: str, project_id: str | None, model_id: str | None = None
+    ) -> str:
+        """The id of the model that is to work, which is refused now if it could not."""
+        last_used = None
+        if project_id:
+            project = await self._db.read(access.project, account_id, project_id, Role.EDITOR)
+            last_used = project.model_id
+        catalog = await self._models.catalog()
+        model_id = model_id or catalog.available(last_used)
+        self._models.for_turn(catalog, model_id)
+        return model_id
+
+
+def _to_prompt(session: Session, account_id: str, project_id: str) -> Project:
+    project = access.project(session, account_id, project_id, Role.EDITOR)
+    spending.require_room_for_turn(session, account_id, project_id)
+    return project

@@ -1,0 +1,1 @@
+"""Queries about projects and their files, versions and sites."""

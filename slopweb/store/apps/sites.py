@@ -1,0 +1,43 @@
+"""Published apps: their addresses, and the builds that have been live there."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+
+from sqlmodel import Session, col, select
+
+from slopweb.store.apps import files
+from slopweb.store.tables import Manifest, Project, Release, Site, Version, now_ms
+
+
+def add_release(
+    session: Session, project_id: str, number: int, built: Mapping[str, bytes], name: str
+) -> None:
+    """The first also gives the project its address: `name`, and an ending that no other has."""
+    manifest = {path: files.put(session, content) for path, content in built.items()}
+    session.merge(Release(project_id=project_id, number=number, manifest=manifest))
+    if session.get(Site, project_id) is None:
+        session.add(Site(project_id=project_id, label=f"{name}-{secrets.token_hex(4)}"))
+
+
+def go_live(session: Session, project_id: str, number: int | None) -> None:
+    if site := session.get(Site, project_id):
+        site.live = number
+    if number is not None:
+        session.get_one(Release, (project_id, number)).published_at_ms = now_ms()
+
+
+def releases(session: Session, project_id: str) -> Sequence[tuple[int, str, int]]:
+    """The number, the title and the time of publishing of each, newest version first."""
+    its_version = (col(Version.project_id) == project_id) & (col(Version.number) == Release.number)
+    listed = select(Release.number, Version.title, Release.published_at_ms).join(
+        Version, its_version
+    )
+    ours = listed.where(Release.project_id == project_id)
+    return session.exec(ours.order_by(col(Release.number).desc())).all()
+
+
+def served_at(session: Session, label: str) -> Manifest | None:
+    site = session.exec(select(Site).where(Site.label == label)).first()
+    if site is None or site.live is None or session.get_one(Project, site.project_id).deleted_at_ms:
+        return None
+    return session.get_one(Release, (site.project_id, site.live)).manifest

@@ -1,0 +1,30 @@
+"""What an app calls itself. Unlike a project's title, which comes from a prompt, that is public."""
+
+import html
+import re
+from collections.abc import Mapping
+
+from sqlmodel import Session
+
+from slopweb.store.apps import files
+from slopweb.store.tables import Tree
+from slopweb.trajectory.wording import plain_name
+
+_PAGE = "index.html"
+_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
+_LONGEST = 80
+
+
+def title_of(app: Mapping[str, bytes]) -> str:
+    found = _TITLE.search(app.get(_PAGE, b"").decode(errors="replace"))
+    return " ".join(html.unescape(found[1] if found else "").split())[:_LONGEST] or "An app"
+
+
+def slug(title: str) -> str:
+    """For a file's name or a host's. It is too short to pass for a preview's key."""
+    return plain_name(title.casefold().replace("'", ""), 30) or "app"
+
+
+def previewed_title(session: Session, project_id: str) -> str:
+    shown = session.get_one(Tree, project_id).previewed
+    return title_of({_PAGE: files.blob(session, shown[_PAGE])} if _PAGE in shown else {})

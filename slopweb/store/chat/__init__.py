@@ -1,0 +1,1 @@
+"""Queries about turns, their events and their transcript."""

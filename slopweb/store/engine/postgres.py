@@ -1,0 +1,168 @@
+"""The database as a PostgreSQL server, which any number of processes and machines share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.types.string import StrDumperUnknown
+from sqlalchemy import Connection, MetaData, event, func, select
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, create_engine
+
+from slopweb.errors import SlopwebError
+from slopweb.store.engine import schema
+from slopweb.store.engine.database import Database
+from slopweb.store.engine.sqlite import Sqlite
+from slopweb.store.tables import Secret
+
+_WRITE_LOCK, _MIGRATION_LOCK = 0x736C_6F70_0001, 0x736C_6F70_0002
+_LONGEST_PAUSE = "4s"
+"""A process that freezes in the middle of a write is cut off, or it would hold up all others."""
+
+_CONNECTION_OPTIONS: dict[str, Any] = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "tcp_user_timeout": 15_000,
+    "application_name": "slopweb",
+}
+
+
+class Postgres(Database):
+    def __init__(self, url: str) -> None:
+        self.options = _CONNECTION_OPTIONS | _parsed(url)
+        engine = create_engine(
+            "postgresql+psycopg://",
+            creator=self._connect,
+            hide_parameters=True,
+            pool_pre_ping=True,
+            max_overflow=5,
+            pool_timeout=None,
+        )
+        event.listen(engine, "begin", _begin)
+        super().__init__(engine)
+        self.name = "PostgreSQL database {dbname} at {host}".format_map(
+            {"dbname": "(unnamed)", "host": "its socket"} | self.options
+        )
+        self.vault = _TableVault(self)
+
+    @contextmanager
+    def altering(self) -> Iterator[Connection]:
+        with self.writing.begin() as connection:
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield connection
+
+    def save_to(self, path: Path) -> None:
+        with (
+            closing(Sqlite(path)) as file,
+            file.altering() as target,
+            self.engine.begin() as source,
+        ):
+            schema.upgrade(target, schema.revision(source) or schema.CURRENT)
+            _copy(source, target)
+
+    def load_from(self, path: Path) -> None:
+        self.migrate()
+        with (
+            closing(Sqlite(path)) as file,
+            file.engine.begin() as source,
+            self.altering() as target,
+        ):
+            for table in _copy(source, target).sorted_tables:
+                if (counter := table.autoincrement_column) is not None:
+                    sequence = func.pg_get_serial_sequence(table.name, counter.name)
+                    target.execute(select(func.setval(sequence, func.max(counter))))
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        connection = psycopg.connect(**self.options)
+        connection.adapters.register_dumper(str, _WithoutNul)
+        return connection
+
+    @contextmanager
+    def _opening(self) -> Iterator[None]:
+        try:
+            with self.engine.begin() as connection:
+                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+                yield
+        except DBAPIError as error:
+            cause = " ".join(str(error.orig).splitlines()[0].split())
+            raise SlopwebError(
+                f"Cannot open {self.name}: {cause}. Mend that, or check SLOPWEB_DATABASE_URL."
+            ) from error
+
+    def _trouble(self, error: DBAPIError) -> str | None:
+        if isinstance(error.orig, psycopg.errors.DiskFull):
+            return "The database's disk is full. Free some space on it."
+        if error.connection_invalidated or isinstance(error.orig, psycopg.OperationalError):
+            return "The server cannot reach its database. Try again shortly."
+        return None
+
+
+class _WithoutNul(StrDumperUnknown):
+    """PostgreSQL's text cannot hold NUL. That touches only titles and the like: JSON escapes it."""
+
+    def dump(self, obj: str) -> Any:
+        return super().dump(obj.replace("\0", "\ufffd"))
+
+
+class _TableVault:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def where(self, name: str) -> str:
+        return f"{name} in the table `secret`"
+
+    def read(self, name: str) -> bytes | None:
+        def read(session: Session) -> bytes | None:
+            is_there = session.scalar(select(func.to_regclass(Secret.__tablename__)))
+            row = session.get(Secret, name) if is_there else None
+            return row.content if row else None
+
+        return self._db.run(self._db.engine, read)
+
+    def update(self, name: str, change: Callable[[bytes | None], bytes]) -> bytes:
+        def update(session: Session) -> bytes:
+            row = session.get(Secret, name)
+            content = change(row.content if row else None)
+            return session.merge(Secret(name=name, content=content)).content
+
+        return self._db.run(self._db.writing, update)
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    """A password with a bare @ or / spills into the parts that messages name."""
+    with suppress(psycopg.Error):
+        parts = conninfo_to_dict(url)
+        if "@" not in f"{parts.get('host')}{parts.get('port')}{parts.get('dbname')}":
+            return parts
+    raise SlopwebError("SLOPWEB_DATABASE_URL is not a PostgreSQL URL. Percent-encode its password.")
+
+
+def _begin(connection: Connection) -> None:
+    if connection.get_execution_options().get("writes"):
+        connection.exec_driver_sql(
+            f"SELECT set_config('idle_in_transaction_session_timeout', '{_LONGEST_PAUSE}', true),"
+            f" pg_advisory_xact_lock({_WRITE_LOCK})"
+        )
+    else:
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+
+def _copy(source: Connection, target: Connection) -> MetaData:
+    """Replace the target's rows. The tables are as SQLite has them, which may be an old schema."""
+    found = MetaData()
+    found.reflect(
+        source if source.dialect.name == "sqlite" else target,
+        only=lambda name, _: name not in ("alembic_version", Secret.__tablename__),
+    )
+    for table in reversed(found.sorted_tables):
+        target.execute(table.delete())
+    for table in found.sorted_tables:
+        # A turn's parent has a lower `seq`, and must be there first.
+        rows = table.select().order_by(table.c.seq) if table.name == "turn" else table.select()
+        batch = 10 if table.name == "blob" else 1000
+        for some in source.execute(rows.execution_options(yield_per=batch)).mappings().partitions():
+            target.execute(table.insert(), [dict(row) for row in some])
+    return found

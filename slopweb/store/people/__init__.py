@@ -1,0 +1,1 @@
+"""Queries about accounts, roles, links and spending."""

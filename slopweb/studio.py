@@ -1,0 +1,82 @@
+"""Builds slopweb's services, and closes them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+
+from slopweb.accounts.team import Team
+from slopweb.models.registry import Models
+from slopweb.preview.bundler import Bundler
+from slopweb.preview.toolchain import Progress, Toolchain
+from slopweb.processes import Supervisor
+from slopweb.projects.editing import ProjectEditor
+from slopweb.projects.importing import Importing
+from slopweb.projects.library import ProjectLibrary
+from slopweb.projects.publishing import Publishing
+from slopweb.projects.sharing import Sharing
+from slopweb.runs.dispatch import Dispatcher
+from slopweb.runs.feed import Feed
+from slopweb.runs.prompts import Prompts
+from slopweb.runs.runner import Runner
+from slopweb.runs.upkeep import Sweeper, running
+from slopweb.settings import Settings
+from slopweb.store.engine import backups
+from slopweb.store.engine.connect import database_of
+from slopweb.store.engine.database import Database
+
+
+class Studio:
+    """Making one does no I/O. It works inside `async with studio.open()`."""
+
+    def __init__(self, settings: Settings, progress: Progress = nullcontext) -> None:
+        self.settings = settings
+        self.db = database_of(settings)
+        self.supervisor = Supervisor()
+        self.models = Models(settings, self.db.vault)
+        self.feed = Feed(self.db)
+        self.toolchain = Toolchain(settings.cache, progress)
+        self.bundler = Bundler(
+            self.toolchain, install_timeout=settings.install_timeout, supervisor=self.supervisor
+        )
+        self._runner = Runner(self.db, self.feed, self.bundler, self.models, settings.max_steps)
+        self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
+        self.prompts = Prompts(self.db, self.feed, self.models, self._runner, self.dispatcher)
+        self.editor = ProjectEditor(self.db, self.feed, self._runner)
+        self.library = ProjectLibrary(self.db, self.feed)
+        self.sharing = Sharing(self.db, self.feed)
+        self.publishing = Publishing(self.db, self.bundler)
+        self.importing = Importing(self.db, self.feed, self.bundler, self.models)
+        self.team = Team(self.db)
+
+    @asynccontextmanager
+    async def open(self, *, stays: bool = True, works: bool = True) -> AsyncIterator["Studio"]:
+        """A process that `stays` also sees to queued turns and waiting messages, and purges.
+
+        One that does not `work` leaves turns to the workers, where the database allows for any.
+        """
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self.close)
+            await asyncio.to_thread(backups.migrate, self.db, self.settings.home)
+            await self.models.current_redactor()
+            chores = await self.dispatcher.open(serves=stays, works=works)
+            if not stays:
+                await self.dispatcher.adopt_orphans()
+            wanted, send_pending = self._runner.wants_sweep, self.prompts.send_pending
+            sweeper = Sweeper(self.db, self.dispatcher, wanted, send_pending)
+            await stack.enter_async_context(running(*chores, sweeper.keep_sweeping))
+            yield self
+
+    async def close(self) -> None:
+        """Each service is closed even if one before it fails, and before those that it uses."""
+        async with AsyncExitStack() as stack:
+            stack.callback(self.db.close)
+            for service in (self.supervisor, self.models, self.bundler, self.dispatcher):
+                stack.push_async_callback(service.close)
+
+
+def _dispatcher_for(db: Database, feed: Feed, runner: Runner, settings: Settings) -> Dispatcher:
+    if settings.database_url is None:
+        return Dispatcher(db, feed, runner, settings)
+    from slopweb.runs.cluster import Cluster
+
+    return Cluster(db, feed, runner, settings)

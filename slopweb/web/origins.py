@@ -1,0 +1,17 @@
+"""Tells which origin a request was made by."""
+
+from starlette.requests import HTTPConnection
+
+
+def comes_from(request: HTTPConnection, origin: str) -> bool:
+    """Whether `origin` itself made the request, or the user went there.
+
+    Apps are the same site as the workspace, so browsers attach the cookie to their requests
+    too. `SameSite` is no defence here: this is.
+    """
+    headers = request.headers
+    if "origin" in headers or request.scope["type"] == "websocket":
+        return headers.get("origin") == origin
+    # Images, scripts and the like name no origin. Who may frame a page is up to its own headers.
+    own = headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+    return own or headers.get("sec-fetch-dest") in ("document", "iframe")

@@ -1,5 +1,5 @@
-"""The one exception that is written for people."""
+"""The base class of errors whose messages are shown to users."""
 
 
 class SlopwebError(Exception):
-    """Something a person can mend. The message says what happened and what to do next."""
+    """An error that a person can fix. The message says what happened and what to do next."""

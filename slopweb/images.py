@@ -31,7 +31,7 @@ _OTHER_IMAGES = {
 
 
 class ImageError(SlopwebError):
-    """The message goes on from the file's name."""
+    """An image is refused. The message continues a sentence that begins with the file's name."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Picture:
     height: int
     view: bytes
     view_type: str
-    """PNG or JPEG, which every provider reads."""
+    """The small copy's media type: PNG or JPEG, which every provider reads."""
 
 
 def too_large(limit: int) -> ImageError:
@@ -50,7 +50,7 @@ def too_large(limit: int) -> ImageError:
 
 
 def read_picture(content: bytes, limit: int = MAX_UPLOAD_BYTES, suffix: str = "") -> Picture:
-    """The content decides what it is. It is converted if `suffix` names another format."""
+    """Checks an image by its content, and converts it if `suffix` names another format."""
     if len(content) > limit:
         raise too_large(limit)
     image = _decoded(content)

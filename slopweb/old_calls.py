@@ -1,4 +1,4 @@
-"""Released functions and classes that today's code has no use for. old_names.py leads here."""
+"""Released functions and classes that only the aliases in old_names.py still use."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -115,5 +115,5 @@ def with_dependency(files: Files, name: str, version: str) -> bytes:
 
 
 def notice(status: int, title: str, text: str, more: str = "") -> HTMLResponse:
-    """Each of the three texts is HTML."""
+    """Renders a notice page. Each of the three texts is HTML."""
     return render(status, title=Markup(title), text=Markup(text), more=Markup(more))

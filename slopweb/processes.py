@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 BACK_OFF = (0, 0.25, 1, 3, 10)
-"""Seconds before each start in a row that follows a crash. After those, only a caller starts it."""
+"""Seconds before each restart after crashes in a row. After the last, it starts only on demand."""
 STEADY = 30
 """Seconds of life after which a crash counts as the first again."""
 _LONGEST_LINE = 256 * 2**20
@@ -55,7 +55,7 @@ class Command:
     arguments: Sequence[str | Path]
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
-    """A child gets only this and the PATH, so it cannot read slopweb's keys."""
+    """A child gets only these variables and the PATH, so it cannot read slopweb's keys."""
 
 
 class _Pipes(SubprocessStreamProtocol):

@@ -14,13 +14,16 @@ from slopweb.errors import SlopwebError
 Protocol = Literal["responses", "chat", "anthropic"]
 
 SMALLEST_CONTEXT = 4000
-"""The system prompt and the tools take most of that."""
+"""The smallest context allowed, in tokens. The system prompt and the tools take most of it."""
 
 _DOMAIN = r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*(?::[0-9]{1,5})?"
 
 
 class Settings(BaseSettings):
-    """Each field reads `SLOPWEB_<NAME>`, but for the providers' own key variables."""
+    """slopweb's settings.
+
+    Each field reads `SLOPWEB_<NAME>`, except the providers' key variables.
+    """
 
     model_config = SettingsConfigDict(
         env_prefix="SLOPWEB_", env_ignore_empty=True, populate_by_name=True, frozen=True
@@ -51,15 +54,15 @@ class Settings(BaseSettings):
 
     public_url: str | None = None
     preview_domain: str | None = None
-    """Each app has a name under it. Default: the public URL's host."""
+    """The domain under which each app has a name. Default: the public URL's host."""
 
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
     log_format: Literal["text", "json"] | None = None
-    """Default: JSON with PostgreSQL, and text without."""
+    """The log's format. Default: JSON with PostgreSQL, and text without."""
 
     max_turns: int = Field(32, ge=1)
-    """At once, in a home or in one worker. More wait in the queue."""
+    """The most turns that run at once, in a home or in one worker. More wait in the queue."""
     lease: float = Field(10, ge=1, allow_inf_nan=False)
     """Seconds of silence after which a turn's process is taken for dead."""
     max_steps: int = Field(60, ge=1)

@@ -46,7 +46,7 @@ def guarded(reflex_app: ASGIApp) -> ASGIApp:
 
 
 def log_page_error(exception: Exception) -> None:
-    """A browser's stack trace can name its page, and so a link's token."""
+    """Logs a page's error without tokens, as a browser's stack trace can name a share link."""
     report = re.sub(r"[0-9a-f]{32,}", "…", str(exception))
     logging.getLogger(__name__).error("A page reports: %r", report[:2000])
 

@@ -26,7 +26,10 @@ from slopweb.store.engine.database import Database
 
 
 class Studio:
-    """Making one does no I/O. It works inside `async with studio.open()`."""
+    """Holds slopweb's services.
+
+    Making one does no I/O: use it inside `async with studio.open()`.
+    """
 
     def __init__(self, settings: Settings, progress: Progress = nullcontext) -> None:
         self.settings = settings
@@ -50,9 +53,10 @@ class Studio:
 
     @asynccontextmanager
     async def open(self, *, stays: bool = True, works: bool = True) -> AsyncIterator["Studio"]:
-        """A process that `stays` also sees to queued turns and waiting messages, and purges.
+        """Migrates the database and runs the background work, until the block ends.
 
-        One that does not `work` leaves turns to the workers, where the database allows for any.
+        A process that `stays` also handles queued turns and waiting messages, and purges. Without
+        `works`, it leaves turns to the workers, where the database allows for any.
         """
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self.close)
@@ -67,7 +71,7 @@ class Studio:
             yield self
 
     async def close(self) -> None:
-        """Each service is closed even if one before it fails, and before those that it uses."""
+        """Closes every service, even if one fails, and each before those that it uses."""
         async with AsyncExitStack() as stack:
             stack.callback(self.db.close)
             for service in (self.supervisor, self.models, self.bundler, self.dispatcher):

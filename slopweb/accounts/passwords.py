@@ -25,7 +25,7 @@ async def new_hash(password: str) -> str:
 
 
 async def matches(password: str, stored: str | None) -> bool:
-    """With nothing stored it takes just as long, so that it does not tell which names exist."""
+    """Checks a password. It takes as long with no stored hash, so timing reveals no names."""
 
     def verify() -> bool:
         return _ARGON2.verify(_encoded(password), stored or _decoy())

@@ -26,7 +26,7 @@ class Person:
 
 @dataclass(frozen=True)
 class Roster:
-    """Others' allowances, and the invitations, are for the server's owner alone."""
+    """The server's accounts. Only its owner gets others' allowances and the invitations."""
 
     me: Person
     others: Sequence[Person] = ()
@@ -65,7 +65,10 @@ class Team:
     async def change_account(
         self, account_id: str, name: str, *, password: str, current: str, browser: str
     ) -> None:
-        """An empty `password` keeps the old one. A new one signs out all but this `browser`."""
+        """Changes an account's name and password.
+
+        An empty `password` keeps the old one. A new one signs out all but this `browser`.
+        """
         account = await self._db.read(accounts.get, account_id)
         digest = (
             await passwords.new_hash(password) if password or not account.password_hash else None
@@ -87,7 +90,7 @@ class Team:
         await self._db.write(change)
 
     async def find(self, name: str | None) -> Account:
-        """By name, or else the server's owner."""
+        """Returns the account with this name, or the server's owner if no name is given."""
         everyone = await self._db.read(accounts.everyone)
         login = accounts.login_of(OWNER if name is None else name)
         if found := next((one for one in everyone if login in (one.login, one.id)), None):
@@ -96,7 +99,7 @@ class Team:
         raise SlopwebError(f"Nobody here is called {name!r}. The accounts are: {known}.")
 
     async def reset_password(self, account_id: str, password: str) -> str:
-        """For whoever can run commands on the server. Return the name to sign in with."""
+        """Sets a password without the old one, for the CLI. Returns the name to sign in with."""
         digest = await passwords.new_hash(password)
 
         def reset(session: Session) -> str:
@@ -124,7 +127,7 @@ class Team:
             raise NoSuchInviteError
 
     async def join(self, token: str, name: str, password: str) -> Account:
-        """A refused name or password does not use the link up."""
+        """Creates an account from an invitation. A refused name or password leaves it usable."""
         await self.require_invite(token)
         digest = await passwords.new_hash(password)
 

@@ -1,4 +1,4 @@
-"""One model call, put on record: as a live draft, as events, in the transcript and in Comms."""
+"""Makes one model call, and records it: as a draft, as events, in the transcript and in Comms."""
 
 import re
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ class Call:
         purpose: e.Purpose,
         traits: Mapping[str, e.ToolTraits] | None = None,
     ) -> None:
-        """`traits` are those of the offered tools, by name."""
+        """Prepares a model call. `traits` are those of the offered tools, by name."""
         self._traits = traits or {}
         self._journal = journal
         self._model = model
@@ -117,7 +117,7 @@ class Call:
         self._first_text_at = self._first_text_at or now_ms()
         self._inline.feed(text)
         if self._inline.has_thought:
-            # Without an opener, a thought is only known for one at its end.
+            # Without an opener, a thought is only recognised at its closing tag.
             await self._begin_thought(None if self._inline.has_answer else self._first_text_at)
         if self._inline.has_answer and not self._is_answering:
             self._is_answering = True

@@ -36,7 +36,7 @@ class CommsRecorder:
 
     @asynccontextmanager
     async def watching(self, so_far: Callable[[], dict[str, str]] = dict) -> AsyncIterator[None]:
-        """End the open request if the call fails or is stopped, with what it had said `so_far`."""
+        """Ends the open request if the call fails or is stopped, with what it had said `so_far`."""
         try:
             yield
         except ProviderError as error:
@@ -101,7 +101,7 @@ class CommsRecorder:
 
 
 def _size(value: Any) -> int:
-    """In characters, without those of images."""
+    """Returns the number of characters in a value's strings, not counting images."""
     match value:
         case {"type": "base64"}:
             return 0

@@ -21,7 +21,10 @@ _LONGEST = {"prompt": 6000, "interjection": 6000, "message": 2000, "note": 500, 
 
 
 def is_nearly_full(request: Request, sent: Sequence[Entry], window: int) -> bool:
-    """By the provider's last count and an estimate of what has come since, or by estimate alone."""
+    """Returns whether the conversation needs compacting.
+
+    It goes by the provider's last count plus an estimate of what came since, or by estimate alone.
+    """
     fixed = len(request.instructions + str(request.tools)) / CHARACTERS_A_TOKEN
     used, since = fixed + sum(map(_tokens, sent)), 0.0
     for entry in reversed(request.transcript):
@@ -36,10 +39,10 @@ def is_nearly_full(request: Request, sent: Sequence[Entry], window: int) -> bool
 
 
 def place_to_cut(transcript: Sequence[Entry]) -> int | None:
-    """How many entries a new summary should stand for. None if there is nothing left to win.
+    """Returns how many entries a new summary should replace, or None if that would save nothing.
 
-    The cut falls before a prompt if it can. Only a turn that is itself most of the conversation
-    is cut between its steps. The last step always stays: the model has yet to see its results.
+    The cut falls before a prompt if it can. Only a turn that is itself most of the conversation is
+    cut between its steps. The last step always stays: the model has yet to see its results.
     """
     summary = latest_summary(transcript)
     start = summary.covers if summary else 0
@@ -60,14 +63,17 @@ def place_to_cut(transcript: Sequence[Entry]) -> int | None:
 
 
 def cut_results(transcript: Sequence[Entry], sent: Sequence[Entry]) -> Entry | None:
-    """The last resort: a mark that halves the longest tool results, if any is long."""
+    """Returns a mark that halves the longest tool results, if any is long.
+
+    It is the last resort.
+    """
     longest = max((len(entry.text) for entry in sent if entry.type == "tool_result"), default=0)
     mark = Entry(type="results_cut", covers=len(transcript), longest=longest // 2)
     return mark if mark.longest >= _SHORTEST_RESULT else None
 
 
 def digest(entries: Sequence[Entry]) -> str:
-    """What happened, without reasoning or the contents of files, which can be read again."""
+    """Returns the entries as text to summarise, without reasoning or files, which can be reread."""
     return "\n".join(_lines(entries))
 
 

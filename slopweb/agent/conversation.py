@@ -1,4 +1,4 @@
-"""Gets the model's next reply, and mends whatever in the conversation keeps it from one."""
+"""Gets the model's next reply, and repairs the conversation when the provider refuses it."""
 
 import asyncio
 import itertools
@@ -21,7 +21,7 @@ SUMMARY_PROMPT = files("slopweb.agent").joinpath("summary_prompt.md").read_text(
 
 _SHORTEST_BATCH = 2000
 _MOST_BAD_CALLS = 3
-"""In a row. The model is told what was wrong with each but the last, which ends the turn."""
+"""This many bad calls in a row end the turn. The model is told what was wrong with the others."""
 _CALL_AGAIN = "Make the call again as a real tool call, with arguments that fit the tool's schema."
 _UNRUN = {
     "unreadable": "You wrote a tool call into your text or your reasoning, where it could not be "
@@ -98,7 +98,10 @@ class Conversation:
         return await with_retries(self._journal, attempt)
 
     async def _mend(self, request: Request, error: ProviderError) -> bool:
-        """Each remedy is counted or shortens the request, so none goes on for ever."""
+        """Tries to repair a refused request, and returns whether to send it again.
+
+        Each remedy is counted or shortens the request, so none goes on for ever.
+        """
         journal, sent = self._journal, await self._sent(request)
         if error.fault in ("text_only", "images", "size") and request.images:
             await self._leave_images_out(request, sent, error)
@@ -118,7 +121,10 @@ class Conversation:
     async def _leave_images_out(
         self, request: Request, sent: list[Entry], error: ProviderError
     ) -> None:
-        """If there are only too many, those of earlier turns go first."""
+        """Leaves refused images out.
+
+        If there are only too many, those of earlier turns go first.
+        """
         this_turn = max(at for at, entry in enumerate(request.transcript) if entry.type == "prompt")
         prompt = max(at for at, entry in enumerate(sent) if entry.type == "prompt")
         if error.fault != "text_only" and any(entry.attachments for entry in sent[:prompt]):
@@ -148,7 +154,7 @@ class Conversation:
         return bool(cut or mark)
 
     async def _compact(self, request: Request, cut: int) -> None:
-        """Replace the older part of the conversation with a summary, for the model alone."""
+        """Replaces the older part of the conversation with a summary, for the model alone."""
         earlier = latest_summary(request.transcript) or Entry(type="summary")
         summary = await self._summarise(
             earlier.text, context.digest(request.transcript[earlier.covers : cut])
@@ -158,7 +164,7 @@ class Conversation:
         await self._journal.record(Compacted(summary=summary, turns=turns), entries=[mark])
 
     async def _summarise(self, summary: str, record: str) -> str:
-        """Fold `record` into `summary`, in as many batches as the model's context calls for."""
+        """Folds `record` into `summary`, in as many batches as the model's context calls for."""
         batch = self._model.endpoint.context_tokens or 200_000
         while record:
             text = f"<summary>\n{summary}\n</summary>\n\n<record>\n{record[:batch]}\n</record>"

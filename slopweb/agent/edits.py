@@ -1,4 +1,4 @@
-"""Lands a model's edit in a file, though it misremembers white space. It never guesses at more."""
+"""Applies a model's edit to a file. It tolerates wrong white space, and no other mismatch."""
 
 import re
 from bisect import bisect_right
@@ -13,7 +13,7 @@ _LONGEST_LINE = 200
 
 
 def edited(path: str, text: str, old: str, new: str) -> str:
-    """Replace the one occurrence of `old`, in the file's own line ends and indentation."""
+    """Replaces the one occurrence of `old`, in the file's own line ends and indentation."""
     line_end = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     if found := _Lines(text, lambda line: line.removesuffix("\r")).find(path, old):
@@ -32,7 +32,7 @@ def edited(path: str, text: str, old: str, new: str) -> str:
 
 
 class _Lines:
-    """A text with each line trimmed, and the way from a place in that back to the text."""
+    """A text with each line trimmed, which maps its positions back to the original text."""
 
     def __init__(self, text: str, trim: Callable[[str], str]) -> None:
         lines = text.split("\n")
@@ -47,7 +47,10 @@ class _Lines:
     def find(
         self, path: str, passage: str, edges: tuple[bool, bool] = (False, False)
     ) -> tuple[int, int] | None:
-        """`edges` says whether the passage must begin a line, and whether it must end one."""
+        """Returns where the passage's only occurrence starts and ends, or None.
+
+        `edges` says whether the passage must begin a line, and whether it must end one.
+        """
         padded, wanted = f"\n{self._trimmed}\n", "\n" * edges[0] + passage + "\n" * edges[1]
         # The padding is only there to stand for an edge.
         start, end = int(not edges[0]), len(padded) - (not edges[1])
@@ -68,7 +71,10 @@ class _Lines:
 
 
 def _fitted(text: str, start: int, end: int, old: str, new: str) -> tuple[int, int, str]:
-    """The match is of `old` without its outer white space. Treat `new` alike, and indent it."""
+    """Returns the span to replace, and `new` trimmed and indented to fit it.
+
+    The match is of `old` without its outer white space, so `new` is trimmed in the same way.
+    """
     line_start = text.rfind("\n", 0, start) + 1
     line_end = text.find("\n", end) + 1 or len(text)
     starts_line = not text[line_start:start].strip()
@@ -85,7 +91,10 @@ def _fitted(text: str, start: int, end: int, old: str, new: str) -> tuple[int, i
 
 
 def _reindented(new: str, written: list[str], actual: list[str]) -> str:
-    """`written` are the old lines as the model had them, and `actual` as the file has them."""
+    """Returns `new` with the file's indentation in place of the model's.
+
+    `written` are the old lines as the model had them, and `actual` as the file has them.
+    """
     lines, last = new.split("\n"), len(written) - 1
     filled = [at for at, line in enumerate(lines) if line.strip()]
     pairs = zip(reversed(filled), reversed(written[1:]), strict=False)
@@ -104,7 +113,7 @@ def _reindented(new: str, written: list[str], actual: list[str]) -> str:
 
 
 def _without_blank_ends(text: str) -> str:
-    """Unlike `strip`, this keeps the first line's indentation."""
+    """Removes blank lines at both ends. Unlike `strip`, it keeps the first line's indentation."""
     return re.sub(r"\A(?:[ \t]*\n)+", "", text.rstrip())
 
 
@@ -113,7 +122,7 @@ def _indent(line: str) -> str:
 
 
 def _nearest(text: str, old: str) -> str:
-    """The lines most like `old`. Each of its lines votes for where the passage would begin."""
+    """Quotes the lines most like `old`. Each of its lines votes for where the passage begins."""
     lines = [line.rstrip()[:_LONGEST_LINE] for line in text.split("\n")]
     wanted = [line.strip()[:_LONGEST_LINE] for line in old.strip().split("\n")[:_NEAREST_LINES]]
     places = defaultdict(list)
@@ -136,7 +145,10 @@ def _nearest(text: str, old: str) -> str:
 
 
 def _most_alike(wanted: str, lines: Iterable[str]) -> str:
-    """The line that has most of its words, if one has at least half. It may have much else."""
+    """Returns the line with most of `wanted`'s words, if one has half.
+
+    Extra words do not matter.
+    """
     words = set(re.findall(r"\w+", wanted))
 
     def share(line: str) -> float:

@@ -1,4 +1,4 @@
-"""Catches a comment that stands for code. Written to a file, it would take that code's place."""
+"""Detects a placeholder comment, such as "... rest unchanged", that would overwrite real code."""
 
 import re
 
@@ -30,7 +30,10 @@ _COMMENT = re.compile(rf"(?:(?:^|[\s{{])(?://|/\*|<!--)|^\s*#|^\s*(?=[(\[]?{_DOT
 
 
 def refuse_elision(new: str, replaced: str, file: str) -> None:
-    """A comment that the `file` already has is its own. Bare dots count if the text has shrunk."""
+    """Raises `ToolError` if `new` has a comment that stands for omitted code.
+
+    Comments that `file` already has are allowed. Bare dots count only if the text has shrunk.
+    """
     had = {line.strip() for line in file.splitlines()}
     for line in map(str.strip, new.splitlines()):
         comment = None if line in had else _COMMENT.search(line[:_LONGEST_LINE])

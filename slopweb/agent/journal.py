@@ -1,4 +1,7 @@
-"""A running turn's pen. All its state is in the database, so any process can take it up."""
+"""Records a running turn's events, under its lease.
+
+All of the turn's state is in the database, so any process can resume it.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
@@ -48,7 +51,10 @@ class Journal:
         return reduce(Turn(id=self.lease.turn_id), await self.events())
 
     async def transcript(self) -> list[Entry]:
-        """Only this turn can add to it, so the rest is read once."""
+        """Returns the transcript.
+
+        Only this turn can add to it, so earlier entries are read once.
+        """
         db, lease, known = self.db, self.lease, self._entries
         if known:
             known += await db.read(log.entries_after, lease.turn_id, known[-1][0])
@@ -69,7 +75,7 @@ class Journal:
         return await self.db.read(files.need_build, self.lease.project_id)
 
     async def problems(self) -> tuple[Problem, ...]:
-        """What is wrong with the project's latest build, whichever turn or edit made it."""
+        """Returns the errors of the project's latest build, whichever turn or edit made it."""
         return await self.db.read(files.problems, self.lease.project_id)
 
     async def take_pending(self, mode: Mode) -> None:
@@ -84,17 +90,17 @@ class Journal:
         writes: Changes | None = None,
         at_ms: int | None = None,
     ) -> None:
-        """Commit one step. Its events are redacted here, on the only way into the log."""
+        """Commits one step. Its events are redacted here, on the only way into the log."""
         shown = [self.redactor.event(event) for event in events]
         await self.db.write(turns.record, self.lease, shown, entries, writes, at_ms)
         self._audience.logged(self.lease.project_id)
 
     async def note(self, text: str) -> None:
-        """Tell the model something in slopweb's own voice."""
+        """Adds a note from slopweb to the model's transcript."""
         await self.record(entries=[note(text)])
 
     def show(self, draft: Callable[[], Draft] | None) -> None:
-        """The open call has more to show. It is only put into words when someone asks."""
+        """Tells watchers that the open call's draft has changed. It is computed only on demand."""
         if draft or self._draft:
             self._draft = draft
             self._audience.drafted(self.lease.project_id, draft)

@@ -17,14 +17,14 @@ from slopweb.trajectory.continuation import last_words
 
 
 async def work(journal: Journal, turn_models: TurnModels, bundler: Bundler, max_steps: int) -> None:
-    """Take a turn from wherever it stands to its answer. Any other ending is an exception."""
+    """Runs a turn from its last committed step to its answer. Any other ending raises."""
     turn, offered = await journal.turn(), tools.offered(turn_models)
     step_runner = StepRunner(journal, offered, turn.mode, bundler, turn_models.image_model)
     if turn.calls:
         if answer := await catch_up(journal, step_runner):
             return await _require_success(journal, answer.text)
     elif await journal.needs_build() or any(p.file == MANIFEST for p in await journal.problems()):
-        # The errors of a save that is not built yet are news, and a failed install may pass now.
+        # The model needs the errors of a save that is not built yet. A failed install may work now.
         await step_runner.build()
     conversation = Conversation(journal, turn_models.model, offered, calls_made=len(turn.calls))
     repeat_guard, was_cut_off = RepeatGuard(), False

@@ -34,15 +34,15 @@ class Outcome:
     writes: Mapping[str, bytes | None] = field(default_factory=dict)
     """New content by path. None deletes the file."""
     image: Image | None = None
-    """One that was saved in the app."""
+    """An image that the call saved in the app."""
     pictures: Mapping[str, Picture] = field(default_factory=dict)
     """Images that are part of the result, by their captions."""
     label: str = ""
-    """For the step's row, in place of the tool's own."""
+    """The label of the step's row, in place of the tool's own."""
 
 
 def written(files: Files, path: str, content: bytes | None, result: str = "") -> Outcome:
-    """The outcome of giving a file this content or, with None, of deleting it."""
+    """Returns the outcome of giving a file this content or, with None, of deleting it."""
     if content and len(content) > MAX_FILE_BYTES:
         raise ToolError(f"A file can have at most {MAX_FILE_BYTES:,} bytes. Split this one.")
     if files.get(path) == content:

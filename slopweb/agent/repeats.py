@@ -1,4 +1,4 @@
-"""Notices when a turn goes round in circles."""
+"""Ends a turn whose model keeps hitting the same failure."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ class RepeatGuard:
         self._repeats = 0
 
     def note(self, steps: Sequence[ToolFinished], problems: Sequence[Problem]) -> None:
-        """Take in what came of one reply. Reading in between is neither failure nor progress."""
+        """Counts one reply's failures. A reply that only reads is neither failure nor progress."""
         errors = [s.result.removeprefix("Error: ").partition("\n")[0] for s in steps if not s.ok]
         writes = [step for step in steps if step.ok and _is_activity(step)]
         if not errors and (not writes or _is_catching_up(writes, problems)):
@@ -38,7 +38,10 @@ def _is_activity(step: ToolFinished) -> bool:
 
 
 def _is_catching_up(writes: Sequence[ToolFinished], problems: Sequence[Problem]) -> bool:
-    """A model that writes one file a reply can import a file some steps before it writes it."""
+    """Returns whether the steps only created files, and the build only lacks more files.
+
+    A model that writes one file a reply can import a file some steps before it writes it.
+    """
     only_new = all(step.change and step.change.action == "created" for step in writes)
     missing = [problem for problem in problems if problem.message.startswith("There is no file")]
     return only_new and 0 < len(missing) == len(problems)

@@ -12,9 +12,9 @@ _PAUSES = (e.CallAbandoned, e.TurnQueued, e.TurnDequeued, e.BuildStarted)
 
 
 async def catch_up(journal: Journal, step_runner: StepRunner) -> e.CallCompleted | None:
-    """Finish the step that the turn was on, and leave the model something to answer.
+    """Finishes the step that the turn was on, and leaves the model something to answer.
 
-    Return the model's answer instead, if it had given that and only the turn's end was lost.
+    Returns the model's answer instead, if it had given that and only the turn's end was lost.
     """
     latest = _latest_progress(await journal.events())
     await step_runner.run(calls_owed(await journal.transcript()))

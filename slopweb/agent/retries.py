@@ -1,4 +1,4 @@
-"""Tries a call again while its failure is one that may pass."""
+"""Retries a model call while its failure is temporary."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -43,7 +43,7 @@ async def abandon(
     wait: float = 0,
     cause: Literal["retry", "text_only"] = "retry",
 ) -> None:
-    """Close the failed call. Its thought stays in Details, and the rest is thrown away."""
+    """Closes the failed call. Its thought stays in Details, and the rest is thrown away."""
     wait_ms, draft = round(wait * 1000), journal.draft()
     await journal.record(CallAbandoned(reason=reason, wait_ms=wait_ms, draft=draft, cause=cause))
     journal.show(None)

@@ -26,7 +26,7 @@ from slopweb.trajectory.transcript import Attachment, Entry, ToolCall, has_open_
 
 
 class WaitingError(Exception):
-    """A call waits for the user, so this process is done with the turn."""
+    """A tool call is waiting for the user, so this process stops working on the turn."""
 
     def __init__(self, event: TurnWaiting) -> None:
         self.event = event
@@ -106,6 +106,6 @@ async def find_problems(bundler: Bundler, files: Files) -> tuple[Problem, ...]:
 
 
 def build_report(problems: Sequence[Problem]) -> list[Entry]:
-    """What the model is told of a build: nothing, if it passed."""
+    """Returns the note that tells the model of a build's errors, or nothing if it passed."""
     report = "\n".join(["The build failed. Fix these errors:", *map(str, problems)])
     return [note(report)] if problems else []

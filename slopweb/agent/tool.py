@@ -17,11 +17,11 @@ from slopweb.trajectory.events import Display, ToolStarted, ToolTraits
 
 class Effect(enum.Flag):
     READS = 0
-    """Only such a tool runs in Plan mode."""
+    """The tool changes nothing. Only such a tool runs in Plan mode."""
     CHANGES_PROJECT = enum.auto()
-    """It is activity, and the only kind that may write files."""
+    """The tool's calls count as activity. Only such a tool may write files."""
     ACTS_OUTSIDE = enum.auto()
-    """It does something that our transaction cannot take back, such as paying."""
+    """The tool does something that our transaction cannot take back, such as paying."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Tool(BaseModel):
         raise NotImplementedError
 
     async def report(self, context: ToolContext, doing: str = "", *, path: str = "") -> None:
-        """Shows on the card where a slow call stands."""
+        """Shows a slow call's progress on the work card."""
         started = ToolStarted(name=self.name, path=path, doing=doing, traits=self.traits())
         await context.journal.record(started)
 

@@ -21,7 +21,7 @@ _KEPT = {
     *("minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength"),
 }
 _LONGEST_BOUND = 1000
-"""llama.cpp unrolls a length into its grammar, and refuses a long one. We check it ourselves."""
+"""Longer `maxLength`s are checked here and not sent: llama.cpp's grammar would refuse them."""
 
 
 def spec(tool: type[Tool]) -> ToolSpec:

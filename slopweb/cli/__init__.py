@@ -61,7 +61,7 @@ def serve(
     port: Port = DEFAULT_PORT, host: Host = DEFAULT_HOST, no_browser: NoBrowser = False
 ) -> None:
     """Serve the interface and the previews, and print the link that signs you in."""
-    # What starting makes is kept for good. Looking for garbage in it would slow the start by a
+    # Objects made at startup are never freed. Scanning them for garbage would slow the start by a
     # fifth, and later pause every stream.
     gc.disable()
     from slopweb.cli import server

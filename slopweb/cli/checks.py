@@ -48,7 +48,7 @@ async def _toolchain(studio: Studio) -> str:
 
 
 async def _child(name: str, studio: Studio) -> str:
-    """The checks before this one have used each child process."""
+    """Reports whether a child process is running. The earlier checks have started each one."""
     if (state := studio.supervisor.states()[name]) != "running":
         raise SlopwebError(f"Its process is {state}. The lines above say why.")
     return "Its process is running"

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 class Log(logging.Formatter):
-    """Every library's lines pass through here too."""
+    """Formats and redacts every log line, including those of libraries."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -27,7 +27,10 @@ class Log(logging.Formatter):
         self._is_json = (settings.log_format or default) == "json"
         known = Redactor(settings.secrets)
         self.redactor: Callable[[], Redactor] = lambda: known
-        """A studio's is better, as it also learns the saved keys."""
+        """Returns the redactor.
+
+        A studio's can replace this one, as it also knows the saved keys.
+        """
 
     def install(self) -> "Log":
         handler = logging.StreamHandler()

@@ -17,7 +17,7 @@ async def reset(name: str | None) -> None:
 
 
 def _ask() -> str:
-    """Never an argument, which `ps` and the shell's history would show."""
+    """Reads a password from stdin. As an argument, `ps` and the shell's history would show it."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
     return str(typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True))

@@ -28,7 +28,7 @@ from slopweb.web.health import ping_redis
 
 
 def prepare(settings: Settings, progress: Progress) -> Path:
-    """Return the folder of the built interface."""
+    """Installs the toolchain, builds the interface, and returns the interface's folder."""
     tools = Toolchain(settings.cache, progress)
     tools.prepare()
     return frontend.build(tools)
@@ -75,7 +75,7 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
     config = uvicorn.Config(
         app(),
         log_config=None,
-        # Sign-in and share links would end up in it.
+        # An access log would record sign-in and share links.
         access_log=False,
         timeout_graceful_shutdown=1,
     )
@@ -97,7 +97,7 @@ class _Server(uvicorn.Server):
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Done first, so that a busy port is reported before any slow step."""
+    """Opens the listening socket. This comes first, to report a busy port before any slow step."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)

@@ -12,7 +12,10 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def inert(text: str) -> str:
-    """A model's text could otherwise move the cursor, retitle the window or fill the clipboard."""
+    """Removes control characters from text.
+
+    A model's text could otherwise move the cursor, retitle the window or fill the clipboard.
+    """
     return _CONTROL.sub("", text)
 
 

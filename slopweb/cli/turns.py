@@ -75,7 +75,7 @@ async def _upload(studio: Studio, path: Path) -> Upload:
 
 
 async def _follow(studio: Studio, lease: Lease) -> Turn:
-    """Report each step as it settles. Ctrl-C is the Stop button."""
+    """Prints each step of a turn as it finishes. Ctrl-C stops the turn."""
     interrupted = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())

@@ -53,7 +53,7 @@ async def _stream(number: int) -> AsyncIterator[bytes]:
 
 
 def _items(number: int) -> Iterator[tuple[Json, str, list[str]]]:
-    """Each output item of a reply, the channel that it streams on, and its deltas."""
+    """Yields each output item of a reply, the channel that it streams on, and its deltas."""
     reply = _SCRIPT["reply"][number]
     for key, kind, channel in (
         ("thought", "reasoning", "reasoning_text"),

@@ -1,1 +1,1 @@
-"""The files that work comes in and goes out as. Nothing here touches a project."""
+"""Reads and writes the file formats of imports and exports. Nothing here touches a project."""

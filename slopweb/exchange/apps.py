@@ -45,7 +45,7 @@ _LOVABLES_SCRIPT = re.compile(
 
 
 def root_of(members: Mapping[str, Member]) -> str | None:
-    """The folder of the app, with its slash, if there is one."""
+    """Returns the folder of the app, with its slash, if there is one."""
     roots = [
         path.removesuffix(MANIFEST) for path in members if posixpath.basename(path) == MANIFEST
     ]
@@ -57,7 +57,7 @@ def root_of(members: Mapping[str, Member]) -> str | None:
 
 
 def read(members: Mapping[str, Member], parsed: ParsedImport) -> None:
-    """`members` are by their paths in the app."""
+    """Reads an app's files into `parsed`. `members` are keyed by their paths in the app."""
     _require_vite_and_react(members)
     wanted = {}
     for path, member in members.items():

@@ -16,7 +16,7 @@ from slopweb.exchange.parsed import MAX_BYTES, ParsedImport, UnreadableError, to
 
 MAX_UNPACKED = 200_000_000
 MAX_LISTED = 200_000
-"""Entries, with those that are left out."""
+"""The most entries that an archive may list, counting those that are left out."""
 MAX_KEPT = 50_000
 MAX_DEPTH = 20
 
@@ -65,7 +65,7 @@ def in_folder(root: Path, inside: str = "") -> Iterator[Member]:
 
 
 def checked(members: Iterator[Member], parsed: ParsedImport) -> dict[str, Member]:
-    """By path. Nothing has been unpacked when this returns."""
+    """Checks a listing without unpacking anything, and returns the members to keep, by path."""
     kept, left_out, total = dict[str, Member](), set[str](), 0
     for member in members:
         path = re.sub(r"(?:^|(?<=/))\./", "", unicodedata.normalize("NFC", member.path))
@@ -95,7 +95,10 @@ def checked(members: Iterator[Member], parsed: ParsedImport) -> dict[str, Member
 
 
 def _name(entry: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 without setting the flag for it, and PowerShell writes backslashes."""
+    """Returns a ZIP entry's path, repaired.
+
+    macOS writes UTF-8 without setting the flag for it, and PowerShell writes backslashes.
+    """
     name = entry.filename.replace("\\", "/")
     try:
         return name if entry.flag_bits & 0x800 else name.encode("cp437").decode()

@@ -30,7 +30,7 @@ _KNOWN = (
 
 
 def read(files: Mapping[str, bytes], parsed: ParsedImport) -> None:
-    """Several files can only be the pages, or the single messages, of one chat in JSON."""
+    """Reads a chat into `parsed`. Several files must be the pages or messages of one JSON chat."""
     found = []
     for name, content in sorted(files.items()):
         with _naming(name):
@@ -44,7 +44,7 @@ def read(files: Mapping[str, bytes], parsed: ParsedImport) -> None:
 
 
 def is_history(content: bytes) -> bool:
-    """Of a TOML file beside an app, which may as well be the app's own."""
+    """Returns whether a TOML file beside an app is a chat history, and not the app's own."""
     return bool(_HISTORY_MARK.search(content.removeprefix(codecs.BOM_UTF8)))
 
 

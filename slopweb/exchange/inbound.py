@@ -1,4 +1,4 @@
-"""Reads whatever someone hands over: a chat, an app, or both in one archive."""
+"""Reads an imported file or folder: a chat, an app, or both in one archive."""
 
 import posixpath
 from collections.abc import Iterator
@@ -53,7 +53,10 @@ def _from_members(listing: Iterator[Member]) -> ParsedImport:
 
 
 def _chat_files(members: dict[str, Member]) -> list[str]:
-    """A dump has one file a message under raw/, and the same again in other forms."""
+    """Returns the paths of the files that hold the chat.
+
+    A dump's raw/ folder, with one file for each message, wins over the copies in other forms.
+    """
     json_files = [path for path in members if path.lower().endswith((".json", ".jsonl", ".har"))]
     raw = [path for path in json_files if _folder(path).endswith("raw/")]
     only = list(members) if len(members) == 1 else []
@@ -63,7 +66,10 @@ def _chat_files(members: dict[str, Member]) -> list[str]:
 
 
 def _histories(members: dict[str, Member], root: str | None) -> list[str]:
-    """Those beside or above the app's `root`, or anywhere if there is no app. Ours come first."""
+    """Returns the paths of history files, slopweb's own first.
+
+    They lie beside or above the app's `root`, or anywhere if there is no app.
+    """
     near = (path for path in members if root is None or root.startswith(_folder(path)))
     found = (p for p in near if p.lower().endswith(".toml") and chats.is_history(members[p].read()))
     return sorted(found, key=lambda path: "project_history" not in path.lower())

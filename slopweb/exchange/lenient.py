@@ -1,4 +1,4 @@
-"""Reading values whose shape nobody has promised."""
+"""Reads values of unknown shape from imported files, without raising."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -16,13 +16,13 @@ def tables(value: Any) -> list[dict[str, Any]]:
 
 
 def text(source: dict[str, Any], *names: str) -> str:
-    """The first of these fields that has any. Protobuf wraps some in {"value": …}."""
+    """Returns the first of these fields that has text. Protobuf wraps some in {"value": …}."""
     values = (table(source.get(name)).get("value", source.get(name)) for name in names)
     return next((value for value in values if isinstance(value, str) and value), "")
 
 
 def milliseconds(value: Any, unit: float = 1) -> int | None:
-    """A duration. `unit` is how many milliseconds one of it is."""
+    """Reads a duration as milliseconds. `unit` is the number of milliseconds in one unit."""
     with suppress(TypeError, ValueError, OverflowError):
         if 0 <= (ms := float(value) * unit) < 10**10:
             return round(ms)
@@ -30,7 +30,7 @@ def milliseconds(value: Any, unit: float = 1) -> int | None:
 
 
 def moment(value: Any) -> int | None:
-    """Unix milliseconds, from ISO text, a TOML time, {seconds, nanoseconds} or a number."""
+    """Returns Unix milliseconds, from ISO text, a TOML time, {seconds, nanoseconds} or a number."""
     with suppress(TypeError, ValueError, OverflowError):
         if isinstance(value, str) and not value.isdecimal():
             value = datetime.fromisoformat(value.strip())

@@ -1,4 +1,4 @@
-"""Manual Slop's history, as far as its documents tell of it."""
+"""Reads Manual Slop's history files, as far as its documentation describes them."""
 
 import re
 from typing import Any
@@ -19,7 +19,10 @@ def is_history(document: dict[str, Any]) -> bool:
 
 
 def read(document: dict[str, Any], parsed: ParsedImport) -> None:
-    """Each discussion becomes a branch, and the active one is shown."""
+    """Reads a Manual Slop history.
+
+    Each discussion becomes a branch, and the active one is shown.
+    """
     about = lenient.table(document.get("discussion")) or document
     listed = about.get("roles")
     roles = {str(role).lower() for role in [*_ROLES, *(listed if isinstance(listed, list) else [])]}
@@ -74,7 +77,7 @@ def _turns(name: str, history: Any, roles: set[str], parsed: ParsedImport) -> li
 
 
 def _as_table(entry: str, roles: set[str]) -> dict[str, Any]:
-    """An optional "@time", an optional "Role:", and the rest."""
+    """Splits a string entry into an optional "@time", an optional "Role:" and its content."""
     found = _ENTRY.match(entry)
     assert found
     if found[2] and found[2].strip().lower() in roles:

@@ -1,4 +1,4 @@
-"""An app as a ZIP, and its versions as a git repository."""
+"""Writes an app as a ZIP, and its versions as a git repository."""
 
 import io
 import stat
@@ -32,7 +32,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def write_repository(folder: Path, versions: Sequence[Version], content_of: BlobReader) -> None:
-    """`versions` are oldest first. The same versions always give the same commits."""
+    """Commits `versions`, given oldest first. The same versions always give the same commits."""
     objects, blob_ids = MemoryObjectStore(), dict[str, ObjectID]()
     parents: list[ObjectID] = []
     for version in versions:

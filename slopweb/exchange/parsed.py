@@ -7,27 +7,27 @@ from slopweb.errors import SlopwebError
 from slopweb.trajectory.record import TurnRecord
 
 MAX_BYTES = 100_000_000
-"""Of what is uploaded, and of one chat file."""
+"""The size limit of an upload, and of one chat file."""
 MAX_TURNS = 20_000
 MAX_PARTS = 300_000
-"""Thoughts, steps and stretches of text."""
+"""The most thoughts, steps and stretches of text that a chat may have."""
 
 
 class UnreadableError(SlopwebError):
-    """The message has the cause and, where there is one, the place."""
+    """An import cannot be read. The message has the cause and, where there is one, the place."""
 
 
 @dataclass
 class ParsedImport:
     sources: list[str] = field(default_factory=list)
-    """What it was recognised as: "a Lovable chat"."""
+    """What the import was recognised as, such as "a Lovable chat"."""
     title: str = ""
     instructions: str = ""
     app: dict[str, bytes] = field(default_factory=dict)
     branches: list[list[TurnRecord]] = field(default_factory=list)
-    """Conversations from one beginning. The last is the one to go on with."""
+    """The chat's branches, which start from the same point. The last is the one to go on with."""
     images: dict[tuple[str, str], bytes] = field(default_factory=dict)
-    """By the hashes that the conversation knows an image, and its small copy, by."""
+    """Each image's content, keyed by the chat's hashes for it and for its small copy."""
     is_ours: bool = False
     skipped: Counter[str] = field(default_factory=Counter)
     """How many of each kind of thing were left out."""
@@ -36,7 +36,7 @@ class ParsedImport:
     _parts: int = 0
 
     def count(self, *, turns: int = 0, parts: int = 0) -> None:
-        """Called while reading, so that too long a chat is refused before it fills the memory."""
+        """Counts what is read, so that too long a chat is refused before it fills the memory."""
         self._turns, self._parts = self._turns + turns, self._parts + parts
         if self._turns > MAX_TURNS or self._parts > MAX_PARTS:
             raise UnreadableError(

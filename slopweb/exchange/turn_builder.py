@@ -1,4 +1,4 @@
-"""Writes another product's conversation down as our events, for our reducer to fold."""
+"""Builds slopweb's turns and events from another product's conversation."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,7 +18,7 @@ class TurnBuilder:
         self.parsed = parsed
         self.model = ""
         self.status: e.Ending = "completed"
-        """How the open turn will have ended."""
+        """The status that the open turn will end with."""
         self._at_ms = now_ms()
         self._turns: list[TurnRecord] = []
 
@@ -44,7 +44,7 @@ class TurnBuilder:
         self._at_ms += duration_ms or 0
 
     def say(self, text: str, *, known_thoughts: frozenset[str] = frozenset()) -> None:
-        """Inline thinking is taken out, as it is of a live reply."""
+        """Adds a reply's text. Inline thinking is taken out of it, as for a live reply."""
         thoughts, answer = split_thinking(text, reasoned=bool(known_thoughts))
         for thought in thoughts:
             if thought.strip() not in known_thoughts:
@@ -74,7 +74,7 @@ class TurnBuilder:
 
 
 def retold(events: list[Stamped]) -> Iterator[Entry]:
-    """A transcript for a turn that came without one. As another model's, it has no reasoning."""
+    """Yields a transcript for a turn that came without one: text only, as from another model."""
     said, changed = [], {}
     for _, _, payload in events:
         match payload:

@@ -47,7 +47,7 @@ class ModelForm:
                 "\n\nLoad the model with a larger one."
             )
         place = locate(self.base_url, "The base URL", PRESETS[self.preset], self.protocol)
-        # A pasted path says more than a list that was left as it came.
+        # A protocol's path in the pasted URL wins over the form's unchanged default.
         pasted = self.base_url.strip().rstrip("/")
         protocol = next((n for n, api in APIS.items() if pasted.endswith(api.path)), place.protocol)
         return SavedModel(

@@ -1,4 +1,4 @@
-"""Setting models up, trying them out, and putting them to work."""
+"""Saves and tests models, and provides them to turns."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -45,14 +45,14 @@ class Models:
         self._connection = Connection(client, settings.timeout)
         self._secrets = Catalog(settings, Saved()).secrets
         self.redactor = Redactor(self._secrets)
-        """It knows every key that the catalog has held."""
+        """Redacts every key that the catalog has held."""
         self.saves = 0
 
     async def close(self) -> None:
         await self._connection.client.aclose()
 
     async def catalog(self) -> Catalog:
-        """Read afresh, as another process may have saved a change."""
+        """Reads the catalog afresh, as another process may have saved a change."""
         content = await asyncio.to_thread(self._vault.read, MODELS)
         catalog = Catalog(self._settings, saved.parse(content, self._vault.where(MODELS)))
         if new := set(catalog.secrets).difference(self._secrets):
@@ -77,7 +77,7 @@ class Models:
         return TurnModels(Model(catalog.endpoint(model_id), self._connection), image_model)
 
     async def save(self, form: ModelForm) -> None:
-        """A new model becomes the default. There is only one image model."""
+        """Saves a model. A new one becomes the default, and an image model replaces the last."""
         model, catalog = await self._completed(form)
         _require_name_and_key(catalog.endpoint_of(model))
 
@@ -111,7 +111,7 @@ class Models:
         await self._update(lambda file: file.models.sort(key=lambda model: model.id != model_id))
 
     async def names(self, form: ModelForm) -> dict[str, int]:
-        """The models at the form's address, with their context sizes where it tells them."""
+        """Returns the models at the form's address, with any context sizes that it reports."""
         async with self._trying(form.key, LIST_TIMEOUT):
             found = await list_models(await self._endpoint(form), self._connection)
         redactor = self._redactor_with(form.key)
@@ -123,7 +123,7 @@ class Models:
         return await self.probe(endpoint)
 
     async def probe(self, endpoint: Endpoint) -> str:
-        """Make one real, small call, and say what came of it."""
+        """Makes one real, small call, and returns what came of it."""
 
         async def listen(heard: Delta | Traffic) -> None:
             if isinstance(heard, Delta):
@@ -146,7 +146,7 @@ class Models:
 
     @asynccontextmanager
     async def _trying(self, key: str, seconds: int) -> AsyncIterator[None]:
-        """A provider's error can quote the key, which may not be saved yet."""
+        """Limits a trial call's time, and redacts its errors, which can quote an unsaved key."""
         try:
             async with asyncio.timeout(seconds):
                 yield

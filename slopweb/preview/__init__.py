@@ -1,1 +1,1 @@
-"""Files in, a running app or build errors out. An app's code is bundled here and never run."""
+"""Bundles an app's files into a preview, or into build errors. The app's code never runs here."""

@@ -19,7 +19,7 @@ class BuildError:
 @dataclass(frozen=True)
 class Resource:
     content: bytes | Path
-    """A path is a file of an installed package, which never changes."""
+    """The bytes, or the path of a file of an installed package, which never changes."""
     media_type: str
 
 
@@ -33,7 +33,10 @@ class Bundle:
 
 
 def route(path: str, paths: Container[str], *, navigating: bool) -> str | None:
-    """A path that names no file is a client-side route, unless it asks for an asset."""
+    """Returns the file that answers a URL's path, if any.
+
+    A path that names no file is a client-side route, unless it asks for an asset.
+    """
     if path in paths:
         return path
     return PAGE if navigating or not PurePosixPath(path).suffix else None

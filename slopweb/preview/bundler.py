@@ -43,7 +43,7 @@ class Bundler:
     async def build(
         self, files: Mapping[str, bytes], *, production: bool = False, also: Sequence[str] = ()
     ) -> Built:
-        """`also` names packages to bundle even if the app does not import them."""
+        """Builds an app. `also` names packages to bundle even if the app does not import them."""
         # A caller that is cancelled must not leave its reply in the pipe for the next one.
         build = asyncio.create_task(self._bundle(dict(files), production, also))
         self._builds.add(build)
@@ -106,7 +106,7 @@ class Bundler:
         return bundle
 
     async def _ask(self, request: bytes) -> dict[str, Any] | None:
-        """The bundler's reply, or None if it died."""
+        """Sends the bundler a request, and returns its reply, or None if it died."""
         process = await self._child.running()
         assert process.stdin is not None
         assert process.stdout is not None
@@ -130,5 +130,5 @@ class Bundler:
 
 
 def _text(content: bytes) -> str | None:
-    """The bundler needs only the name of a binary file."""
+    """Decodes a text file. Returns None for a binary one, as the bundler needs only its name."""
     return None if b"\0" in content else content.decode("utf-8-sig", "replace")

@@ -31,6 +31,6 @@ class BundleCache:
 
 
 def _size(bundle: Bundle) -> int:
-    """A bundle that is larger than the whole cache is still kept, alone."""
+    """Returns a bundle's size, capped so that one larger than the whole cache is kept, alone."""
     in_memory = (len(data) for data in bundle.resources.values() if isinstance(data, bytes))
     return min(MAX_BYTES, sum(in_memory))

@@ -19,7 +19,7 @@ Dependencies = Mapping[str, str]
 _NAME = r"(?:@[a-z0-9][\w.-]*/)?[A-Za-z0-9][\w.-]*"
 _BOUND = r"(?:[~^]|[<>]?=?) ?v?(?:\d+|[x*])(?:\.(?:\d+|[x*])){0,2}(?:[-+][\w.+-]+)?"
 _VERSION = rf"(?:{_BOUND}(?:(?: \|\| | - | ){_BOUND})*|[a-z][a-z0-9-]*)"
-"""A range or a tag. Neither can hold what a URL, a git address or a path needs."""
+"""Matches a version range or a tag, and never a URL, a git address or a path."""
 _SPEC = re.compile(rf"({_NAME})(?:@({_VERSION}))?(?<!\.tgz)(?<!\.tar)(?<!\.gz)", re.ASCII)
 EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+[\w.+-]*", re.ASCII)
 _APP_CODE = re.compile(
@@ -27,18 +27,18 @@ _APP_CODE = re.compile(
 )
 _IMPORTED = re.compile(rf"""\b(?:from|import)\s*\(?["']({_NAME})""".encode())
 _OURS = {"tailwindcss", "vite"}
-"""The bundler stands in for these."""
+"""The packages that the bundler stands in for."""
 
 
 class PackageError(SlopwebError):
     def __init__(self, message: str, line: int = 1) -> None:
         super().__init__(message)
         self.line = line
-        """In package.json."""
+        """The number of the faulty line in package.json."""
 
 
 def parse_spec(spec: str) -> tuple[str, str]:
-    """The name and the version, which may be empty, of "name" or "name@version"."""
+    """Splits "name" or "name@version" into the name and the version, which may be empty."""
     found = _SPEC.fullmatch(spec.strip()) if len(spec) < 260 else None
     if found is None:
         raise PackageError(

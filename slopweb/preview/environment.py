@@ -10,7 +10,7 @@ from dotenv.parser import Binding, parse_stream
 _PUBLIC = "VITE_"
 _REFERENCE = re.compile(r"\$(?:\{(VITE_\w+)\}|(VITE_\w+))")
 _LONGEST = 10_000
-"""Values that each repeat the one before would double for ever."""
+"""The limit on a value's length. Values that each repeat the last would double without end."""
 _ENV_FILE = re.compile(r"\.envrc|.*\.env|\.env[._-].*(?<!\.[jt]s)")
 
 
@@ -19,7 +19,7 @@ def is_env_file(path: str) -> bool:
 
 
 def variables(files: Mapping[str, bytes], mode: str) -> dict[str, str]:
-    """What `import.meta.env` has. As in Vite, a later file wins."""
+    """Returns the variables of `import.meta.env`. As in Vite, a later file wins."""
     names = (".env", ".env.local", f".env.{mode}", f".env.{mode}.local")
     found = (binding for name in names for binding in _bindings(files.get(name, b"")))
     known: dict[str, str] = {}
@@ -31,7 +31,7 @@ def variables(files: Mapping[str, bytes], mode: str) -> dict[str, str]:
 
 
 def public_part(content: bytes) -> tuple[bytes, int]:
-    """The file with its public variables alone, and how many others it had."""
+    """Returns an env file with only its public variables, and how many others it had."""
     kept, dropped = [], 0
     for binding in _bindings(content):
         if binding.key and binding.key.startswith(_PUBLIC):

@@ -24,7 +24,7 @@ _LOCKED = re.compile(r'^ {4}"(.+?)": \["(@?[^@"]+)@([^"]*)"', re.MULTILINE)
 
 
 class Installer:
-    """Each set of packages is installed once, for every project."""
+    """Installs each set of packages once, for all projects to share."""
 
     def __init__(self, tools: Toolchain, timeout: float = 120) -> None:
         self._tools = tools
@@ -34,7 +34,7 @@ class Installer:
         self._threads = ThreadPoolExecutor(32, "installer")
 
     async def resolve(self, others: Dependencies, name: str, version: str) -> str:
-        """The exact version that the registry has for a range or a tag."""
+        """Returns the exact version that the registry has for a range or a tag."""
         return await asyncio.wrap_future(self._threads.submit(self._resolve, others, name, version))
 
     async def folder(self, wanted: Dependencies) -> Path:
@@ -61,7 +61,7 @@ class Installer:
         return self._tools.provide(f"packages-{key}", "Installing the app's packages", install)
 
     def _lock(self, folder: Path, wanted: Dependencies) -> dict[str, str]:
-        """Choose every version, beginning from the starter's, and check where each comes from."""
+        """Resolves every version, starting from the starter's, and checks each one's source."""
         manifest = json.dumps({"dependencies": wanted}).encode()
         toolchain.write_files(folder, {MANIFEST: manifest, "bun.lock": starter.LOCK.read_bytes()})
         self._bun(folder, "--lockfile-only")

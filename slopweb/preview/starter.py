@@ -16,7 +16,7 @@ def files() -> Mapping[str, bytes]:
 
 
 def runtime_manifest() -> bytes:
-    """Its package.json, less Vite and the other tools that a preview does without."""
+    """Returns the starter's package.json, without Vite and other tools that previews skip."""
     return json.dumps(
         {"dependencies": json.loads(files()["package.json"])["dependencies"]}
     ).encode()

@@ -26,14 +26,17 @@ Progress = Callable[[str], AbstractContextManager[object]]
 
 
 class Toolchain:
-    """Every method blocks, and is quick once its folder is in the cache."""
+    """Installs Bun and the packages.
+
+    Every method blocks, and is quick once its folder is cached.
+    """
 
     def __init__(self, cache: Path, progress: Progress = nullcontext) -> None:
         self.cache = cache
         self._progress = progress
 
     def prepare(self) -> None:
-        """Install now what the first build would otherwise wait for."""
+        """Installs now what the first build would otherwise wait for."""
         self.bundler()
         self.packages()
 
@@ -50,13 +53,13 @@ class Toolchain:
         return binaries[0]
 
     def bundler(self) -> Path:
-        """The folder that the bundler runs from."""
+        """Returns the folder that the bundler runs from."""
         paths = BUNDLER_SOURCE.rglob("*.*")
         sources = {path.relative_to(BUNDLER_SOURCE).as_posix(): path.read_bytes() for path in paths}
         return self._with_packages("bundler", "Installing the bundler", sources)
 
     def packages(self) -> Path:
-        """The folder with the packages that apps import."""
+        """Returns the folder with the packages that apps import."""
         sources = {
             "package.json": starter.runtime_manifest(),
             "bun.lock": starter.LOCK.read_bytes(),
@@ -64,7 +67,7 @@ class Toolchain:
         return self._with_packages("packages", "Installing the packages that apps use", sources)
 
     def provide(self, name: str, description: str, fill: Callable[[Path], None]) -> Path:
-        """Return the cache's folder `name`, which `fill` fills exactly once across processes."""
+        """Returns the cache's folder `name`, which `fill` fills exactly once across processes."""
         folder = self.cache / name
         if (folder / _READY).exists():
             return folder
@@ -95,7 +98,7 @@ class Toolchain:
 
 @functools.cache
 def registry() -> str:
-    """The npm registry that the user has configured."""
+    """Returns the npm registry that the user has configured."""
     return run([_npm(), "config", "get", "registry"], Path.home(), "Asking npm").strip()
 
 

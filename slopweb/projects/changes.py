@@ -50,7 +50,7 @@ def of_turn(
 
 
 def _as_told(steps: list[FileChange]) -> list[FileChange]:
-    """An imported turn has no files to compare, only each step's own account."""
+    """Merges the steps' own diffs by file, for an imported turn, which has no files to compare."""
     changes = []
     for _, group in groupby(sorted(steps, key=lambda step: step.path), key=lambda step: step.path):
         told = list(group)

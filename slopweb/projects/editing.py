@@ -24,7 +24,7 @@ class StaleError(SlopwebError):
         verb = "has changed" if current else "was deleted"
         super().__init__(f"{path} {verb} since you opened it, so it was not saved.")
         self.current = current
-        """The hash to name, to save over it after all."""
+        """The file's current hash. A save that names it overwrites the file."""
 
 
 class ProjectEditor:
@@ -38,7 +38,7 @@ class ProjectEditor:
         return await self._db.read(versions.newest, project_id, limit)
 
     def catch_up(self, project_id: str) -> None:
-        """A process can die between a save and its build."""
+        """Starts any build that is still due, as a process can die between a save and its build."""
         self._runner.build_later(project_id)
 
     async def restore(self, account_id: str, project_id: str, number: int) -> None:
@@ -49,7 +49,10 @@ class ProjectEditor:
         await self._change(account_id, project_id, restore)
 
     async def undo(self, account_id: str, project_id: str, number: int) -> None:
-        """Take back the latest version. Naming it keeps a second click from undoing the undo."""
+        """Undoes the latest version.
+
+        `number` names it, so that a second click does not undo the undo.
+        """
 
         def undo(session: Session, _: Project) -> None:
             latest = versions.latest(session, project_id)
@@ -66,9 +69,9 @@ class ProjectEditor:
     async def save_file(
         self, account_id: str, project_id: str, path: str, text: str, base: str | None
     ) -> str:
-        """Replace the content whose hash is `base`, and return the new hash.
+        """Replaces the content whose hash is `base`, and returns the new hash.
 
-        With no `base`, bring back a file that has been deleted since it was opened.
+        With no `base`, it brings back a file that has been deleted since it was opened.
         """
         content = text.encode(errors="replace")
         if len(content) > MAX_FILE_BYTES:
@@ -89,7 +92,7 @@ class ProjectEditor:
     async def set_instructions(
         self, account_id: str, project_id: str, text: str, base: str | None = None
     ) -> None:
-        """`base` is the text that this one was edited from. Any other is not replaced."""
+        """Saves the instructions, unless they have changed since `base` was read."""
         if len(text) > MAX_INSTRUCTIONS:
             raise SlopwebError(f"Instructions can have at most {MAX_INSTRUCTIONS:,} characters.")
 

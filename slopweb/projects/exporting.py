@@ -1,4 +1,4 @@
-"""Taking a project out: its app, its versions or its conversation."""
+"""Exports a project's app, its versions or its conversation."""
 
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ Format = Literal["zip", "git", "toml"]
 def export(
     session: Session, reader: Reader, project_id: str, form: Format, *, with_history: bool = False
 ) -> tuple[str, bytes]:
-    """A file's name and its content. A repository comes as a ZIP."""
+    """Returns an export's file name and content. A repository comes as a ZIP."""
     # Raw items are not redacted, so they are for those who may read Comms.
     least = Role.EDITOR if with_history or form == "toml" else Role.VIEWER
     project = access.project(session, reader, project_id, least)

@@ -1,4 +1,4 @@
-"""Bringing work in. All of it is read and checked first, and then stored in one transaction."""
+"""Imports apps and chats. All is read and checked first, and then stored in one transaction."""
 
 import asyncio
 from collections.abc import Mapping
@@ -58,7 +58,7 @@ class Importing:
     async def store(
         self, account_id: str, parsed: ParsedImport, project_id: str | None = None
     ) -> Summary:
-        """As a new project, or as further turns of the one that is named."""
+        """Stores an import as a new project, or as further turns of the one that is named."""
         if project_id and parsed.app:
             raise SlopwebError(
                 "That is an app. Import it as a new project, and its chat into that."
@@ -136,7 +136,7 @@ def _pictures(parsed: ParsedImport) -> Pictures:
 def _fit_to_store(
     parsed: ParsedImport, pictures: Pictures, redactor: Redactor
 ) -> list[list[TurnRecord]]:
-    """Redacted, and naming only images that the file itself has brought."""
+    """Returns the import's branches, redacted, and naming only images that came with the import."""
     hashes = {old: files.blob_hash(picture.content) for (old, _), picture in pictures.items()}
     views = {old: files.blob_hash(picture.view) for (_, old), picture in pictures.items()}
 
@@ -175,7 +175,7 @@ def _fit_to_store(
 
 
 def _unmarked(branches: list[list[TurnRecord]]) -> list[list[TurnRecord]]:
-    """A mark counts entries from the start of its own conversation, which now has another."""
+    """Drops the transcript's marks, whose entry counts are wrong after other turns."""
     marks = get_args(MarkType)
     return [
         [

@@ -55,7 +55,7 @@ class ProjectLibrary:
         return await self._db.write(duplicate)
 
     async def remix(self, account_id: str, guest: Guest) -> Project:
-        """A copy of the app that the link shows. The chat stays behind, with its raw items."""
+        """Copies a link's app into a new project, without the chat and its raw items."""
 
         def remix(session: Session) -> Project:
             if not access.require(session, guest, guest.project_id, Role.APP_GUEST).may_remix:
@@ -71,7 +71,10 @@ class ProjectLibrary:
         return await self._db.write(remix)
 
     async def delete(self, account_id: str, project_id: str) -> None:
-        """It can be brought back for `purging.KEPT_DAYS`. A running turn is stopped."""
+        """Deletes a project and stops its running turn.
+
+        It can be restored for `purging.KEPT_DAYS`.
+        """
 
         def delete(session: Session) -> None:
             access.project(session, account_id, project_id, Role.OWNER).deleted_at_ms = now_ms()
@@ -85,7 +88,7 @@ class ProjectLibrary:
 
 
 def _without_unused(app: Mapping[str, bytes], chat_images: set[str]) -> dict[str, bytes]:
-    """An attached screenshot is saved in the app, but belongs to the chat unless it is imported."""
+    """Returns the app without the chat's images that it does not import, like screenshots."""
     doubtful = {
         path
         for path, content in app.items()

@@ -1,4 +1,4 @@
-"""Putting one version of an app on an address of its own, for anyone to use."""
+"""Publishes one version of an app at an address of its own, for anyone to use."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -38,9 +38,9 @@ class Publishing:
         return await self._db.read(read)
 
     async def publish(self, account_id: str, project_id: str, number: int) -> None:
-        """A version that was published before comes back as it was, without a build.
+        """Publishes a version. One that was published before comes back as it was, without a build.
 
-        If Unpublish or another Publish is pressed during the build, that has the last word.
+        If Unpublish or another Publish is pressed during the build, that one wins.
         """
 
         def unbuilt(session: Session) -> dict[str, bytes] | None:

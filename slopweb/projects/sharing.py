@@ -1,4 +1,4 @@
-"""Letting others into a project: guests by a link, members by name."""
+"""Shares a project: with guests by a link, and with members by name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ class Sharing:
     async def give_role(
         self, account_id: str, project_id: str, member_id: str, role: Role | None
     ) -> None:
-        """None takes it away. That much, members can do to themselves."""
+        """Sets a member's role. None removes it, which members may also do to themselves."""
 
         def give(session: Session) -> None:
             is_leaving = role is None and member_id == account_id

@@ -93,7 +93,7 @@ def _blocks(entry: Entry, request: Request) -> Iterator[Json]:
 
 
 def read_reply(endpoint: Endpoint, message: Json, inputs: dict[int, str] | None = None) -> Reply:
-    """Read a whole message. A stream passes its calls' `inputs` as they were written."""
+    """Reads a whole message. A stream passes its calls' `inputs` as they were written."""
     if message.get("error"):
         raise failures.reported(endpoint, message)
     blocks = objects(message.get("content"))
@@ -126,7 +126,7 @@ def _item(block: Json, written_input: str | None) -> OutputItem:
 
 
 def _usage(counts: Any) -> Usage:
-    """Here `input_tokens` leaves out what was read from the cache or written to it."""
+    """Reads Anthropic's token counts, whose `input_tokens` leaves out cache reads and writes."""
     fresh, cached, written = (
         count(counts, [f"{kind}input_tokens"]) for kind in ("", "cache_read_", "cache_creation_")
     )
@@ -177,7 +177,7 @@ class StreamReader:
                 raise failures.reported(self._endpoint, event)
 
     def close(self) -> None:
-        """The stream has ended. Without `message_stop`, it broke off."""
+        """Does nothing at the stream's end: without `message_stop`, the reply broke off."""
 
     def _update(self, fields: Json, counts: Any) -> None:
         self._message |= fields

@@ -27,12 +27,15 @@ class Found(NamedTuple):
     start: int
     end: int
     calls: Calls
-    """Empty if a call begins here and cannot be read. `end` is then that of its opening."""
+    """The calls, or none if one begins here and is unreadable.
+
+    `end` is then that of its opening.
+    """
     name: str = ""
 
 
 _MOST_TRIES = 100
-"""A try can read to the end of the text, so their number bounds the time."""
+"""The most attempts to read a call. Each can scan the whole text, so this bounds the time."""
 
 _NAME = r"(?P<name>[\w.-]{1,64})"
 _DSML = r"(?:[\uff5c|]DSML[\uff5c|] ?)?"

@@ -41,7 +41,7 @@ class Catalog:
         )
 
     def endpoints(self) -> dict[str, Endpoint]:
-        """The chat models by id, the default first."""
+        """Returns the chat models by id, the default first."""
         chats = (model for model in self.saved.models if model.protocol != "images")
         others = {model.id: self.endpoint_of(model) for model in chats}
         for preset in PRESETS.values():
@@ -54,7 +54,7 @@ class Catalog:
         return {ENVIRONMENT: chosen, **others} if chosen else others
 
     def available(self, last_used: str | None = None) -> str:
-        """The id of the model to go on with, or of the default.
+        """Returns the id of the model to go on with, or of the default.
 
         One that was removed is not replaced unasked: the default may be paid for, or remote.
         """
@@ -66,14 +66,14 @@ class Catalog:
         return next(iter(endpoints))
 
     def endpoint(self, model_id: str | None = None) -> Endpoint:
-        """The model with this id, or the default."""
+        """Returns the model with this id, or the default."""
         endpoint = self.endpoints().get(model_id or self.available())
         if endpoint is None:
             raise SlopwebError("That model has been removed from the settings. Choose another.")
         return endpoint
 
     def named(self, name: str) -> str:
-        """The id of the first model of that name."""
+        """Returns the id of the first model of that name."""
         names = {model_id: endpoint.model for model_id, endpoint in self.endpoints().items()}
         if name not in names.values():
             raise SlopwebError(
@@ -109,7 +109,10 @@ class Catalog:
         return self._with_key(replace(endpoint, max_output_tokens=model.max_output_tokens))
 
     def _environment(self, others: list[Endpoint]) -> Endpoint | None:
-        """The variables win: each one that is set replaces that part of the default model."""
+        """Returns the model of the SLOPWEB_ variables.
+
+        Each that is set overrides part of the default.
+        """
         s = self.settings
         if s.base_url:
             preset, url, api = locate(s.base_url, _VARIABLES.url, api=s.protocol)
@@ -143,7 +146,10 @@ class Catalog:
         )
 
     def _with_key(self, endpoint: Endpoint) -> Endpoint:
-        """A key is only ever sent to the address that it was saved for, or to its own provider."""
+        """Adds the endpoint's key.
+
+        A key goes only to the address it was saved for, or to its provider.
+        """
         preset, key = endpoint.preset, endpoint.key or self.saved.key_at(endpoint.base_url)
         place = "Settings" if key else endpoint.places.key
         if not key and hosts(preset, endpoint.base_url) and self._key_in_environment(preset):

@@ -102,7 +102,7 @@ def _call(call: ToolCall, raw: Json) -> Json:
 
 
 def read_reply(endpoint: Endpoint, response: Json, thought: str | None = None) -> Reply:
-    """Read a whole response. A stream passes the `thought` that it showed on the way."""
+    """Reads a whole response. A stream passes the `thought` that it showed on the way."""
     choice = next(iter(objects(response.get("choices"))), {})
     reason = choice.get("finish_reason")
     if response.get("error") or choice.get("error"):
@@ -149,7 +149,7 @@ def _items(message: Json, thought: str | None) -> Iterator[OutputItem]:
 
 
 def readable_reasoning(message: Json) -> list[tuple[Any, str]]:
-    """The texts of one reasoning field, as servers mirror them. Each comes with its paragraph."""
+    """Returns one reasoning field's texts, as servers mirror them, with paragraph keys."""
     for name in REASONING_TEXTS:
         if text := string(message.get(name)):
             return [("reasoning", text)]
@@ -161,7 +161,7 @@ def readable_reasoning(message: Json) -> list[tuple[Any, str]]:
 
 
 def chunk_thought(chunk: Json) -> str:
-    """Mistral puts its thinking in the content, as chunks."""
+    """Returns the thinking in a content chunk, which is where Mistral puts it."""
     return "".join(texts(chunk.get("thinking"), "text")) if chunk.get("type") == "thinking" else ""
 
 

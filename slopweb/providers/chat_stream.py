@@ -30,7 +30,7 @@ class _Growing:
     pieces: list[str] = field(default_factory=list)
 
     def fill(self, fragment: Json, *, but: tuple[str | None, ...] = ()) -> None:
-        """An empty value never replaces one that has come."""
+        """Merges a fragment's fields in. An empty value never replaces one that has come."""
         for name, value in fragment.items():
             if name not in but and (value or not self.fields.get(name)):
                 self.fields[name] = value
@@ -74,7 +74,7 @@ class StreamReader:
                     yield from self._read_call(fragment)
 
     def close(self) -> None:
-        """Some servers end on the finish reason, with no marker after it."""
+        """Finishes a reply that has a finish reason, as some servers send no end marker."""
         if self._choice.fields.get("finish_reason"):
             self._finish()
 
@@ -96,7 +96,10 @@ class StreamReader:
                 yield ThinkingDelta(text)
 
     def _add_detail(self, fragment: Json) -> None:
-        """Text goes on until its signature. Encrypted entries are never joined."""
+        """Adds a `reasoning_details` fragment.
+
+        Text grows until signed, and encrypted entries never do.
+        """
         last = self._details[-1].fields if self._details else {}
         fragment = {"type": last.get("type"), **fragment}
         key = chat.DETAIL_TEXTS.get(string(fragment["type"]))
@@ -110,7 +113,7 @@ class StreamReader:
         self._details[-1].pieces.append(piece)
 
     def _read_content(self, content: Any) -> Iterator[Delta]:
-        """Mistral's is a string in one delta, and a list of chunks in the next."""
+        """Reads a delta's content, which Mistral sends as a string or as a list of chunks."""
         chunks = [{"type": "text", "text": content}] if string(content) else objects(content)
         for chunk in chunks:
             kind = chunk.get("type")
@@ -171,7 +174,10 @@ class StreamReader:
 
 
 def _begins_another(call: _Growing, call_id: Any, name: str, arguments: str) -> bool:
-    """Neither an index nor an id can be trusted to differ, and Gemini's ids can all be empty."""
+    """Returns whether a fragment begins a new tool call.
+
+    Neither an index nor an id can be trusted to differ, and Gemini's ids can all be empty.
+    """
     if call_id and call.fields.get("id") not in (None, "", call_id):
         return True
     if name and call.fields.get("name") not in ("", name):

@@ -53,7 +53,7 @@ class Endpoint:
     context_tokens: int | None = None
     places: Places = Places()  # noqa: RUF009
     learnt: tuple[Rule, ...] = ()
-    """What the provider's own refusals have taught."""
+    """The rules that were learnt from the provider's refusals."""
     max_output_tokens: int | None = None
     """The user's output limit, in place of the preset's."""
 
@@ -75,7 +75,7 @@ class Endpoint:
 
     @property
     def address(self) -> str:
-        """The base URL without anything that could be a credential."""
+        """Returns the base URL without anything that could be a credential."""
         return str(httpx.URL(self.base_url).copy_with(userinfo=b"", query=None))
 
     @property
@@ -83,7 +83,10 @@ class Endpoint:
         return Origin(self.protocol, self.address, self.model)
 
     def origin_of_reply(self, request: Request) -> Origin:
-        """Claude signs all that came before a thought. If that changes, it is foreign."""
+        """Returns the origin to record on the reply to a request.
+
+        Claude signs all that came before a thought. If that changes, the thought counts as foreign.
+        """
         if self.protocol != "anthropic":
             return self.origin
         summary = latest_summary(request.transcript)
@@ -115,7 +118,7 @@ class Endpoint:
         }
 
     def options(self, cache_key: str = "") -> dict[str, Any]:
-        """The request's optional fields. They come from the preset and the user alone."""
+        """Returns the request's optional fields, which come from the preset and the user alone."""
         dialect, body = self.dialect, dict[str, Any]()
         options = dialect.without_effort | dialect.options
         if self.effort and dialect.effort_field:

@@ -49,7 +49,7 @@ class ProviderError(SlopwebError):
 
 
 def refused(endpoint: Endpoint, response: httpx.Response, content: bytes) -> ProviderError:
-    """The error for an HTTP response that holds no reply."""
+    """Returns the error for an HTTP response that holds no reply."""
     status, body = response.status_code, parse(content)
     text = content[:20_000].decode(errors="replace").strip()
     if text.startswith("<"):
@@ -83,7 +83,7 @@ def refused(endpoint: Endpoint, response: httpx.Response, content: bytes) -> Pro
 
 
 def reported(endpoint: Endpoint, payload: Any) -> ProviderError:
-    """The error for a failure that the provider reported inside an HTTP 200."""
+    """Returns the error for a failure that the provider reported inside an HTTP 200."""
     error = _error_object(payload)
     code = str(error.get("code"))
     status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else None
@@ -129,7 +129,7 @@ def _diagnosis(endpoint: Endpoint, status: int | None, error: Json) -> tuple[Fau
 
 
 def _error_object(payload: Any) -> Json:
-    """Providers nest the error, wrap it in a list, or send it flat."""
+    """Finds the error in a payload. Providers nest it, wrap it in a list, or send it flat."""
     match payload:
         case [first, *_]:
             return _error_object(first)
@@ -152,5 +152,5 @@ def _message(error: Json) -> str:
 
 
 def _between_words(text: str) -> str:
-    """Cut a long text. Half a key would no longer be recognised as one."""
+    """Cuts a long text between words, as half a key would no longer be recognised and redacted."""
     return text if len(text) <= _LONGEST_CAUSE else text[:_LONGEST_CAUSE].rpartition(" ")[0]

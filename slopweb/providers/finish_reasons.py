@@ -24,7 +24,10 @@ _MEANINGS = {reason: meaning for meaning, reasons in _REASONS.items() for reason
 
 
 def meaning(reason: Any) -> Meaning | None:
-    """Gemini adds a detail after a colon. Some servers end a whole reply without any reason."""
+    """Returns what a finish reason means, or None if it is unknown.
+
+    Gemini adds a detail after a colon. Some servers end a whole reply without any reason.
+    """
     return _MEANINGS.get(str(reason or "stop").partition(":")[0].strip().lower())
 
 

@@ -17,14 +17,14 @@ CONNECT_TIMEOUT = 15
 QUEUE = 3
 """How many times longer than silence a provider may send nothing but keep-alives."""
 MAX_REPLY_BYTES = 64_000_000
-"""A stream spends about 300 on each token."""
+"""The size limit of a reply. A stream spends about 300 bytes on each token."""
 
 
 @dataclass(frozen=True)
 class Connection:
     client: httpx.AsyncClient
     silence: float = 300
-    """Seconds. A model may think, or read a long prompt, for minutes without sending a byte."""
+    """Seconds that a provider may send nothing. A model can think or read a prompt for minutes."""
 
     @asynccontextmanager
     async def deadline(self, endpoint: Endpoint) -> AsyncIterator[Callable[[], None]]:
@@ -40,7 +40,10 @@ class Connection:
     async def open(
         self, endpoint: Endpoint, url: httpx.URL, body: Json | None = None
     ) -> AsyncIterator[httpx.Response]:
-        """POST `body`, or GET without one. The key goes only to the endpoint's own server."""
+        """Posts `body`, or sends a GET without one.
+
+        The key goes only to the endpoint's own server.
+        """
         headers = endpoint.headers if same_server(url, endpoint.base_url) else {}
         # Compressed, a reply could be far larger than the bytes that are counted.
         headers, content = {**headers, "Accept-Encoding": "identity"}, None
@@ -79,7 +82,7 @@ class _Bounded(httpx.AsyncByteStream):
 
 
 async def read_json(endpoint: Endpoint, response: httpx.Response, key: str) -> Json:
-    """The response's object, which must have `key`."""
+    """Returns the response's JSON object, which must have `key`."""
     content = await response.aread()
     whole = parse(content) if response.is_success else None
     if isinstance(whole, dict) and whole.get("error"):

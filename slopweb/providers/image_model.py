@@ -21,7 +21,7 @@ class ImageModel:
         self._connection = connection
 
     async def generate(self, prompt: str, size: str, listen: Listener) -> tuple[bytes, Json]:
-        """Return the image, unchecked, and the response that it came in."""
+        """Returns the image, unchecked, and the response that it came in."""
         async with self._connection.deadline(self.endpoint):
             return await self._generate(prompt, size, listen)
 
@@ -50,7 +50,7 @@ class ImageModel:
         return usage(response.get("usage"), input=["input_tokens"], output=["output_tokens"])
 
     async def _download(self, link: str, reply: Json) -> bytes:
-        """Some servers answer with a link: to themselves, or to their storage over HTTPS."""
+        """Downloads an image from a link to the endpoint's own server, or an HTTPS link."""
         home = httpx.URL(self.endpoint.base_url)
         try:
             url = home.join(link)

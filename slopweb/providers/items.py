@@ -26,7 +26,7 @@ class Request:
     images: Mapping[str, bytes] = field(default_factory=dict)
     """The transcript's attachments, by their hashes."""
     cache_key: str = ""
-    """The same for all requests that begin alike."""
+    """The prompt cache's key, which is the same for all requests that begin alike."""
 
     def replayed_for(self, reader: Reader) -> list[Entry]:
         """Returns the conversation that one model is sent. It is worked out once for each."""
@@ -46,7 +46,7 @@ class OutputItem:
     text: str = ""
     raw: dict[str, Any]
     thinking_text: str = ""
-    """For display only. It never enters the transcript, and so never a request."""
+    """The thought, for display only. It never enters the transcript, and so never a request."""
     call: ToolCall | None = None
     written: str = ""
     """For a call that came in a message's text: that part of the text."""
@@ -74,12 +74,12 @@ class Reply:
     cut_off: str | None = None
     """The provider's reason for ending the reply early, if it did."""
     raw: Mapping[str, Any] = field(default_factory=dict, compare=False)
-    """The response as it came or, of a stream, as it would have come in one piece."""
+    """The response as it came or, for a stream, as it would have come in one piece."""
     unrun_call: Literal["unreadable", "doubtful"] | None = None
     """Set if its text has a call that cannot be run, or that may be only a quotation."""
 
     def with_inline_thinking(self) -> "Reply":
-        """Move thinking out of each message's text. Its `raw` keeps the tags, for replay."""
+        """Moves thinking out of each message's text. Its `raw` keeps the tags, for replay."""
 
         def split(item: OutputItem) -> OutputItem:
             thoughts, answer = split_thinking(item.text, reasoned=reasoned)
@@ -142,17 +142,17 @@ Delta = ThinkingDelta | TextDelta | CallBegun | ArgumentsDelta
 
 
 def paragraphs(texts: Sequence[str]) -> str:
-    """Trim each text, drop the empty ones and join the rest with a blank line."""
+    """Trims each text, drops the empty ones and joins the rest with a blank line."""
     return "\n\n".join(filter(None, map(str.strip, texts)))
 
 
 def unrepeated(inline: Sequence[str], in_fields: str) -> list[str]:
-    """Some servers put a thought in a field and leave it in the text as well."""
+    """Returns the inline thoughts, unless the server has also put them in a reasoning field."""
     return [] if in_fields.startswith(paragraphs(inline)) else list(inline)
 
 
 class StreamedParagraphs:
-    """`paragraphs`, a piece at a time: what `add` returns adds up to the same string."""
+    """Joins streamed pieces: what `add` returns adds up to the string that `paragraphs` gives."""
 
     def __init__(self) -> None:
         self._paragraph: object = None

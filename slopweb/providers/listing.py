@@ -15,7 +15,7 @@ _CONTEXT_FIELDS = (
 
 
 async def list_models(endpoint: Endpoint, connection: Connection) -> dict[str, int]:
-    """Each model's name, with its context size in tokens, or 0 if the server does not say."""
+    """Returns each model's name, with its context size in tokens, or 0 if that is unknown."""
     url = endpoint.url("/models")
     if endpoint.protocol == "anthropic":
         url = url.copy_merge_params({"limit": 1000})

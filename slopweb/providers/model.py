@@ -17,7 +17,7 @@ from slopweb.providers.payloads import Json, dig, parse
 from slopweb.providers.quirk_detection import rule_from
 
 MAX_STREAMED = 5_000_000
-"""Characters of one reply's thoughts, text and calls."""
+"""The most characters that one reply's thoughts, text and calls may have."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Model:
         self._wire = _WIRES[endpoint.protocol]
 
     async def call(self, request: Request, listen: Listener = _ignore) -> Reply:
-        """Return the whole reply or raise `ProviderError`. `listen` hears it as it streams."""
+        """Returns the whole reply or raises `ProviderError`. `listen` gets it as it streams."""
         has_begun = False
         if any(rule.is_for_one_call for rule in self.endpoint.learnt):
             lasting = tuple(rule for rule in self.endpoint.learnt if not rule.is_for_one_call)

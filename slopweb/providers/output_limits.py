@@ -4,11 +4,11 @@ import re
 from typing import NamedTuple
 
 FEWEST_TOKENS = 1000
-"""With less, a model cannot write a useful file. The refusal then stands."""
+"""The lowest output limit to try. With less, a model cannot write a useful file."""
 _ROOM_FOR_A_FILE = 8000
-"""A large context with less room than this is better compacted."""
+"""If a large context leaves fewer tokens than this for the reply, it is compacted instead."""
 _MARGIN = 100
-"""Providers' counts of a prompt are often estimates."""
+"""Tokens left spare, as providers' counts of a prompt are often estimates."""
 
 _N = r"\d[\d,]*\d"
 _FIELD = r"max.?(?:completion|output|new)?.?tokens"

@@ -1,4 +1,4 @@
-"""What the protocols have in common. A provider's JSON can have any shape, and is read so."""
+"""Reads the JSON that all protocols have in common, tolerating any shape."""
 
 import base64
 import json
@@ -41,13 +41,16 @@ def texts(entries: Any, kind: str, key: str = "text") -> list[str]:
 
 
 def count(value: Any, paths: Sequence[str]) -> int:
-    """The first count at one of these dotted paths."""
+    """Returns the first count at one of these dotted paths."""
     found = (dig(value, *path.split(".")) for path in paths)
     return next((number for number in found if isinstance(number, int) and number > 0), 0)
 
 
 def usage(counts: Any, **paths: Sequence[str]) -> Usage:
-    """Gemini and xAI leave reasoning out of the output, but it is in the total and on the bill."""
+    """Reads a reply's token counts from the given paths.
+
+    Gemini and xAI leave reasoning out of the output, but it is in the total and on the bill.
+    """
     found = {name: count(counts, places) for name, places in paths.items()}
     if found.get("input") and "reasoning" in found:
         unlisted = max(0, count(counts, ["total_tokens"]) - found["input"] - found["output"])
@@ -59,7 +62,10 @@ def usage(counts: Any, **paths: Sequence[str]) -> Usage:
 
 
 def tool_call(call_id: Any, name: Any, arguments: Any) -> ToolCall:
-    """A call that comes without an id is given one, which its result will have too."""
+    """Makes a tool call.
+
+    One that comes without an id is given one, which its result will have too.
+    """
     text = arguments if isinstance(arguments, str | None) else json.dumps(arguments)
     return ToolCall(str(call_id or f"call_{uuid.uuid4().hex}"), str(name or ""), text or "")
 
@@ -69,7 +75,10 @@ def is_whole(call: ToolCall | None) -> bool:
 
 
 def parsable(arguments: str) -> str:
-    """Local servers parse old calls for their chat template: one bad call would fail them all."""
+    """Returns the arguments if they are a JSON object, and otherwise "{}".
+
+    Local servers parse old calls for their chat template, so one bad call would fail every request.
+    """
     try:
         value = from_json(arguments.encode(errors="replace"), allow_inf_nan=False)
     except ValueError:

@@ -28,7 +28,7 @@ class _Data(BaseModel):
 class Rule(_Data):
     protocol: Protocol | None = None
     models: str = ""
-    """A pattern. With `protocol`, it says which requests the rule is for."""
+    """A pattern of model names. With `protocol`, it says which requests the rule is for."""
 
     base_url: str | None = None
     headers: dict[str, str] = {"Authorization": "Bearer {key}"}
@@ -41,7 +41,7 @@ class Rule(_Data):
     limit: int | None = None
     """The output limit, and the field that it is sent in."""
     limit_cause: str = ""
-    """The refusal that lowered it, if one did."""
+    """The refusal that lowered the limit, if one did."""
     effort_field: str = ""
     with_effort: dict[str, Any] = {}
     without_effort: dict[str, Any] = {}
@@ -51,7 +51,10 @@ class Rule(_Data):
     """Set on a rule that was learnt from a refusal, and depends on the size of that request."""
 
     def then(self, later: "Rule") -> "Rule":
-        """Options and quirks add up. Anything else is as the later rule has it."""
+        """Merges a later rule into this one.
+
+        Options and quirks add up, and otherwise the later wins.
+        """
         stated = {name: getattr(later, name) for name in later.model_fields_set}
         for name in ("options", "tool_options"):
             both = getattr(self, name) | getattr(later, name)
@@ -64,19 +67,19 @@ class Preset(_Data):
     title: str = ""
     base_url: str = ""
     protocols: tuple[Protocol, ...] = ("chat",)
-    """The best first."""
+    """The protocols that the provider speaks, the best first."""
     model: str = ""
     image_model: str = ""
     key_variable: str = ""
-    """Set for a hosted provider."""
+    """The environment variable of the provider's key. Only a hosted provider has one."""
     context_tokens: int | None = None
-    """What to assume, at most, when the user has not said."""
+    """The largest context size to assume when the user has not given one."""
     efforts: tuple[str, ...] = ("low", "medium", "high")
     hint: str = ""
     rules: tuple[Rule, ...] = ()
 
     def dialect(self, protocol: str, model: str, learnt: Iterable[Rule] = ()) -> Rule:
-        """All the rules that apply, as one."""
+        """Returns all the rules that apply, merged into one."""
         dialect = Rule()
         for rule in (*_RULES, *self.rules, *learnt):
             if rule.protocol in (None, protocol) and re.search(rule.models, model):

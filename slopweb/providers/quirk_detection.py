@@ -1,4 +1,4 @@
-"""What a provider's refusal teaches about how to ask it."""
+"""Detects a provider's quirks from its refusals."""
 
 import re
 
@@ -13,19 +13,19 @@ _TELLTALES: dict[Quirk, str] = {
     "short_call_ids": r"tool call id.{0,200}\b9\b",
     "strict_roles": r"unexpected role 'user'|roles must alternate",
 }
-"""A quirky provider can be behind any address. Its refusal gives it away."""
+"""The wording of a refusal that reveals each quirk, as any address can hide a quirky provider."""
 _OBJECTION = r"un(known|recogni|supported|expected)|not (support|permit|allow|enabled|avail)|verif"
 _OTHER_LIMIT_FIELD = "max_completion_tokens"
 
 
 def rule_from(dialect: Rule, error: ProviderError) -> Rule | None:
-    """A quirk that the refusal shows, a lower output limit, or an option of ours to go without."""
+    """Returns the rule that a refusal implies: a quirk, a lower limit or an option to drop."""
 
     def says(pattern: str) -> bool:
         return re.search(pattern, error.cause, re.IGNORECASE) is not None
 
     if error.fault == "bad_call":
-        return None  # It quotes the model, whose words teach nothing.
+        return None  # It quotes the model, whose words reveal no quirk.
     for quirk, telltale in _TELLTALES.items():
         if quirk not in dialect.quirks and says(telltale):
             return Rule(quirks={quirk})

@@ -73,9 +73,9 @@ def _content(entry: Entry, request: Request) -> str | list[Json]:
 
 
 def _without_bare_ids(reply: list[Json]) -> list[Json]:
-    """Reasoning that is only an id names something that the provider did not keep.
+    """Drops reasoning items that are only an id, as the provider did not keep what they name.
 
-    The ids of the items that it led to go with it, or they would be found to lack it.
+    The reply's other items then lose their ids, or the provider would miss their reasoning.
     """
     kept = [
         item
@@ -96,7 +96,7 @@ def _without_bare_ids(reply: list[Json]) -> list[Json]:
 
 
 def read_reply(endpoint: Endpoint, response: Json, output: list[Json] | None = None) -> Reply:
-    """Read a whole response. A stream passes the `output` that it collected on the way."""
+    """Reads a whole response. A stream passes the `output` that it collected on the way."""
     if response.get("error") or response.get("status") == "failed":
         raise failures.reported(endpoint, response)
     raws = objects(response.get("output")) if output is None else output
@@ -189,7 +189,7 @@ class StreamReader:
                 raise failures.reported(self._endpoint, event)
 
     def close(self) -> None:
-        """The stream has ended. Without a closing event, it broke off."""
+        """Does nothing at the stream's end: without a closing event, the reply broke off."""
 
     def _think(self, event: Json, field: str, delta: str) -> Iterator[Delta]:
         item = self._position(event)
@@ -199,7 +199,10 @@ class StreamReader:
             yield ThinkingDelta(self._thought.add(entry, delta))
 
     def _position(self, event: Json) -> int:
-        """Items can finish out of order, and llama.cpp sends no `output_index`."""
+        """Returns an item's position.
+
+        Items can finish out of order, and llama.cpp sends no index.
+        """
         item_id = str(event.get("item_id") or dig(event, "item", "id"))
         seen = self._order.setdefault(item_id, len(self._order))
         return index if isinstance(index := event.get("output_index"), int) else seen

@@ -12,7 +12,7 @@ from slopweb.settings import SMALLEST_CONTEXT
 
 
 def _lasting_id(fields: dict[str, Any]) -> str:
-    """For a model that was written into the file by hand: the same at every reading."""
+    """Derives a stable id for a model that was written into the file by hand."""
     identity = [fields.get(name) for name in ("base_url", "protocol", "model", "effort")]
     return hashlib.sha256(ascii(identity).encode()).hexdigest()[:8]
 
@@ -38,7 +38,7 @@ class SavedModel(BaseModel, frozen=True):
 
 class Saved(BaseModel):
     models: list[SavedModel] = []
-    """The default first. One of them may be the image model."""
+    """The saved models, the default first. One of them may be the image model."""
 
     def find(self, model_id: str) -> SavedModel | None:
         return next((model for model in self.models if model.id == model_id), None)

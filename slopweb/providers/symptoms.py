@@ -19,10 +19,10 @@ Fault = Literal[
 
 class Symptom(NamedTuple):
     pattern: str
-    """Looked for in the HTTP status, the error's codes and its message, in that order."""
+    """A pattern to find in the HTTP status, the error's codes and its message, in that order."""
     fault: Fault
     advice: str
-    """It can name the pattern's groups, and the endpoint's `places`, `model` and `api`."""
+    """The advice can name the pattern's groups, and the endpoint's `places`, `model` and `api`."""
 
 
 WAIT = "Wait a moment, then retry."

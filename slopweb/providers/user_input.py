@@ -1,4 +1,4 @@
-"""Base URLs and keys, as people paste them."""
+"""Tidies and checks base URLs and keys, as people paste them."""
 
 import re
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Location(NamedTuple):
 
 
 def locate(text: str, place: str, preset: Preset = CUSTOM, api: ApiName | None = None) -> Location:
-    """A hosted provider is recognised by its server, and a protocol by its path."""
+    """Parses a base URL, recognising a hosted provider by server and a protocol by path."""
     try:
         url = httpx.URL(text.strip())
     except httpx.InvalidURL:
@@ -42,12 +42,12 @@ def locate(text: str, place: str, preset: Preset = CUSTOM, api: ApiName | None =
 
 
 def hosts(preset: Preset, url: httpx.URL | str) -> bool:
-    """Whether `url` is on the hosted provider's own server, the only one that may get its key."""
+    """Returns whether `url` is on the hosted provider's server, which alone may get its key."""
     return bool(preset.key_variable) and same_server(preset.base_url, url)
 
 
 def tidy_key(text: str) -> str:
-    """A key without what copying it adds: spaces around it, and breaks inside it."""
+    """Returns a key without what copying it adds: spaces around it, and breaks inside it."""
     lines = _INVISIBLE.sub("", text).splitlines()
     return "".join(line.strip() for line in lines).removeprefix("Bearer ")
 

@@ -18,11 +18,11 @@ _IN_WORDS = re.compile(
 )
 _LONGEST_ERROR = 20_000
 _SINCE_1970 = 10**9
-"""A larger number is a time, and not a length of time."""
+"""A larger number is a Unix time, and not a duration."""
 
 
 def stated_wait(headers: Mapping[str, str], error: Json) -> float | None:
-    """Returns seconds, from the most direct statement that there is."""
+    """Returns the seconds to wait, from the provider's most direct statement of them."""
     relayed = dig(error, "metadata", "headers")  # OpenRouter puts its headers in the body.
     both = {**(relayed if isinstance(relayed, dict) else {}), **headers}
     fields = {name.lower(): str(value) for name, value in both.items()}
@@ -40,7 +40,10 @@ def _retry_after(fields: Mapping[str, str]) -> Iterator[float | None]:
 
 
 def _in_error(error: Json) -> Iterator[float | None]:
-    """Gateways relay Gemini's `retryDelay` inside strings, so the whole error is searched."""
+    """Yields the waits that an error's body states.
+
+    Gateways relay Gemini's `retryDelay` inside strings, so the whole error is searched.
+    """
     for name in ("retry_after", "retry_after_seconds"):
         yield _seconds(str(error.get(name) or dig(error, "metadata", name)))
     for said in _IN_WORDS.finditer(str(error)[:_LONGEST_ERROR]):
@@ -48,7 +51,7 @@ def _in_error(error: Json) -> Iterator[float | None]:
 
 
 def _resets(fields: Mapping[str, str]) -> Iterator[float | None]:
-    """Every limit says when it starts over. Only one that is used up is a reason to wait."""
+    """Yields the time until each rate limit resets, or None for one that is not used up."""
     for name, value in fields.items():
         if "ratelimit" in name and "reset" in name:
             is_used_up = fields.get(name.replace("reset", "remaining")) == "0"

@@ -99,7 +99,10 @@ def _with_calls(
 
 
 def _stances(answer: str, found: list[Found]) -> list[tuple[re.Match[str], Stance]]:
-    """A call that is followed by words is in no doubt if the reply ends with another."""
+    """Judges whether the model meant each call in its answer.
+
+    A call that is followed by words is in no doubt if the reply ends with another.
+    """
     stances: list[tuple[re.Match[str], Stance]] = []
     for mark in _MARK.finditer(answer):
         before, after = _MARK.sub("\n", answer[: mark.start()]), answer[mark.end() :]
@@ -141,7 +144,7 @@ def _items(found: Found, written: str, tools: dict[str, ToolSpec]) -> Iterator[O
 
 
 def _typed(arguments: Json, schema: Json) -> Json:
-    """Between tags every value is text. It is read as JSON where the tool takes something else."""
+    """Parses untyped text arguments as JSON, where the tool takes something other than text."""
 
     def typed(name: str, value: object) -> object:
         kind = dig(schema, "properties", name, "type")

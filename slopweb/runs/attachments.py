@@ -39,7 +39,7 @@ async def upload(db: Database, account_id: str, name: str, content: bytes) -> Up
 @dataclass(frozen=True)
 class Attached:
     images: tuple[Image, ...]
-    """For people. The next two are for the model."""
+    """The images as people see them. The next two fields are for the model."""
     copies: tuple[Attachment, ...]
     note: str
 
@@ -47,7 +47,7 @@ class Attached:
 def attach(
     session: Session, account_id: str, project_id: str, uploads: Sequence[Upload]
 ) -> Attached:
-    """Give each upload a path in the app. It is saved there when its message reaches the model."""
+    """Gives each upload a path in the app. It is saved there when its message reaches the model."""
     if len(uploads) > MAX_ATTACHMENTS:
         raise SlopwebError(f"A prompt can have at most {MAX_ATTACHMENTS} images.")
     attached: dict[str, ImageRow] = {}
@@ -71,7 +71,7 @@ def attach(
 
 
 def _path(name: str, image: ImageRow, taken: Mapping[str, str]) -> str:
-    """A plain name, which replaces no other file."""
+    """Returns a plain path for an upload, which replaces no other file."""
     stem = plain_name(PurePosixPath(name).stem, 40) or "image"
     by_name = {path.lower(): digest for path, digest in taken.items()}
     numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))

@@ -1,4 +1,4 @@
-"""What the model must hear before it goes on: all that changed while it was not working."""
+"""Tells the model, before it goes on, all that changed while it was not working."""
 
 from contextlib import suppress
 from itertools import chain, repeat
@@ -19,7 +19,7 @@ from slopweb.trajectory.turn import Turn
 
 _MOST_PATHS = 40
 _AS_SHOWN = Origin("shown", "", "")
-"""It is the origin of no model, so the text goes to each as plain words."""
+"""An origin that matches no model, so that every model gets the text as plain words."""
 _INSTRUCTIONS = (
     "[slopweb] The user's standing instructions for this project, which replace any earlier ones. "
     "Follow them in every turn:\n\n{}"
@@ -33,7 +33,10 @@ _BROUGHT_ALONG = (
 
 
 def for_new_turn(session: Session, project: Project, mode: Mode) -> list[Entry]:
-    """The last build's errors count only while the files are those that it was made of."""
+    """Returns the entries that the model gets before a new prompt.
+
+    The last build's errors count only while the files are those that it was made of.
+    """
     is_built = not files.need_build(session, project.id)
     report = build_report(files.problems(session, project.id)) if is_built else []
     head = project.head_turn_id
@@ -44,7 +47,10 @@ def for_new_turn(session: Session, project: Project, mode: Mode) -> list[Entry]:
 
 
 def for_retry(session: Session, project: Project) -> list[Entry]:
-    """Calls that the turn still owes were written for files that the user has changed since."""
+    """Returns the entries that the model gets before a turn goes on.
+
+    If the user has changed files since, the turn's unrun calls are out of date, and get errors.
+    """
     changes = _changes(session, project)
     transcript = log.transcript(session, project.id) if changes else []
     texts = chain([OUTCOME_UNKNOWN] * has_open_intent(transcript), repeat(NOT_RUN))
@@ -56,7 +62,10 @@ def for_retry(session: Session, project: Project) -> list[Entry]:
 
 
 def _interrupted_reply(session: Session, turn_id: str | None) -> list[Entry]:
-    """The user has read it and may refer to it, but it never became an item of the transcript."""
+    """Returns the text of a turn's interrupted reply, with a note for the model.
+
+    The user has read it and may refer to it, but it never became an item of the transcript.
+    """
     if turn_id is None or session.get_one(TurnRow, turn_id).status == "completed":
         return []
     turn = reduce(Turn(id=turn_id), log.events_of(session, [turn_id]))
@@ -70,14 +79,17 @@ def _interrupted_reply(session: Session, turn_id: str | None) -> list[Entry]:
 
 
 def _instructions(session: Session, project: Project) -> list[Entry]:
-    """They are a message, as a change to the system prompt would spoil caches and signatures."""
+    """Returns the project's instructions, if they changed since the model was last told.
+
+    They are a message, as a change to the system prompt would spoil caches and signatures.
+    """
     told = log.latest_text(session, project.id, "instructions") or _NO_INSTRUCTIONS
     text = _INSTRUCTIONS.format(project.instructions) if project.instructions else _NO_INSTRUCTIONS
     return [] if text == told else [Entry(type="instructions", text=text)]
 
 
 def about_the_app(session: Session, project_id: str) -> list[Entry]:
-    """The system prompt describes the starter, and a remixed or imported app is not that."""
+    """Describes a remixed or imported app, as the system prompt describes only the starter."""
     if (app := files.current(session, project_id)) == starter.files():
         return []
     tailwind, packages = "4", "those in package.json, once you have mended it"

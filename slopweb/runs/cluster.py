@@ -1,4 +1,4 @@
-"""Several processes on one PostgreSQL: Procrastinate hands turns to workers, and NOTIFY has news.
+"""Runs turns across processes on one PostgreSQL, with Procrastinate jobs and NOTIFY.
 
 The `turn` table says what is queued, and a lease says who may write. A job only calls a worker's
 attention to a turn, so one that is lost is made again, and one too many finds nothing to claim.
@@ -32,7 +32,7 @@ _WORKER_SILENCE = 15
 
 class Cluster(Dispatcher):
     heartbeat = 0.1
-    """Quicker, as every watcher is in another process."""
+    """The heartbeat is quicker here, as every watcher is in another process."""
 
     def __init__(self, db: Database, feed: Feed, runner: Runner, settings: Settings) -> None:
         assert isinstance(db, Postgres)
@@ -115,7 +115,7 @@ def _job_tables_version(session: Session) -> str | None:
 
 
 def _make_job_tables(session: Session) -> None:
-    """As jobs hold nothing of their own, another Procrastinate's are dropped, not migrated."""
+    """Creates Procrastinate's tables. Another version's are dropped, as jobs hold no data."""
     if _job_tables_version(session) != (version := procrastinate.__version__):
         session.connection().connection.cursor().execute(
             f"DROP SCHEMA IF EXISTS {JOBS_SCHEMA} CASCADE; CREATE SCHEMA {JOBS_SCHEMA};"

@@ -1,4 +1,4 @@
-"""Decides where and when each turn runs. `cluster.py` has the way for several processes."""
+"""Decides where and when each turn runs. `cluster.py` does so for several processes."""
 
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -15,14 +15,14 @@ from slopweb.store.chat.turns import Lease
 from slopweb.store.engine.database import Database
 
 Chore = Callable[[], Coroutine[Any, Any, None]]
-"""Goes on for as long as the studio is open."""
+"""A background task that runs for as long as the studio is open."""
 
 
 class Dispatcher:
     """Runs turns in this process: at once while there is room, and otherwise in their order."""
 
     heartbeat = 0.3
-    """Seconds. It is also how soon another process sees new text, and how soon its Stop is seen."""
+    """Seconds between lease renewals, and so how soon new text and Stop pass between processes."""
 
     def __init__(self, db: Database, feed: Feed, runner: Runner, settings: Settings) -> None:
         self._db = db
@@ -40,7 +40,10 @@ class Dispatcher:
         await self._runner.close()
 
     async def submit(self, model_id: str | None, take_lease: Callable[[Session], Lease]) -> Lease:
-        """The turn is stored when this returns, whatever then becomes of this process."""
+        """Starts or queues a turn.
+
+        It is stored when this returns, whatever becomes of this process.
+        """
         leases: list[Lease] = []
 
         def submit(session: Session) -> Claim | None:
@@ -69,7 +72,7 @@ class Dispatcher:
                 self._runner.build_later(project_id)
 
     async def advance(self) -> None:
-        """Get the queued turns going, as far as there is room."""
+        """Starts queued turns, as far as there is room."""
 
         def claim(session: Session, turn_id: str) -> Claim | None:
             return queue.claim(session, turn_id) if self._has_room(session) else None
@@ -79,7 +82,7 @@ class Dispatcher:
                 return
 
     async def workers(self) -> int | None:
-        """How many are alive, if turns are left to workers."""
+        """Returns how many workers are alive, or None if turns are not left to workers."""
         return None
 
     def _starts_at_once(self, session: Session) -> bool:

@@ -18,7 +18,7 @@ from slopweb.trajectory.events import Draft
 COALESCE = 0.05
 """Seconds between updates to one watcher, at the least."""
 UPDATES_A_SECOND = 1000
-"""To all watchers together. More would leave no time for the turns themselves."""
+"""The most updates a second to all watchers together. More would leave no time for the turns."""
 POLL = 0.4
 """Seconds between looks at the database, for what other processes write. One serves all tabs."""
 
@@ -57,7 +57,7 @@ class Feed:
         self.announce(project_id)
 
     def heard(self, project_id: str) -> None:
-        """Another process has announced a change."""
+        """Polls at once if a project that another process has changed is being watched."""
         if project_id in self._watchers:
             self._poll_now.set()
 
@@ -65,17 +65,20 @@ class Feed:
         if draft is None:
             self._live_drafts.pop(project_id, None)
         else:
-            # However many look, it is put into words once.
+            # The draft is computed once, however many watchers read it.
             self._live_drafts[project_id] = functools.cache(draft)
             self._wake(project_id, stale=False)
 
     def draft(self, project_id: str) -> Draft | None:
-        """A call in this process is always ahead of the draft that its heartbeat saved."""
+        """Returns the project's draft.
+
+        A call in this process is preferred to its older, saved draft.
+        """
         live = self._live_drafts.get(project_id)
         return live() if live else self._saved_drafts.get(project_id)
 
     def troubled(self, project_id: str, trouble: str) -> bool:
-        """Say why a turn stands still, when its log cannot. Return whether that is news."""
+        """Records why a turn is stalled, when its log cannot. Returns whether that has changed."""
         before = self._troubles.pop(project_id, "")
         if trouble:
             self._troubles[project_id] = trouble
@@ -90,7 +93,7 @@ class Feed:
         return max(COALESCE, watching / UPDATES_A_SECOND)
 
     def nudge(self, project_id: str) -> None:
-        """A reader wants to see something else of it."""
+        """Wakes a project's watchers, because a reader has opened another view of it."""
         for watcher in self._watchers.get(project_id, ()):
             watcher.was_nudged = True
         self._wake(project_id, stale=False)
@@ -123,7 +126,10 @@ class Feed:
 def _latest(
     session: Session, watched: Collection[str], elsewhere: Collection[str]
 ) -> tuple[dict[str, Any], dict[str, Draft]]:
-    """Whatever changes in a project changes its row."""
+    """Returns the watched projects' rows and saved drafts.
+
+    Any change to a project changes its row.
+    """
     ids = [project_id for project_id in watched if project_id.isalnum()]
     rows = session.exec(select(Project).where(col(Project.id).in_(ids)))
     return {row.id: row.model_dump() for row in rows}, turns.saved_drafts(session, elsewhere)

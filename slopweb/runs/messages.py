@@ -53,7 +53,7 @@ class Message(BaseModel, frozen=True):
 def compose(
     session: Session, account_id: str, project: Project, message: Message
 ) -> tuple[TurnStarted, Entry]:
-    """The event is not redacted yet."""
+    """Returns a message's event, which is not redacted yet, and its entry for the model."""
     text = message.text.strip()
     attached = attachments.attach(session, account_id, project.id, message.uploads)
     notes = [

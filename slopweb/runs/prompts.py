@@ -41,10 +41,10 @@ class Prompts:
         model_id: str | None = None,
         instead_of: str | None = None,
     ) -> Lease:
-        """Start a turn, in a new project unless one is named. It is stored when this returns.
+        """Starts a turn, in a new project unless one is named. It is stored when this returns.
 
-        Without a `model_id`, a project goes on with the model that it last used. The turn can
-        take the place of an earlier one, which stays reachable on a branch of its own.
+        Without a `model_id`, a project goes on with the model that it last used. The turn can take
+        the place of an earlier one, which stays reachable on a branch of its own.
         """
         message = prompt if isinstance(prompt, Message) else Message(text=prompt)
         message.check()
@@ -76,7 +76,7 @@ class Prompts:
     async def send_or_queue(
         self, account_id: str, message: Message, project_id: str, model_id: str | None = None
     ) -> Lease | None:
-        """While a turn runs, the message waits for its next step, and this returns None."""
+        """Sends a message. While a turn runs, it waits for the next step, and this returns None."""
 
         def queue(session: Session) -> bool:
             project = _to_prompt(session, account_id, project_id)
@@ -93,13 +93,13 @@ class Prompts:
         return await self.send(account_id, message, project_id, model_id=model_id)
 
     async def resend(self, account_id: str, project_id: str, turn_id: str, text: str) -> None:
-        """Send an earlier prompt again in other words, with all else that it had."""
+        """Sends an earlier prompt again with new text, and with its mode, images and pointers."""
         await self._db.read(access.project, account_id, project_id, Role.EDITOR)
         old = await self._db.read(branches.prompt_of, project_id, turn_id)
         await self.send(account_id, Message.again(old, text), project_id, instead_of=turn_id)
 
     async def send_pending(self, account_id: str, project_id: str, pending_id: int | None) -> None:
-        """Start a turn with a message that no turn took up."""
+        """Starts a turn with a message that no turn took up."""
 
         def begin(session: Session) -> Lease:
             project = _to_prompt(session, account_id, project_id)
@@ -129,7 +129,7 @@ class Prompts:
         return await self._db.read(read)
 
     async def start_demo(self, account_id: str) -> Lease:
-        """The scripted model only ever answers its own prompt, in a project of its own."""
+        """Starts the demo in a new project, as the scripted model only answers its own prompt."""
 
         def begin(session: Session) -> Lease:
             spending.require_room_for_turn(session, account_id)
@@ -142,7 +142,7 @@ class Prompts:
         return await self._dispatcher.submit(None, begin)
 
     async def retry(self, account_id: str, project_id: str, turn_id: str) -> None:
-        """Take a failed turn up again from its last finished step."""
+        """Resumes a failed turn from its last finished step."""
 
         def resume(session: Session) -> Lease:
             news = briefing.for_retry(session, _to_prompt(session, account_id, project_id))
@@ -168,7 +168,10 @@ class Prompts:
         await self._dispatcher.submit(await self._model(account_id, project_id), resume)
 
     async def switch_model(self, account_id: str, project_id: str, model_id: str) -> None:
-        """It holds from the next prompt or Retry. A running turn keeps its model."""
+        """Switches a project's model from the next prompt or Retry.
+
+        A running turn keeps its model.
+        """
         await self._db.read(access.project, account_id, project_id, Role.EDITOR)
         (await self._models.catalog()).endpoint(model_id)
         await self._db.write(projects.update, account_id, project_id, model_id=model_id)
@@ -185,7 +188,7 @@ class Prompts:
     async def _model(
         self, account_id: str, project_id: str | None, model_id: str | None = None
     ) -> str:
-        """The id of the model that is to work, which is refused now if it could not."""
+        """Returns the id of the model for the next turn, and raises now if it cannot be used."""
         last_used = None
         if project_id:
             project = await self._db.read(access.project, account_id, project_id, Role.EDITOR)

@@ -57,7 +57,7 @@ class Runner:
         return [lease.turn_id for lease in self._work]
 
     async def take(self, claim: Callable[[Session], Claim | None]) -> asyncio.Task[None] | None:
-        """Commit a claim and run its turn: both or neither, even if the caller is cancelled.
+        """Commits a claim and runs its turn: both or neither, even if the caller is cancelled.
 
         The task is done when this process has let go of the turn.
         """
@@ -74,11 +74,11 @@ class Runner:
                 _cancel_once(work.task)
 
     def build_later(self, project_id: str) -> None:
-        """An interrupted turn or a save ends at once, and the preview catches up afterwards."""
+        """Builds in the background, so that a save or an interrupted turn can end at once."""
         _keep(self._late_builds, self._build(project_id))
 
     async def keep_beating(self, pace: float) -> None:
-        """Renew all leases in one write. It takes the streamed text out, and brings Stop in."""
+        """Keeps renewing all leases in one write, which saves drafts and picks up Stop."""
         before: dict[Lease, Draft | None] = {}
         while True:
             await asyncio.sleep(pace)
@@ -140,7 +140,7 @@ class Runner:
             self.wants_sweep.set()
 
     async def _let_go(self, work: _Work) -> bool:
-        """Record how the work ended. While that cannot be written, watchers are told why."""
+        """Records how the work ended. While that cannot be written, watchers are told why."""
         journal, lease = work.journal, work.journal.lease
         try:
             status = await self._record_end(journal, work.task)
@@ -202,11 +202,11 @@ def _keep(tasks: set[asyncio.Task[Any]], work: Coroutine[Any, Any, T]) -> asynci
 
 
 def _cancel_once(work: asyncio.Task[None]) -> None:
-    """A second cancellation would interrupt the clean-up after the first."""
+    """Cancels a task only once, as a second cancellation would interrupt its clean-up."""
     if not work.cancelling():
         work.cancel()
 
 
 def _detached(coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-    """A task that holds on to nothing of the request that started it."""
+    """Starts a task that keeps no context of the request that started it."""
     return asyncio.create_task(coroutine, context=Context())

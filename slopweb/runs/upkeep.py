@@ -1,4 +1,4 @@
-"""What a studio does unasked, for as long as it is open."""
+"""Runs a studio's background work, for as long as it is open."""
 
 import asyncio
 import logging
@@ -32,7 +32,7 @@ async def running(*chores: Chore) -> AsyncIterator[None]:
 
 
 async def persist(chore: Chore) -> None:
-    """A chore outlasts whatever goes wrong in it, such as a database that is away for a while."""
+    """Runs a chore, and restarts it after any failure, such as an outage of the database."""
     task = asyncio.current_task()
     assert task is not None
     while True:

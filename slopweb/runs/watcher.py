@@ -22,9 +22,12 @@ from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.turn import Turn
 
 IDLE = 0.5
-"""Seconds after which a watcher looks even without news. That reads nothing."""
+"""Seconds after which a watcher looks even without news.
+
+Such a look does not query the database.
+"""
 LEAP = 10
-"""More turns than can have been run between two looks."""
+"""A watcher that finds more new turns than this joins anew, as so many cannot just have run."""
 
 
 class Live(Protocol):
@@ -44,21 +47,27 @@ class ChatExtras:
     latest_version: int = 0
     latest_versions_turn: str | None = None
     own_versions: Sequence[Version] = ()
-    """Those that the user made after the turns that are shown."""
+    """The versions that the user made after the turns that are shown."""
     forks: dict[str, list[str]] = field(default_factory=dict)
     pending: Sequence[Pending] = ()
     names: dict[str, str] = field(default_factory=dict)
-    """By account. Empty where there is nobody to tell apart."""
+    """Authors' names by account id. It is empty where there is nobody to tell apart."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The project's row is whole. The rest holds only what the reader may see."""
+    """A project as one reader sees it.
+
+    Its row is whole, and the rest holds only what they may see.
+    """
 
     project_access: ProjectAccess
     title: str
     turns: list[Turn]
-    """Oldest first. A turn that has not changed is the same object as in the last snapshot."""
+    """The turns, oldest first.
+
+    One that has not changed is the same object as in the last snapshot.
+    """
     earlier: int
     """How many turns come before these."""
     extras: ChatExtras
@@ -75,12 +84,15 @@ class Snapshot:
 
 
 class Watcher:
-    """One reader's fold of the log. Joining, following and paging back are the same read."""
+    """Folds a project's log for one reader.
+
+    Joining, following and paging back are the same read.
+    """
 
     def __init__(self, db: Database, live: Live, reader: Reader, project_id: str) -> None:
         self.was_nudged = False
         self.row: dict[str, Any] = {}
-        """The project's, as of the last read."""
+        """The project's row, as of the last read."""
         self._db = db
         self._live = live
         self._reader = reader
@@ -101,7 +113,7 @@ class Watcher:
         self._woken.set()
 
     async def wait(self) -> None:
-        """Return when there may be something new."""
+        """Returns when there may be something new."""
         await asyncio.sleep(self._live.pace())
         if not self._woken.is_set():
             with suppress(TimeoutError):
@@ -109,14 +121,14 @@ class Watcher:
                     await self._woken.wait()
 
     def history_to(self, turn_id: str) -> int:
-        """The `history` that reaches back to this turn, if the last look left it out."""
+        """Returns the `history` that reaches back to this turn, if the last look left it out."""
         if not turn_id or turn_id in self._turns:
             return 0
         known = self._conversation[: self._length_on_joining]
         return len(known) - known.index(turn_id) if turn_id in known else 0
 
     async def look(self, history: int | None = None) -> Snapshot:
-        """The last `history` turns from before joining (all, if None), and every turn since."""
+        """Returns the last `history` turns from before joining (None: all), and all since."""
         self._woken.clear()
         draft = self._live.draft(self._project_id)
         if self._is_stale or history != self._history:
@@ -161,7 +173,7 @@ class Watcher:
         if before is None or before.head_turn_id != project.head_turn_id:
             length = len(self._conversation)
             self._conversation = log.conversation(session, project.id)
-            # To find oneself on another branch, or after a long import, is to join anew.
+            # After a switch of branch or a long import, the watcher starts over as if joining.
             has_leapt = len(self._conversation) > length + LEAP
             if before is None or has_leapt or before.head_turn_id not in self._conversation:
                 self._length_on_joining, before = len(self._conversation), None

@@ -31,12 +31,12 @@ def new_id() -> str:
 
 
 def new_preview_key() -> str:
-    """The unguessable first label of a preview's host name."""
+    """Returns the unguessable first label of a preview's host name."""
     return secrets.token_hex(16)
 
 
 class Account(SQLModel, table=True):
-    """A removed account stays, so that its turns keep their name."""
+    """A person on this server. A removed account stays, so that its turns keep their name."""
 
     id: str = Field(default_factory=new_id, primary_key=True)
     name: str = ""
@@ -66,7 +66,7 @@ class Invite(SQLModel, table=True):
 
 
 class Revocation(SQLModel, table=True):
-    """A way in that was taken away. A restore of an older backup does not bring it back."""
+    """A record of revoked access. Restoring an older backup does not bring that access back."""
 
     kind: str = Field(primary_key=True)
     key: str = Field(primary_key=True)
@@ -77,7 +77,7 @@ class Guess(SQLModel, table=True):
 
     id: int | None = Field(default=None, primary_key=True)
     login_hash: str = Field(index=True)
-    """A hash, as people type their passwords into the name's field."""
+    """The name is hashed, as people type their passwords into its field by mistake."""
     source: str = Field(index=True)
     at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
 
@@ -85,7 +85,7 @@ class Guess(SQLModel, table=True):
 class Spending(SQLModel, table=True):
     account_id: str = Field(foreign_key="account.id", primary_key=True)
     day: int = Field(primary_key=True)
-    """Since 1970, in UTC."""
+    """The number of days since 1970, in UTC."""
     tokens: int = Field(default=0, sa_type=BigInteger)
 
 
@@ -104,7 +104,10 @@ class Project(SQLModel, table=True):
     """The latest turn. The conversation is this turn and its ancestors."""
     last_seq: int = 0
     preview_key: str = Field(default_factory=new_preview_key, unique=True)
-    """The owner's. Each member and each link has another, which goes when their access does."""
+    """The owner's preview key.
+
+    Each member and each link has another, which ends with their access.
+    """
     preview_revision: int = 0
     build_problems: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     model_id: str | None = None
@@ -118,7 +121,7 @@ class Project(SQLModel, table=True):
     updated_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     deleted_at_ms: int | None = Field(default=None, sa_type=BigInteger)
     restored_at_ms: int | None = Field(default=None, sa_type=BigInteger)
-    """From a backup. Its log is then another than the one that watchers have followed."""
+    """When a restore from a backup last replaced the log that watchers had followed."""
 
     def touch(self) -> None:
         self.revision, self.updated_at_ms = self.revision + 1, now_ms()
@@ -138,7 +141,7 @@ class Share(SQLModel, table=True):
     project_id: str = Field(foreign_key="project.id", index=True)
     token_hash: str = Field(unique=True)
     token_end: str
-    """Its last few characters, to tell the links apart by."""
+    """The token's last few characters, to tell the links apart by."""
     includes_chat: bool
     allows_remix: bool
     preview_key: str = Field(default_factory=new_preview_key, unique=True)
@@ -151,9 +154,9 @@ class Release(SQLModel, table=True):
 
     project_id: str = Field(foreign_key="project.id", primary_key=True)
     number: int = Field(primary_key=True)
-    """The version's."""
+    """The number of the version that was built."""
     manifest: Manifest = Field(sa_type=JSON)
-    """By the path of each file's URL."""
+    """The hash of each built file, by the path of its URL."""
     published_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
 
 
@@ -167,14 +170,14 @@ class Site(SQLModel, table=True):
 
 
 class Tree(SQLModel, table=True):
-    """A project's files, apart from its row, which watchers poll."""
+    """A project's manifests, kept apart from the project's row because watchers poll that."""
 
     project_id: str = Field(foreign_key="project.id", primary_key=True)
     current: Manifest = Field(sa_type=JSON)
     built: Manifest = Field(sa_type=JSON)
-    """As of the last build, good or not."""
+    """The files as of the last build, good or not."""
     previewed: Manifest = Field(sa_type=JSON)
-    """As of the last good build."""
+    """The files as of the last good build."""
 
 
 class Blob(SQLModel, table=True):
@@ -207,7 +210,7 @@ class ProjectImage(SQLModel, table=True):
 
 
 class TurnRow(SQLModel, table=True):
-    """Who may write a turn, and where it hangs. What happened in it is in the log."""
+    """A turn's lease, status and place in the conversation. What happened in it is in the log."""
 
     __tablename__ = "turn"
     __table_args__ = (
@@ -226,7 +229,7 @@ class TurnRow(SQLModel, table=True):
     payer_id: str = "owner"
     """Whose tokens it spends: whoever began it, or last retried it."""
     seq: int = 0
-    """Of its first event."""
+    """The sequence number of the turn's first event."""
     first_version: int = 0
     last_version: int = 0
     """The numbers of the versions that it began from, and that it left."""
@@ -299,10 +302,10 @@ class Comm(SQLModel, table=True):
 
 
 class Piece(SQLModel, table=True):
-    """Part of a request. Messages hang in a chain, so requests share what they begin with."""
+    """Part of a request. Messages form a chain, so requests share what they begin with."""
 
     hash: str = Field(primary_key=True)
-    """Of the piece and all before it."""
+    """The hash of the piece and of all before it."""
     project_id: str = Field(foreign_key="project.id", index=True)
     previous: str | None = None
     content: Any = Field(sa_type=JSON)
@@ -320,6 +323,6 @@ class Version(SQLModel, table=True):
     title: str = "A new app"
     turn_id: str | None = Field(default=None, foreign_key="turn.id", index=True)
     after_turn_id: str | None = None
-    """Where in the chat the user made it."""
+    """The turn after which the user made this version."""
     manifest: Manifest = Field(sa_type=JSON)
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)

@@ -17,14 +17,17 @@ _NO_SPACE_AFTER = "([{/-’"
 
 
 def last_words(text: str) -> str:
-    """The end of a cut-off reply, which the model is asked to begin its next one with."""
+    """Returns the end of a cut-off reply, which the model is asked to begin its next one with."""
     end = text[-_LONGEST_REPEAT:]
     starts = [word.start() for word in re.finditer(r"\S+", end)]
     return end[min(starts[-_REPEATED_WORDS:], default=0) :]
 
 
 def continued(first: str, second: str, *, is_growing: bool = False) -> str:
-    """Both halves as one text. While the second `is_growing`, it may be in mid-repeat."""
+    """Returns both halves as one text.
+
+    While the second `is_growing`, its repeat may be unfinished.
+    """
     second = second.removeprefix("...").removeprefix("…").lstrip()
     near_end = _WORD_START.finditer(first, max(0, len(first) - _LONGEST_OVERLAP))
     for start in (0, *(found.start() for found in near_end)):
@@ -40,6 +43,9 @@ def continued(first: str, second: str, *, is_growing: bool = False) -> str:
 
 
 def _is_a_repeat(overlap: str, second: str) -> bool:
-    """A short overlap can be chance, as in "the" and "theme", unless it is a whole word."""
+    """Returns whether an overlap is a real repeat.
+
+    A short overlap can be chance, as in "the" and "theme", unless it is a whole word.
+    """
     word = _WORD.match(second)
     return len(overlap) >= 6 or (word is not None and word[0] == overlap)

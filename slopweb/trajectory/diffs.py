@@ -24,7 +24,10 @@ class Diff:
 
 
 def diff(before: bytes, after: bytes, redactor: Redactor = Redactor()) -> Diff:  # noqa: B008
-    """The files are redacted first: cut into hunks and marked, a private key is not recognised."""
+    """Returns the diff of two contents of a file.
+
+    They are redacted first, as a private key is not recognised once it is cut into hunks.
+    """
     if b"\0" in before or b"\0" in after:
         return Diff()
     old, new = (_lines(redactor.text(side.decode(errors="replace"))) for side in (before, after))
@@ -87,7 +90,7 @@ class _Aligner(SequenceMatcher[str]):
 
 
 def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The longest run of unique lines that is in the same order on both sides."""
+    """Returns the longest run of unique lines that is in the same order on both sides."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: at for at, line in enumerate(new) if in_old[line] == in_new[line] == 1}
     tops: list[int] = []

@@ -99,7 +99,7 @@ class Display(Value):
     gist: str = ""
     """The argument whose first line ends the row."""
     guests_see: Literal["label", "successes", "everything"] = "label"
-    """With "successes", a guest gets all but the wording of an error."""
+    """What guests see of a step. With "successes", they get all but the wording of an error."""
 
 
 class ToolTraits(Display):
@@ -233,7 +233,7 @@ class Compacted(Value):
 
 
 class ToolStarted(Value):
-    """Logged only by a step that takes a while."""
+    """A tool call has begun. Only a step that takes a while logs this."""
 
     title: ClassVar[str] = "Tool started"
     kind: Literal["tool_started"] = "tool_started"
@@ -253,9 +253,9 @@ class ToolFinished(Value):
     result: str
     change: FileChange | None = None
     image: Image | None = None
-    """One that it saved in the app."""
+    """An image that the tool saved in the app."""
     result_images: tuple[Image, ...] = ()
-    """Those that it showed the model."""
+    """The images that the tool showed the model."""
     traits: ToolTraits | None = None
 
 

@@ -51,7 +51,10 @@ class _Passage:
 
 
 def split_thinking(text: str, *, reasoned: bool = False) -> Split:
-    """`reasoned` says that the reply also has reasoning in a field of its own."""
+    """Splits a whole text into its thoughts and its answer.
+
+    `reasoned` says that the reply also has reasoning in a field of its own.
+    """
     parser = InlineParser(reasoned=reasoned)
     parser.feed(text)
     return parser.finish()
@@ -64,7 +67,7 @@ class InlineParser:
         self.has_answer = False
         self._passages = [_Passage(False, [])]
         self._thought_end: re.Pattern[str] | None = None
-        """Set inside a thought."""
+        """The pattern that ends the current thought. It is None outside a thought."""
         self._opener = ""
         """The name of the tag that began the latest thought."""
         self._behind = "\n\n"
@@ -86,7 +89,10 @@ class InlineParser:
             self._read()
 
     def so_far(self) -> Split:
-        """What to show meanwhile. Text can still move from the answer to a thought."""
+        """Returns the split to show while streaming.
+
+        Text can still move from the answer to a thought.
+        """
         self._read()
         undecided = self._text[: self._unfinished_mark(0)]
         if self._thought_end:
@@ -129,7 +135,10 @@ class InlineParser:
         return sure, False
 
     def _final_closer(self, first: re.Match[str]) -> re.Match[str] | None:
-        """The thought's own closer or, if it has none, the `first`. None while that is open."""
+        """Returns the thought's own closer or, if it has none, `first`.
+
+        Returns None while undecided.
+        """
         own = _TAG[self._opener].search(self._text, first.start())
         if own and own.start() == first.start():
             return own
@@ -145,7 +154,7 @@ class InlineParser:
         return (start, False) if end is None else (end, True)
 
     def _act_on(self, mark: re.Match[str]) -> int | None:
-        """Return where to read on, or None if the mark's meaning depends on text to come."""
+        """Returns where to read on, or None if the mark's meaning depends on text to come."""
         word = mark[0]
         if word.startswith("</"):
             return self._close_unopened(mark)
@@ -164,7 +173,10 @@ class InlineParser:
         return mark.end()
 
     def _label(self, label: re.Match[str]) -> int | None:
-        """Later in a reply, "Thinking:" may be a heading. It is one, unless an answer follows."""
+        """Handles "Thinking:".
+
+        Later in a reply it is a heading, unless a labelled answer follows.
+        """
         opens = len(self._passages) == 1 and not self.has_answer
         if not opens:
             end = _LABEL_END.search(self._text, label.end())
@@ -205,7 +217,7 @@ class InlineParser:
         return tag[0][1] == "/" and not is_quoted
 
     def _is_undecided(self, tag: re.Match[str] | None) -> bool:
-        """Whether the tag may yet come, or may yet turn out to be in backticks."""
+        """Returns whether the tag may yet come, or may yet turn out to be in backticks."""
         if self._finished or tag is None:
             return not self._finished
         return self._text[tag.start() - 1] == "`" and tag.end() == len(self._text)
@@ -240,7 +252,7 @@ class InlineParser:
         return found.end() if found else at
 
     def _code_end(self, run: re.Match[str]) -> int | None:
-        """The end of the fence or span that `run` opens, or of `run` itself if it opens none."""
+        """Returns the end of the fence or span that `run` opens, or else of `run` itself."""
         text, unless_more_comes = self._text, len(self._text) if self._finished else None
         if run.end() == len(text):
             return unless_more_comes
@@ -252,7 +264,10 @@ class InlineParser:
         return self._span_end(run) if run[0][0] == "`" else run.end()
 
     def _span_end(self, run: re.Match[str]) -> int | None:
-        """A span ends at as many backticks in the same paragraph. One miss maps the paragraph."""
+        """Returns where a code span ends: at as many backticks in the same paragraph.
+
+        A failed search notes the paragraph's backticks, so that it is not searched again.
+        """
         length, until = len(run[0]), len(self._text)
         if run.end() < self._last_ticks_until and self._last_ticks.get(length, 0) < run.end():
             return run.end()
@@ -270,7 +285,7 @@ class InlineParser:
         return run.end()
 
     def _unfinished_mark(self, at: int) -> int:
-        """Where the text ends in what may become a tag or a label. If it does not, its length."""
+        """Returns where a possible tag or label begins at the text's end, or its length."""
         text = self._text
         if self._finished:
             return len(text)

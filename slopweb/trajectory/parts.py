@@ -27,7 +27,7 @@ class CallPart:
     model: str
     started_at_ms: int
     duration_ms: int | None = None
-    """None while it lasts."""
+    """The duration, which is None while the thought or call lasts."""
     content: str | None = None
     thinking_event: str | None = None
     usage: Usage | None = None
@@ -78,7 +78,7 @@ class BuildPart:
 
 @dataclass(frozen=True, kw_only=True)
 class NoticePart:
-    """A setback that the turn went on from."""
+    """A retry, cut-off, interruption or refusal of images that the turn went on from."""
 
     type: Literal["notice"] = "notice"
     id: str

@@ -17,7 +17,7 @@ class Stamped(NamedTuple):
 @dataclass
 class TurnRecord:
     events: list[Stamped]
-    """From `TurnStarted` to `TurnEnded`."""
+    """The turn's events, from `TurnStarted` to `TurnEnded`."""
     entries: list[Entry] = field(default_factory=list)
 
     @property

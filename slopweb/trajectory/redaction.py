@@ -44,7 +44,7 @@ _SHAPES = [
     # The password in scheme://user:password@host, up to the last "@" before the path.
     r"(?P<lead>://[^\s/:@]*+:)(?:[^\s/@]*+@(?=[^\s/@]*+@))*+[^\s/@]++(?=@)",
 ]
-"""A shape looks back two characters at most. Its `lead` is not secret, and stays."""
+"""The patterns of secrets. Each looks back two characters at most, and its `lead` is not masked."""
 
 
 class Redactor:
@@ -76,7 +76,7 @@ class Redactor:
         return _bounded(self.text(text))
 
     def event(self, payload: V) -> V:
-        """A copy with every free text redacted, however deep it lies."""
+        """Returns a copy of an event with every free text redacted, however deep it lies."""
         texts = {
             name: self._value(getattr(payload, name))
             for name, field in type(payload).model_fields.items()
@@ -112,14 +112,14 @@ class RedactedStream:
         self._pending.append(chunk)
 
     def catch_up(self, whole: str) -> "RedactedStream":
-        """The stream of `whole`: this one if the text has only grown, or else a new one."""
+        """Returns the stream of `whole`: this one if the text has only grown, or else a new one."""
         stream = self if whole.startswith(self._whole) else RedactedStream(self._redactor)
         stream.feed(whole[len(stream._whole) :])
         stream._whole = whole
         return stream
 
     def text(self) -> str:
-        """All that is safe to show so far. Each result starts with the one before."""
+        """Returns all that is safe to show so far. Each result starts with the one before."""
         self._settle()
         return self._shown
 
@@ -155,5 +155,5 @@ def _bounded(thought: str) -> str:
 
 
 def _well_formed(text: str) -> str:
-    """JSON can carry lone surrogates, which neither a database nor a socket accepts."""
+    """Replaces lone surrogates, which JSON carries but databases and sockets refuse."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -21,10 +21,10 @@ from slopweb.trajectory.turn import Turn
 
 
 def reduce(turn: Turn, news: Iterable[e.Event | e.Draft]) -> Turn:
-    """Return `turn` with `news` folded in.
+    """Returns `turn` with `news` folded in.
 
-    Events that it already holds are skipped, and so is a draft of any call but the open one.
-    The result is therefore the same however the log is batched, and however often it is fed.
+    Events that it already holds are skipped, and so is a draft of any call but the open one. The
+    result is therefore the same however the log is batched, and however often it is fed.
     """
     fold = _Fold(turn)
     for item in news:
@@ -54,14 +54,20 @@ def _imported_thought(event: e.Event, thought: e.ThoughtImported) -> CallPart:
 
 
 class _Fold:
-    """The scratch copy that keeps a batch linear: parts are copied once, not once an event."""
+    """A turn's working copy for one batch.
+
+    Parts are copied once, not once an event, to stay linear.
+    """
 
     def __init__(self, turn: Turn) -> None:
         self.turn = turn
         self.parts = list(turn.parts)
 
     def result(self) -> Turn:
-        """Tell chat text from narration. A part that keeps its type stays the same object."""
+        """Returns the turn, its texts typed as chat or narration.
+
+        An unchanged part is the same object.
+        """
         narrates = self.turn.has_activity and self.turn.source != "import"
         texts = (part for part in reversed(self.parts) if isinstance(part, TextPart))
         last_word = None if self.turn.is_under_way else next(texts, None)
@@ -176,7 +182,7 @@ class _Fold:
             self.parts.append(NoticePart(id=event.id, cause="cut_off", content=notice))
 
     def drop_interrupted_text(self) -> None:
-        """The model is asked for the broken reply again, and the new one takes its place."""
+        """Drops a broken reply's text, as the model is asked again for one to replace it."""
         if self.result().interrupted_text:
             self.parts.pop()
             if self.turn.activity_at is not None:
@@ -195,11 +201,11 @@ class _Fold:
     def begin_step(self, is_activity: bool) -> None:
         self.supersede_text()
         if is_activity and self.turn.mode == "build" and not self.turn.has_activity:
-            # Within a response, the step follows the thought and the text, come they ever so late.
+            # Within a response, the step follows the thought and the text, however late they come.
             self.update(activity_at=self.text_slot + 1 if self.call else len(self.parts))
 
     def supersede_text(self) -> None:
-        """A step follows the text since the last one, so that was not the turn's last word."""
+        """Marks the text since the last step as not final, because another step follows it."""
         for index in reversed(range(len(self.parts))):
             match part := self.parts[index]:
                 case TextPart():
@@ -208,7 +214,7 @@ class _Fold:
                     return
 
     def say(self, content: str, ending: TextEnding = "whole") -> None:
-        """Set the open call's text, which sits right after its thought."""
+        """Sets the open call's text, which sits right after its thought."""
         if (call := self.call) and call.purpose == "turn":
             final = not self.turn.tool
             said = TextPart(id=f"{call.id}-text", content=content, final=final, ending=ending)

@@ -45,7 +45,7 @@ class Reader:
 
 
 def replay(transcript: Sequence[Entry], reader: Reader) -> list[Entry]:
-    """A conversation that providers accept, whoever wrote it and whatever interrupted it.
+    """Returns a conversation that providers accept, whoever wrote it and whatever interrupted it.
 
     The reader's own items keep their `raw`. Anyone else's are down to text and calls.
     """
@@ -72,7 +72,7 @@ def latest_summary(transcript: Sequence[Entry]) -> Entry | None:
 
 
 def _as_marked(transcript: Sequence[Entry], reader: Reader) -> Iterator[Entry]:
-    """The entries that the reader gets, with the transcript's marks applied."""
+    """Returns the entries that the reader gets, with the transcript's marks applied."""
     server = replace(reader.origin, binding="")
     refused = {mark.type: mark.covers for mark in transcript if mark.refused_by == server}
     cuts = [mark for mark in transcript if mark.type == "results_cut"]
@@ -106,7 +106,7 @@ def _cut(result: Entry, longest: int | None) -> Entry:
 
 
 def _finished(reply: list[Entry]) -> list[Entry]:
-    """Leave out cut-off calls, then reasoning that leads to nothing: providers refuse both."""
+    """Leaves out cut-off calls, then reasoning that leads to nothing: providers refuse both."""
     kept = [entry for entry in reply if not (entry.call and entry.cut_off)]
     if not any(entry.call or entry.text.strip() for entry in kept):
         return []
@@ -117,7 +117,7 @@ def _finished(reply: list[Entry]) -> list[Entry]:
 
 
 def _without_written_calls(reply: list[Entry]) -> list[Entry]:
-    """A call that came as text goes back as a call, so the model must not find it twice."""
+    """Removes calls from the text that they were written in, as they go back as real calls."""
 
     def without(value: Any, written: str) -> Any:
         match value:
@@ -141,7 +141,10 @@ def _without_written_calls(reply: list[Entry]) -> list[Entry]:
 
 
 def _portable(entry: Entry, reader: Reader, taken: set[str]) -> Entry:
-    """A server can repeat an id, and another model's id or name may not be accepted here."""
+    """Gives an entry's call an id and a name that the reader accepts.
+
+    A server can repeat an id, and another model's id or name may not be accepted here.
+    """
     if (call := entry.call) is None:
         return entry
     if call.id in taken or not (entry.raw or reader.call_id.fullmatch(call.id)):
@@ -154,9 +157,9 @@ def _portable(entry: Entry, reader: Reader, taken: set[str]) -> Entry:
 
 
 def _answers(reply: list[Entry], entries: list[Entry], reader: Reader) -> list[Entry]:
-    """One result for each of the reply's calls, then the rest.
+    """Returns one result for each of the reply's calls, then the other entries.
 
-    A note rides on the last result where it can: a user message in the middle of a tool loop
+    A note is appended to the last result where it can: a user message in the middle of a tool loop
     makes some models start their reasoning afresh.
     """
     calls: list[ToolCall] = [entry.call for entry in reply if entry.call]
@@ -176,7 +179,10 @@ def _answers(reply: list[Entry], entries: list[Entry], reader: Reader) -> list[E
 
 
 def _handover(conversation: list[Entry]) -> list[Entry]:
-    """A model takes over at a user message: in a tool loop, it would be asked for its reasoning."""
+    """Returns a user message to add if the conversation ends in another model's tool loop.
+
+    A model that took over inside the loop would be asked for its reasoning.
+    """
     if not conversation or conversation[-1].type != "tool_result":
         return []
     caller = next(entry for entry in reversed(conversation) if entry.call)

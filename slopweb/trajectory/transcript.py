@@ -22,7 +22,7 @@ class Origin:
     endpoint: str
     model: str
     binding: str = ""
-    """Where signatures cover the start of the request too, a digest of that."""
+    """A digest of the request's start, where signatures cover that too."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Entry:
     cut_off: bool = False
     attachments: tuple[Attachment, ...] = ()
     context_tokens: int = 0
-    """On a reply's items: the size of the conversation with it, as the provider counted."""
+    """On a reply's items, the conversation's size with that reply, as the provider counted."""
     covers: int = 0
     """How many of the transcript's first entries a mark is about."""
     longest: int = 0
@@ -78,7 +78,7 @@ class Entry:
 
 
 def calls_owed(transcript: Sequence[Entry]) -> list[ToolCall]:
-    """The whole calls since the latest prompt that have not been run yet."""
+    """Returns the whole calls since the latest prompt that have not been run yet."""
     tail = list(takewhile(lambda entry: entry.type != "prompt", reversed(transcript)))
     answered = sum(entry.type == "tool_result" for entry in tail)
     return [entry.call for entry in reversed(tail) if entry.call and not entry.cut_off][answered:]

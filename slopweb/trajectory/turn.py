@@ -26,11 +26,11 @@ class Turn:
     activity_at: int | None = None
     """How many parts there were when the first step that changes the project began."""
     started_at_ms: int = 0
-    """Moved forward by time in the queue or before a retry, so the clock shows working time."""
+    """The start, moved forward by time in the queue or before a retry, to show working time."""
     ended_at_ms: int | None = None
-    """Also set while it is queued or waiting, to when that began."""
+    """When the turn ended or, while it is queued or waiting, when that began."""
     seq: int = 0
-    """The last event folded in."""
+    """The sequence number of the last event folded in."""
 
     # Where a running turn stands.
     phase: Phase = "waiting"
@@ -42,7 +42,7 @@ class Turn:
     """That tool's label for a call that is under way."""
     path: str = ""
     doing: str = ""
-    """Where a slow step stands, in its own words."""
+    """A slow step's progress, in its own words."""
     waiting_for: str = ""
     """What the user is asked for, while the status is `waiting`."""
     retry_at_ms: int = 0
@@ -79,7 +79,7 @@ class Turn:
 
     @property
     def initial_assistant_text(self) -> str | None:
-        """Chat text that comes before the turn's first activity. A build run here has none."""
+        """The chat text that comes before the turn's first activity. A build run here has none."""
         if self.has_activity and self.source != "import":
             return None
         opening = self.parts[: self.activity_at]

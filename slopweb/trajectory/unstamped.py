@@ -37,7 +37,10 @@ TRAITS = {
 
 
 def traits_of(name: str, change: FileChange | None = None, result: str = "") -> ToolTraits:
-    """A name that is no tool of ours changes nothing, and shows guests only that it was called."""
+    """Returns the traits of a step, by its tool's name.
+
+    A name that is no tool of ours changes nothing, and shows guests only that it was called.
+    """
     traits = TRAITS.get(name, _UNKNOWN)
     if change and name in _EDITING:
         return traits.model_copy(update={"done": change.action.capitalize()})

@@ -84,7 +84,7 @@ def _tool_headline(step: ToolPart) -> Headline:
 
 
 def current_step(turn: Turn) -> str:
-    """What a turn that has not ended is doing now."""
+    """Returns what a turn that has not ended is doing now."""
     if turn.status == "queued":
         return "Queued, waiting to start"
     if turn.status == "waiting":
@@ -115,7 +115,7 @@ def current_step(turn: Turn) -> str:
 
 
 def outcome(turn: Turn) -> str:
-    """A finished turn's title: the pages that it made, or else the files that it changed most."""
+    """Returns a finished turn's title: the pages it made, or else the files it changed most."""
     paths = changed_paths(turn)
     if not paths:
         return "Changed the app" if turn.source == "import" else "No files changed"
@@ -134,7 +134,7 @@ def outcome(turn: Turn) -> str:
 
 
 def changed_paths(turn: Turn) -> list[str]:
-    """The files that a turn changed, the most changed first."""
+    """Returns the files that a turn changed, the most changed first."""
     lines: dict[str, int] = {}
     for change in turn.changes:
         lines[change.path] = lines.get(change.path, 0) + change.added + change.removed
@@ -147,7 +147,7 @@ def duration(ms: int) -> str:
 
 
 def plain_name(text: str, longest: int) -> str:
-    """Lower-case ASCII letters and digits, joined by hyphens. It can be empty."""
+    """Reduces a text to lower-case ASCII letters and digits, joined by hyphens. It can be empty."""
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     return re.sub(r"[^a-z0-9]+", "-", letters)[:longest].strip("-")
 
@@ -157,7 +157,10 @@ def count(number: int, noun: str) -> str:
 
 
 def tokens(usage: Usage) -> str:
-    """Such as "1,200 in (800 cached) · 95 out (60 reasoning)". Empty if nothing was reported."""
+    """Formats usage, such as "1,200 in (800 cached) · 95 out (60 reasoning)".
+
+    The text is empty if nothing was reported.
+    """
     cached = f" ({usage.cached:,} cached)" if usage.cached else ""
     reasoning = f" ({usage.reasoning:,} reasoning)" if usage.reasoning else ""
     reported = usage != Usage()
@@ -169,7 +172,7 @@ def prose_gist(markdown: str) -> str:
 
 
 def gist(text: str, width: int = 140) -> str:
-    """The first line of `text`, cut at a word if it is longer than `width`."""
+    """Returns the first line of `text`, cut at a word if it is longer than `width`."""
     line = " ".join(text.lstrip()[: width * 4].partition("\n")[0].split())
     if len(line) <= width:
         return line

@@ -29,7 +29,10 @@ def pending_views(extras: ChatExtras, running_id: str | None, texts: Texts) -> l
 
 
 def with_extras(turn: TurnView, extras: ChatExtras, *, can_edit: bool, idle: bool) -> TurnView:
-    """Only the latest version can be undone. Earlier ones are restored from the history."""
+    """Adds authors, Undo, version notes and branches to a turn's view.
+
+    Only the latest version can be undone. Earlier ones are restored from the history.
+    """
     undoable = extras.latest_version if can_edit and idle else 0
     family = ["", *extras.forks.get(turn.id, [turn.id]), ""]
     place = family.index(turn.id)

@@ -31,14 +31,14 @@ class CommView:
     url: str
     request_url: str
     response_url: str
-    """Empty until there is a response."""
+    """The response's URL, which is empty until there is a response."""
 
 
 @dataclass(frozen=True)
 class CommsView:
     comms: list[CommView] = field(default_factory=list)
     comms_range: str = ""
-    """Empty until the page has been read."""
+    """The label of the page's range, which is empty until the page has been read."""
     comms_newer: bool = False
     comms_older: bool = False
 
@@ -52,7 +52,7 @@ class CommsScreen:
         self._as_of: object = None
 
     async def draw(self, snapshot: Snapshot, skip: int | None) -> CommsView:
-        """`skip` is None while Comms is closed."""
+        """Returns the view of one page of Comms. `skip` is None while Comms is closed."""
         project, running = snapshot.project, snapshot.running
         skip = skip if snapshot.project_access.role >= Role.EDITOR else None
         # A request can begin without an event, so a running turn's are read once a second.

@@ -18,11 +18,11 @@ from slopweb.settings import load_settings
 
 _PACKAGE = Path(slopweb.__file__).parent
 _ROOT = _PACKAGE / "_root" if (_PACKAGE / "_root").is_dir() else _PACKAGE.parent
-"""Where rxconfig.py and the assets are: inside an installed package, or beside a checkout's."""
+"""The folder of rxconfig.py and the assets: inside an installed package, or a checkout's root."""
 
 
 def build(tools: Toolchain) -> Path:
-    """Return a folder that Reflex can serve from without compiling anything."""
+    """Returns a folder that Reflex can serve from without compiling anything."""
     project = _read(_ROOT, "rxconfig.py", "assets/**/*.*", "reflex.lock/*.*")
     # By their folders' names, which have the versions: reading all packages' metadata is slow.
     installed = Path(reflex.__file__).parents[1].glob("reflex*.dist-info")
@@ -50,7 +50,7 @@ def build(tools: Toolchain) -> Path:
 
 
 def prepare_reflex() -> Path:
-    """Keep Reflex to the user's own registry and to our cache. Return the Bun for it to use."""
+    """Keeps Reflex to the user's own registry and to our cache. Returns the Bun for it to use."""
     cache = load_settings().cache
     environment.REFLEX_CHECK_LATEST_VERSION.set(False)
     environment.REFLEX_SSR.set(False)

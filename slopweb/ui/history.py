@@ -35,7 +35,10 @@ class HistoryScreen:
         self._as_of: object = None
 
     async def draw(self, snapshot: Snapshot, count: int) -> HistoryView:
-        """`count` is 0 while the history is closed."""
+        """Returns the view of the latest `count` versions.
+
+        `count` is 0 while the history is closed.
+        """
         project, latest = snapshot.project, snapshot.extras.latest_version
         key, is_member = (
             snapshot.project_access.preview_key,

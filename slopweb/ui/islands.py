@@ -28,12 +28,12 @@ _PACKAGES = (
 
 
 def signal(name: str, detail: Any) -> EventSpec:
-    """Hand data to the islands, as a DOM event."""
+    """Sends data to the islands, as a DOM event."""
     return rx.call_script(_dispatch(name, detail))
 
 
 def texts(updates: Any) -> Event:
-    """The signal that streaming sends, without the cost of Reflex compiling it each time."""
+    """Returns the streaming signal, without the cost of Reflex compiling it each time."""
     return Event("_call_script", payload={"javascript_code": _dispatch("texts", updates)})
 
 
@@ -44,12 +44,15 @@ def _dispatch(name: str, detail: Any) -> str:
 
 
 def sent(error: str = "") -> EventSpec:
-    """Tell the composer that the chat has moved on, or why it has not. It takes the focus."""
+    """Tells the composer that an action succeeded, or why it failed.
+
+    The composer takes the focus.
+    """
     return signal("sent", {"error": error})
 
 
 def draft(**parts: Any) -> EventSpec:
-    """Add a `text`, and any `uploads` and `pointers`, to what is in the composer."""
+    """Adds a `text`, and any `uploads` and `pointers`, to what is in the composer."""
     return signal("draft", parts)
 
 
@@ -62,7 +65,7 @@ def open_dialog(name: str) -> EventSpec:
 
 
 def toast(message: str) -> EventSpec:
-    """Say why something could not be done."""
+    """Shows a toast that says why something could not be done."""
     return signal("toast", {"message": message})
 
 
@@ -93,7 +96,7 @@ class Text(Island):
     tag = "Text"
     name: rx.Var[str]
     form: rx.Var[str]
-    """plain, markdown, thought or diff."""
+    """How the text is shown: plain, markdown, thought or diff."""
     path: rx.Var[str]
     """The file that a diff is of."""
 
@@ -115,7 +118,7 @@ class Disclosure(Island):
 
 
 class DisclosureButton(Island):
-    """A plain row when there is nothing to disclose."""
+    """The button that opens a `Disclosure`, or a plain row when there is nothing to disclose."""
 
     tag = "DisclosureButton"
     enabled: rx.Var[bool]
@@ -126,7 +129,7 @@ class DisclosurePanel(Island):
 
 
 class Timeline(Island):
-    """The rows of one turn, and what its tools have made of them: a search, or all expanded."""
+    """The rows of one turn, which its tools can search or expand all at once."""
 
     tag = "Timeline"
     turn: rx.Var[str]
@@ -142,18 +145,18 @@ class Row(Island):
     tag = "Row"
     name: rx.Var[str]
     words: rx.Var[str]
-    """What a search finds it by, besides its text."""
+    """The words that a search finds the row by, besides its text."""
 
 
 class Json(Island):
-    """Fetched when it is first shown."""
+    """Shows JSON, which it fetches when it is first shown."""
 
     tag = "Json"
     url: rx.Var[str]
 
 
 class ModelForm(Island):
-    """What is typed here, the key too, goes to `on_act` and into no var."""
+    """The form for a model. What is typed, the key too, goes to `on_act` and into no var."""
 
     tag = "ModelForm"
     presets: rx.Var[list[dict[str, Any]]]
@@ -186,7 +189,7 @@ class Panel(Island):
 
 
 class Back(Island):
-    """To the page before, or home if there was none."""
+    """Goes back to the previous page, or home if there was none."""
 
     tag = "Back"
 
@@ -230,7 +233,7 @@ class Code(Island):
     tag = "Code"
     project: rx.Var[str]
     version: rx.Var[str]
-    """It changes whenever the files may have."""
+    """A value that changes whenever the files may have."""
     read_only: rx.Var[bool]
 
 
@@ -243,7 +246,7 @@ class TabList(Island):
 
 
 class TabPanels(Island):
-    """Its children, or the turn's changes."""
+    """Shows its children or the turn's changes, whichever tab is chosen."""
 
     tag = "TabPanels"
     changes_url: rx.Var[str]
@@ -277,7 +280,10 @@ class Rename(Island):
 
 
 class Dialog(Island):
-    """`open_dialog` opens it over the stage. Its children exist only while it is open."""
+    """A dialog that `open_dialog` opens over the stage.
+
+    Its children exist only while it is open.
+    """
 
     tag = "Dialog"
     name: rx.Var[str]
@@ -285,7 +291,7 @@ class Dialog(Island):
 
 
 class LinkField(Island):
-    """A link to hand on, with its Copy button."""
+    """A link to share, with its Copy button."""
 
     tag = "LinkField"
     url: rx.Var[str]
@@ -304,7 +310,7 @@ class Confirm(Island):
 
 
 class Import(Island):
-    """Into `project`, or else as a new one."""
+    """Imports a file into `project`, or else as a new project."""
 
     tag = "Import"
     project: rx.Var[str]

@@ -25,7 +25,7 @@ class ModelOption:
 
 
 def options(catalog: Catalog) -> list[ModelOption]:
-    """A model goes by its name and effort, and by where it is only if another has the same."""
+    """Labels each model by its name and effort, and by its address only if another has the same."""
     endpoints = catalog.endpoints()
     names = {
         key: " · ".join(filter(None, [_short(e.model), e.effort])) for key, e in endpoints.items()
@@ -38,7 +38,7 @@ def options(catalog: Catalog) -> list[ModelOption]:
 
 
 def _short(model: str) -> str:
-    """llama.cpp names a model by its file's whole path."""
+    """Shortens a model's name to its file's, as llama.cpp names a model by the whole path."""
     return model.rpartition("/")[2] if model.endswith(".gguf") else model
 
 
@@ -52,7 +52,7 @@ def choice(offered: Sequence[ModelOption], preferred: str | None) -> str:
 
 
 class Picker:
-    """The options of the open workspaces, kept fresh with one reading for all."""
+    """Caches the model options briefly, so that one read serves all open workspaces."""
 
     def __init__(self, studio: Studio) -> None:
         self._studio = studio

@@ -62,7 +62,10 @@ class Frame:
 
 
 class Screen:
-    """`page_key` ends the page's address: a project's id, or the token of a guest's link."""
+    """Turns a project's snapshots into one tab's frames.
+
+    `page_key` ends the page's address: a project's id, or the token of a guest's link.
+    """
 
     def __init__(self, address: Address, page_key: str, *, is_guest: bool) -> None:
         self.texts = texts = Texts()
@@ -140,7 +143,7 @@ class Screen:
 
 
 class _Memo(Generic[S, V]):
-    """The reducer keeps what has not changed as the same object, so its view can be kept too."""
+    """Caches views by their source's identity, which the reducer keeps until it changes."""
 
     def __init__(self, view: Callable[[S], V]) -> None:
         self._view: Callable[[S], V] = view

@@ -42,7 +42,7 @@ class BubbleView:
     images: list[ImageView]
     pointers: list[str]
     author: str
-    """An account's id, until `chat_extras.with_extras` has made a name of it, or nothing."""
+    """The author's account id, until `chat_extras.with_extras` makes it a name or empty."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class TurnView:
 
     waiting_for: str = ""
     retry_at_ms: int = 0
-    """Set while it waits to try a call again."""
+    """When a failed call is tried again. It is set only during that wait."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,10 @@ class RowView:
 def bubble_view(
     name: str, text: str, sent: Turn | MessagePart | TurnStarted, texts: Texts, root: str = ""
 ) -> BubbleView:
-    """`root` is the start of this reader's URLs: a guest's all lie under their link."""
+    """Returns a message's view.
+
+    `root` starts this reader's URLs: a guest's lie under their link.
+    """
     texts.set(name, text)
     thumbnails = [ImageView(image.path, root + image_url(image.hash)) for image in sent.images]
     pointers = [pointer.text or pointer.tag for pointer in sent.pointers]

@@ -1,1 +1,1 @@
-"""Plain HTTP: which host a request is for, who may pass, previews and published apps."""
+"""Plain HTTP: routing by host, access checks, previews and published apps."""

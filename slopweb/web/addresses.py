@@ -15,7 +15,7 @@ _HOST_HEADER = re.compile(r"(?P<name>[a-z0-9.-]+|\[[0-9a-f:]+\])(?P<port>:[0-9]{
 class Host:
     name: str
     port: str = ""
-    """With its colon, or empty."""
+    """The port with its colon, or empty."""
 
     @classmethod
     def parse(cls, header: str) -> "Host":
@@ -33,11 +33,11 @@ class Address:
     scheme: str
     ui: Host
     apps: Host
-    """Each app is one label under this."""
+    """The domain under which each app has a one-label name."""
 
     @classmethod
     def local(cls, port: str) -> "Address":
-        """Through a tunnel, that is another port than the server's."""
+        """Returns the local address at the browser's port, which a tunnel can change."""
         return cls("http", Host(UI_HOST, port), Host(UI_HOST, port))
 
     @classmethod
@@ -58,7 +58,7 @@ class Address:
         return local if is_direct else public
 
     def with_pages_on(self, port: int | None) -> "Address":
-        """Under `reflex run`, the pages come from a development server on a port of its own."""
+        """Returns this address with the pages on the port of `reflex run`'s development server."""
         return replace(self, ui=replace(self.ui, port=f":{port}")) if port else self
 
     def has(self, host: Host) -> bool:

@@ -1,4 +1,4 @@
-"""What is too large for the socket: images, files, diffs and JSON. The gate says who is asking."""
+"""Serves images, files, diffs and JSON, too large for the socket. The gate says who is asking."""
 
 import asyncio
 import base64
@@ -134,7 +134,7 @@ class _Routes:
 
     async def save_file(self, request: Request) -> Response:
         project_id = await self._project_id(request, Role.EDITOR)
-        # Six bytes is the most that JSON takes for one.
+        # JSON takes at most six bytes to encode one byte.
         body = await read_body(request, 6 * MAX_FILE_BYTES + 1000)
         if len(body) > 6 * MAX_FILE_BYTES + 1000:
             raise SlopwebError(f"A file can have at most {MAX_FILE_BYTES:,} bytes.")

@@ -1,4 +1,4 @@
-"""The ways in that need no cookie: plain forms, which password managers understand."""
+"""The sign-in, join and remix routes. They are plain forms, which password managers understand."""
 
 import ipaddress
 import re
@@ -119,12 +119,15 @@ class AuthRoutes:
 
 
 def _own_page(path: str) -> str:
-    """Where to go after signing in. It is never another site."""
+    """Returns `path` if it is safe to go to after signing in, and so never another site."""
     return path if _OWN_PAGE.fullmatch(path) and not path.startswith(SIGN_IN_PATH) else ""
 
 
 def _source(request: Request) -> str:
-    """One IPv6 connection comes with 64 bits of addresses to guess from."""
+    """Returns the source to count attempts by.
+
+    One IPv6 connection has 64 bits of addresses to use.
+    """
     host = request.client.host if request.client else ""
     try:
         address = ipaddress.IPv6Address(host)

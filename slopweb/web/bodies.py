@@ -1,10 +1,10 @@
-"""Reading a request's body, but not for ever."""
+"""Reads a request's body, up to a limit."""
 
 from starlette.requests import Request
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    """It is longer than `limit` if there was more, which is not read."""
+    """Reads a body until it passes `limit`. A longer result means that the body was too large."""
     content = bytearray()
     async for chunk in request.stream():
         content += chunk

@@ -1,4 +1,4 @@
-"""What a request has shown to get in: a cookie or a share link. It is looked up anew each time."""
+"""A request's credential: a cookie or a share link. It is looked up anew each time."""
 
 from dataclasses import dataclass
 

@@ -79,7 +79,7 @@ class Gate:
     async def _let_in(
         self, request: HTTPConnection, address: Address, receive: Receive, send: Send
     ) -> Response | None:
-        """Serve a request to the workspace's host, or return why not."""
+        """Serves a request to the workspace's host, or returns the response that refuses it."""
         scope, path = request.scope, request.scope["path"]
         if path == notices.REACH_PATH:
             return Response(status_code=204)

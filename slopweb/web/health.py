@@ -15,7 +15,7 @@ _PATIENCE = 3
 
 
 async def report(studio: Studio) -> JSONResponse:
-    """A lack of workers is told, but is no reason to take the pages away."""
+    """Reports this process's health. A lack of workers is reported, but does not count as down."""
     parts: dict[str, str | int] = {
         "database": await _verdict(studio.db.read(accounts.get, accounts.OWNER))
     }

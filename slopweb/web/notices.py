@@ -6,7 +6,7 @@ from slopweb.web.addresses import UI_HOST, Address
 from slopweb.web.pages import render
 
 REACH_PATH = "/_reach"
-"""Answers anyone with nothing, so that a page can learn whether the browser finds the host."""
+"""This path gives anyone an empty reply, so that a page can test whether the host is reachable."""
 
 
 def signed_out() -> HTMLResponse:
@@ -38,7 +38,7 @@ def misled_proxy() -> HTMLResponse:
 
 
 def no_share() -> HTMLResponse:
-    """This page is the same for a link that never was, has expired or was revoked."""
+    """Returns the one page for a link that never existed, has expired or was revoked."""
     return render(404, title="This link does not work", text="Ask whoever shared it for a new one.")
 
 

@@ -4,10 +4,10 @@ from starlette.requests import HTTPConnection
 
 
 def comes_from(request: HTTPConnection, origin: str) -> bool:
-    """Whether `origin` itself made the request, or the user went there.
+    """Returns whether `origin` itself made the request, or the user went there.
 
-    Apps are the same site as the workspace, so browsers attach the cookie to their requests
-    too. `SameSite` is no defence here: this is.
+    Apps are the same site as the workspace, so browsers attach the cookie to their requests too.
+    `SameSite` is no defence here: this is.
     """
     headers = request.headers
     if "origin" in headers or request.scope["type"] == "websocket":

@@ -82,7 +82,10 @@ class Previews:
 
 
 def _shown_at(session: Session, key: str) -> tuple[Manifest | None, Role]:
-    """A version's key is its reader's, a hyphen and its id. So it has its own storage, too."""
+    """Returns the files that a preview key shows, and its reader's role.
+
+    A version's key is its reader's, a hyphen and its id, so it also has its own browser storage.
+    """
     readers_key, _, version_id = key.partition("-")
     project_access = access.by_preview_key(session, readers_key)
     if project_access is None or (version_id and project_access.role < Role.VIEWER):

@@ -18,7 +18,7 @@ from slopweb.web.credentials import Credential
 SIGN_IN_PATH = "/sign-in"
 
 _COOKIE_SECONDS = 400 * 24 * 3600
-"""The longest that browsers allow."""
+"""The cookie's lifetime, which is the longest that browsers allow."""
 
 
 class SignIn:
@@ -48,12 +48,15 @@ class SignIn:
         return self._credential(request.cookies.get(self.cookie_name, ""))
 
     async def admit(self, account: Account, request: HTTPConnection, response: Response) -> None:
-        """Sign the browser in, in place of whoever it was signed in as."""
+        """Signs the browser in, in place of whoever it was signed in as."""
         token = new_token()
         await self._db.write(accounts.sign_in, account, self._credential(token).token_hash)
         await self._db.write(accounts.sign_out, self.credential_of(request).token_hash)
         response.set_cookie(self.cookie_name, token, _COOKIE_SECONDS, secure=True, httponly=True)
 
     def _credential(self, token: str) -> Credential:
-        """A cookie is good only with the key that it was made under: a new key signs all out."""
+        """Returns a cookie's credential.
+
+        It depends on the sign-in key, so a new key signs everyone out.
+        """
         return Credential("member", hashed(f"{self._secret}:{token}"))

@@ -1,4 +1,4 @@
-"""Ties each of Reflex's sockets to the pass that opened it, for as long as that is good."""
+"""Ties each of Reflex's sockets to the credential that opened it, for as long as that is valid."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from slopweb.store.people.tokens import hashed
 from slopweb.web.credentials import Credential
 
 PATROL = 0.5
-"""Seconds between looks for passes that have been revoked, in any process, or have expired."""
+"""Seconds between checks for credentials that were revoked, in any process, or have expired."""
 
 logger = logging.getLogger(__name__)
 
@@ -67,10 +67,10 @@ def _void(session: Session, credentials: Iterable[Credential]) -> set[Credential
 
 
 def _bound(scope: Scope, shown: Credential) -> Scope:
-    """Handlers get the pass in place of the cookies.
+    """Returns the socket's scope, with the credential in place of the cookies.
 
     Reflex finds a tab's state by a token that the tab chooses, and sends it all back on connecting.
-    With the pass mixed into that token, whoever uses the tab next starts with nothing.
+    With the credential mixed into that token, whoever uses the tab next starts with nothing.
     """
     query = [
         (name, hashed(f"{shown}:{value}")[:32] if name == "token" else value)

@@ -1,4 +1,4 @@
-"""The model's tools. Each file here is found by itself: see docs/development.md."""
+"""The model's tools. Each file here is discovered automatically: see docs/development.md."""
 
 import importlib
 import pkgutil

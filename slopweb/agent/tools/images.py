@@ -1,4 +1,4 @@
-"""The tool that generates an image. A failure is its result, so the model can build on without."""
+"""The tool that generates an image. A failure becomes its result, so the turn can go on."""
 
 import asyncio
 from pathlib import PurePosixPath

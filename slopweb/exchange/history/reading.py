@@ -1,4 +1,4 @@
-"""From the file back to the conversation."""
+"""Reads a conversation from a history file."""
 
 import json
 import re
@@ -58,7 +58,7 @@ def _record(turn: schema.Turn, place: str, parsed: ParsedImport) -> TurnRecord:
     draft, ids = None, {events[0].id}
 
     def unique(wanted: str | None) -> str:
-        """A step that was copied by hand has the id of its original."""
+        """Returns an unused id, as a step that was copied by hand has the id of its original."""
         ids.add(given := wanted if wanted and wanted not in ids else new_id())
         return given
 
@@ -95,7 +95,7 @@ def _record(turn: schema.Turn, place: str, parsed: ParsedImport) -> TurnRecord:
 
 
 def _entry(item: str) -> Entry:
-    """One that a provider would refuse would be sent again with every later prompt."""
+    """Parses and checks a raw item. A bad one would be resent, and refused, with every prompt."""
     entry = _ENTRY.validate_python(json.loads(item))
     is_item = entry.type in get_args(ItemType)
     if is_item != (entry.origin is not None) or (entry.call and not is_item):
@@ -112,7 +112,7 @@ def _entry(item: str) -> Entry:
 
 
 def _payload(step_type: str, step: dict[str, Any], draft: e.Draft | None) -> e.Payload:
-    """A file names no account and no blob here: a hash could be that of someone else's file."""
+    """Returns a step's event, without author or blob hashes, which could name another's file."""
     fields = {**step, "author": "", "draft": draft}
     if isinstance(step.get("arguments"), str):
         fields["arguments"] = _JSON.validate_json(step["arguments"])

@@ -1,4 +1,4 @@
-"""The file's shape. A field is only ever added, with a default, or else `VERSION` goes up."""
+"""The history file's schema. Fields are only added, with defaults, or else `VERSION` goes up."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -42,10 +42,10 @@ class Call(BaseModel):
     provider: str = ""
     purpose: e.Purpose = "turn"
     duration_ms: Duration = 0
-    """Of its thought, if it has one. `call_ms` is of all of it."""
+    """The duration of the call's thought, if it has one. `call_ms` is that of the whole call."""
     call_ms: Duration = 0
     thinking_event: Id | None = None
-    """Set if reasoning came back, readable or not."""
+    """The id of the thought's event. It is set if reasoning came back, readable or not."""
     thinking: str | None = None
     output: str = ""
     tools: tuple[str, ...] = ()
@@ -56,11 +56,11 @@ class Call(BaseModel):
 
 
 class Turn(Stamp, extra="allow"):
-    """The rest of its fields are those of `TurnStarted`."""
+    """One turn of a history file. Its other fields are those of `TurnStarted`."""
 
     steps: list[dict[str, Any]] = []
     raw_items: list[str] | None = None
-    """The model's transcript, an entry each, as JSON: TOML has no null, and no half characters."""
+    """The transcript's entries, each as JSON, since TOML has no null and no lone surrogates."""
 
 
 class Image(BaseModel):

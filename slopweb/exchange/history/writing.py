@@ -1,4 +1,4 @@
-"""From a conversation to its file."""
+"""Writes a conversation as a history file."""
 
 import base64
 import json
@@ -85,7 +85,7 @@ def _steps(events: list[Stamped]) -> Iterator[dict[str, Any]]:
 
 
 def _call(part: CallPart, said: str, events: list[Stamped], place: int) -> dict[str, Any]:
-    """The events from a call's start to its end, as one step."""
+    """Returns the events from a call's start to its end, as one step."""
     call = schema.Call(
         index=part.call_index,
         model=part.model,

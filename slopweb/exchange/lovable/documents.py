@@ -17,7 +17,7 @@ _DEEPEST_WRAPPING = 4
 
 
 def parse(text: str) -> list[Any]:
-    """One document, or several one after another, as in JSON Lines."""
+    """Parses one JSON document, or several one after another, as in JSON Lines."""
     decoder, documents, position = json.JSONDecoder(strict=False), [], 0
     while (space := _BETWEEN.match(text, position)) and space.end() < len(text):
         try:

@@ -1,4 +1,4 @@
-"""The Markdown that a browser extension exports."""
+"""Reads a Lovable chat from the Markdown that a browser extension exports."""
 
 import re
 from itertools import groupby, zip_longest

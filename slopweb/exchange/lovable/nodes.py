@@ -27,19 +27,19 @@ _BODY_ENDS = {
         "lov-actions": rf"\n\n|{_NEXT_NODE}",
     }.items()
 }
-"""The tags whose body is theirs and not the reply's prose, and where it ends without its closer."""
+"""Each tag whose body is not the reply's prose, with where that body ends if it is not closed."""
 
 
 @dataclass(frozen=True)
 class Node:
     tag: str
     attributes: dict[str, str] = field(default_factory=dict)
-    """As they are written, escapes and all."""
+    """The attributes as they are written, with their escapes."""
     body: str = ""
 
 
 def scan(content: str) -> Iterator[str | Node]:
-    """The prose and the nodes, in order. Closers are dropped."""
+    """Yields a reply's prose and nodes, in order. Closing tags are dropped."""
     prose_from = position = 0
     while start := _TAG_START.search(content, position):
         rest = _TAG_REST.match(content, start.end())
@@ -68,7 +68,7 @@ def _is_mention(content: str, start: int, rest: re.Match[str]) -> bool:
 
 
 def _body(content: str, start: int, tag: str) -> tuple[str, int]:
-    """The body, and where to go on from. A closer is passed, and any other ending is not."""
+    """Returns a tag's body, and where to go on: after a closing tag, or at any other ending."""
     closer_or_next, otherwise = _BODY_ENDS[tag]
     end = closer_or_next.search(content, start)
     if not (end and end[1]):

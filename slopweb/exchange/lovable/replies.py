@@ -1,4 +1,4 @@
-"""One reply's markup, as thoughts, text and steps."""
+"""Converts the markup of one Lovable reply into thoughts, text and steps."""
 
 import re
 from collections import Counter
@@ -44,7 +44,7 @@ def _use(builder: TurnBuilder, attributes: dict[str, str]) -> None:
 
 
 def _significant(content: str, skipped: Counter[str]) -> Iterator[str | Node]:
-    """Of the tags that only wrap prose, such as `lov-code` and `lov-plan`, the prose is left."""
+    """Yields a reply's steps, thoughts and prose. Wrappers such as `lov-code` leave their prose."""
     for piece in scan(content):
         if isinstance(piece, str) or piece.tag in (*_STEPS, "lov-thinking"):
             yield piece
@@ -57,7 +57,7 @@ def _significant(content: str, skipped: Counter[str]) -> Iterator[str | Node]:
 
 
 def _mended(pieces: Iterator[str | Node]) -> list[list[str] | Node]:
-    """A node can fall in mid-sentence or in mid-table. The prose then goes on where it was."""
+    """Rejoins prose that a node interrupts in mid-sentence or in mid-table."""
     mended: list[list[str] | Node] = []
     prose: list[str] = []
     is_interrupted = False
@@ -79,7 +79,7 @@ def _mended(pieces: Iterator[str | Node]) -> list[list[str] | Node]:
 
 
 def _joint(before: str, after: str) -> str | None:
-    """What goes between two stretches of prose that are one, or None if they are two."""
+    """Returns the separator that joins two stretches of prose, or None if they are not one."""
     line, start = before.rstrip().rpartition("\n")[2], after.lstrip()
     gap = " " if before[-1:].isspace() or after[0] == " " else ""
     if line.startswith("|") and not line.endswith("|"):

@@ -58,7 +58,7 @@ def read(rows: Sequence[dict[str, Any]], parsed: ParsedImport) -> None:
 
 
 def _distinct(rows: Sequence[dict[str, Any]]) -> dict[str, _Event]:
-    """By id. Where a fork has copied an event, the original stands for both."""
+    """Returns the events by id. Where a fork has copied an event, the original stands for both."""
     ids = [lenient.text(row, "id") or f"#{place}" for place, row in enumerate(rows)]
     known = set(ids)
     copied = ((own, lenient.text(row, "copiedFrom")) for own, row in zip(ids, rows, strict=True))
@@ -75,7 +75,10 @@ def _distinct(rows: Sequence[dict[str, Any]]) -> dict[str, _Event]:
 
 
 def _in_order(events: dict[str, _Event]) -> list[_Event]:
-    """Each after its parent. Forks, and the stretches between gaps, follow one another by time."""
+    """Sorts events so that each follows its parent.
+
+    Forks, and stretches between gaps, go by time.
+    """
     by_time = sorted(events.values(), key=lambda event: event.at or 0)
     children = defaultdict(list)
     for event in by_time:
@@ -91,7 +94,7 @@ def _in_order(events: dict[str, _Event]) -> list[_Event]:
 
 
 def _next_outputs(events: list[_Event]) -> list[int | None]:
-    """For each event, the time of the next output event of the same turn."""
+    """Returns, for each event, the time of the next output event of the same turn."""
     times, upcoming = list[int | None](), None
     for event in reversed(events):
         times.append(upcoming)

@@ -1,4 +1,4 @@
-"""Lovable's tools under our names, so that what changed the app counts as activity here too."""
+"""Maps Lovable's tools to ours, so that what changed the app counts as activity here too."""
 
 import json
 import re
@@ -39,12 +39,12 @@ _LONGEST_RESULT = 20_000
 
 
 def plain_name(name: str) -> str:
-    """`lov-line-replace`, `code--line_replace` and `line_replace` are one tool."""
+    """Normalises a tool's name: `lov-line-replace` and `code--line_replace` are `line_replace`."""
     return name.rpartition("--")[2].removeprefix("lov-").replace("-", "_")
 
 
 def arguments_of(data: str, *, escaped: bool) -> dict[str, Any]:
-    """JSON, which in a node lies under a layer of backslashes or of entities."""
+    """Parses a call's JSON arguments, which a node escapes with backslashes or with entities."""
     readings = [re.sub(r'\\(["\\])', r"\1", data), without_entities(data)] if escaped else [data]
     for reading in readings:
         with suppress(ValueError, RecursionError):

@@ -15,7 +15,7 @@ _REFERENCES = ("project_id", "turn_id", "parent_id", "after_turn_id")
 
 
 def duplicate(session: Session, original: Project, owner_id: str, title: str) -> Project:
-    """A copy with its own chat, versions and preview, and no Comms, members, links or site."""
+    """Copies a project's chat, versions and preview, but no Comms, members, links or site."""
 
     def rows(table: type[Row], order: Any) -> list[Row]:
         ours = select(table).where(table.project_id == original.id)

@@ -18,7 +18,7 @@ Changes = Mapping[str, bytes | None]
 def create_initial(
     session: Session, project_id: str, files: Mapping[str, bytes], title: str
 ) -> None:
-    """Give a new project its first files, as version 0."""
+    """Gives a new project its first files, as version 0."""
     manifest = {path: put(session, content) for path, content in files.items()}
     session.add(Tree(project_id=project_id, current=manifest, built=manifest, previewed=manifest))
     session.add(Version(project_id=project_id, number=0, title=title, manifest=manifest))
@@ -33,7 +33,7 @@ def change(session: Session, project_id: str, changes: Changes) -> None:
 
 
 def add_unused(session: Session, project_id: str, added: Manifest) -> None:
-    """Add files that nothing imports yet, and so that call for no build."""
+    """Adds files that nothing imports yet, and that therefore need no build."""
     tree = session.get_one(Tree, project_id)
     _require_room(session, tree.current, tree.current | added)
     tree.current, tree.built = tree.current | added, tree.built | added
@@ -83,7 +83,7 @@ def problems(session: Session, project_id: str) -> tuple[Problem, ...]:
 
 
 def record_build(session: Session, project_id: str, problems: Sequence[Problem]) -> None:
-    """Only a good build moves the preview on."""
+    """Records a build's result. Only a good build updates the preview."""
     tree, project = session.get_one(Tree, project_id), session.get_one(Project, project_id)
     tree.built = tree.current
     project.build_problems = [problem.model_dump() for problem in problems]

@@ -10,7 +10,7 @@ from slopweb.store.people.access import Reader, Role
 from slopweb.store.tables import ImageRow, Project, ProjectImage
 
 MAX_UNSENT = 500
-"""Of one account."""
+"""The most images that one account may have uploaded and not sent."""
 UNSENT_DAYS = 7
 UNSENT = ~exists().where(col(ProjectImage.hash) == ImageRow.hash)
 
@@ -26,7 +26,7 @@ def keep_upload(session: Session, owner_id: str, picture: Picture) -> str:
 
 
 def keep(session: Session, owner_id: str, picture: Picture) -> str:
-    """Return the image's hash."""
+    """Stores an image and its small copy, and returns the image's hash."""
     digest, view = files.put(session, picture.content), files.put(session, picture.view)
     session.flush()
     session.merge(
@@ -58,7 +58,7 @@ def shown_in(session: Session, project_id: str) -> set[str]:
 
 
 def find(session: Session, reader: Reader, digest: str) -> ImageRow | None:
-    """The image, if the reader uploaded it or can read a chat that has it."""
+    """Returns the image, if the reader uploaded it or can read a chat that has it."""
     if not digest.isalnum():
         return None
     rows = session.exec(select(ImageRow).where(ImageRow.hash == digest)).all()
@@ -72,6 +72,6 @@ def find(session: Session, reader: Reader, digest: str) -> ImageRow | None:
 
 
 def view(session: Session, reader: Reader, digest: str) -> tuple[bytes, str] | None:
-    """The small copy, and its media type."""
+    """Returns an image's small copy and its media type, if the reader may see it."""
     image = find(session, reader, digest)
     return (files.blob(session, image.view), image.view_type) if image else None

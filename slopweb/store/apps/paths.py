@@ -17,7 +17,7 @@ class PathError(SlopwebError):
 
 
 def app_path(given: str) -> str:
-    """The normal form of a path inside the app."""
+    """Returns the normal form of a path inside the app."""
     if len(given) > MAX_PATH:
         raise PathError(f"A path can have at most {MAX_PATH} characters.")
     path = posixpath.normpath(re.sub(r"^@/", "src/", given.strip().replace("\\", "/")))
@@ -39,7 +39,7 @@ def require_new_path(path: str, others: Collection[str]) -> None:
 
 
 def require_room(path: str, others: Collection[str]) -> None:
-    """Refuse a new path that could not sit beside the others in a real folder, on any system."""
+    """Refuses a new path that could not sit beside the others in a real folder, on any system."""
     new = path.lower()
     for other in others:
         old = other.lower()
@@ -50,7 +50,7 @@ def require_room(path: str, others: Collection[str]) -> None:
 
 
 def require_all_fit(paths: Collection[str]) -> None:
-    """The same for a whole app at once, in linear time."""
+    """Refuses an app with too many files or with clashing paths, in linear time."""
     if len(paths) > MAX_FILES:
         raise PathError(f"It has {len(paths):,} files, and an app can have at most {MAX_FILES:,}.")
     by_name = {path.lower(): path for path in paths}

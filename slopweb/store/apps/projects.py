@@ -12,7 +12,7 @@ from slopweb.store.people.access import ProjectAccess, Role
 from slopweb.store.tables import Member, Project
 
 MAX_PROJECTS = 2_000
-"""Of one owner, without the deleted."""
+"""The most projects that one account may own, not counting deleted ones."""
 
 _NOT_DELETED = col(Project.deleted_at_ms).is_(None)
 
@@ -24,7 +24,7 @@ def create(
     app: Mapping[str, bytes],
     beginning: str = "A new app",
 ) -> Project:
-    """`beginning` is the title of version 0."""
+    """Creates a project with the given app. `beginning` is the title of version 0."""
     require_room(session, owner_id)
     project = Project(owner_id=owner_id, title=title)
     session.add(project)
@@ -44,7 +44,10 @@ def update(session: Session, /, account_id: str, project_id: str, **fields: obje
 
 
 def recent(session: Session, account_id: str, limit: int, search: str = "") -> list[ProjectAccess]:
-    """Those whose titles have every word of `search`. SQLite could only fold the case of ASCII."""
+    """Returns the account's latest projects whose titles have every word of `search`.
+
+    The search runs in Python, as SQLite folds the case of ASCII only.
+    """
     words = search.casefold().split()
     joined = select(Member.project_id).where(Member.account_id == account_id)
     theirs = (col(Project.owner_id) == account_id) | col(Project.id).in_(joined)

@@ -53,7 +53,10 @@ def _blobs_of(session: Session, project_id: str) -> set[str]:
 
 
 def _blobs_of_steps(session: Session, *which: ColumnElement[bool]) -> Iterator[str]:
-    """A file that was rewritten within its turn is in no version, but Changes still reads it."""
+    """Yields the hashes of the files before and after each tool step.
+
+    A file that was rewritten within its turn is in no version, but Changes still reads it.
+    """
     steps = select(t.EventRow.payload).where(t.EventRow.title == ToolFinished.title, *which)
     for step in session.exec(steps.execution_options(yield_per=500)):
         yield from filter(None, map(step.get("change", {}).get, ("before", "after")))

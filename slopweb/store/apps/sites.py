@@ -12,7 +12,7 @@ from slopweb.store.tables import Manifest, Project, Release, Site, Version, now_
 def add_release(
     session: Session, project_id: str, number: int, built: Mapping[str, bytes], name: str
 ) -> None:
-    """The first also gives the project its address: `name`, and an ending that no other has."""
+    """Stores a build. The first also gives the project its address: `name` and a unique ending."""
     manifest = {path: files.put(session, content) for path, content in built.items()}
     session.merge(Release(project_id=project_id, number=number, manifest=manifest))
     if session.get(Site, project_id) is None:
@@ -27,7 +27,7 @@ def go_live(session: Session, project_id: str, number: int | None) -> None:
 
 
 def releases(session: Session, project_id: str) -> Sequence[tuple[int, str, int]]:
-    """The number, the title and the time of publishing of each, newest version first."""
+    """Returns each release's number, title and time of publishing, newest version first."""
     its_version = (col(Version.project_id) == project_id) & (col(Version.number) == Release.number)
     listed = select(Release.number, Version.title, Release.published_at_ms).join(
         Version, its_version

@@ -1,4 +1,7 @@
-"""What an app calls itself. Unlike a project's title, which comes from a prompt, that is public."""
+"""Reads an app's page title.
+
+That is public, unlike a project's title, which comes from a prompt.
+"""
 
 import html
 import re
@@ -21,7 +24,7 @@ def title_of(app: Mapping[str, bytes]) -> str:
 
 
 def slug(title: str) -> str:
-    """For a file's name or a host's. It is too short to pass for a preview's key."""
+    """Returns a title as a file or host name, too short to be mistaken for a preview's key."""
     return plain_name(title.casefold().replace("'", ""), 30) or "app"
 
 

@@ -17,7 +17,7 @@ Kind = Literal["start", "turn", "edit", "restore", "branch"]
 def save(
     session: Session, project_id: str, kind: Kind, title: str, turn_id: str | None = None
 ) -> Version:
-    """Keep the current files as a version, unless the latest has them. Return the latest."""
+    """Saves the current files as a version, unless the latest has them. Returns the latest."""
     project, last = session.get_one(Project, project_id), latest(session, project_id)
     manifest = session.get_one(Tree, project_id).current
     if last.manifest != manifest:
@@ -41,7 +41,7 @@ def check_out(session: Session, project_id: str, number: int, kind: Kind, title:
 
 
 def before(session: Session, version: Version) -> int:
-    """The number of the version to go back to. A turn that was retried is undone as a whole."""
+    """Returns the number of the version that Undo goes back to. A retried turn is undone whole."""
     number = version.number - 1
     while version.turn_id and get(session, version.project_id, number).turn_id == version.turn_id:
         number -= 1
@@ -67,12 +67,12 @@ def every(session: Session, project_id: str) -> Sequence[Version]:
 
 
 def newest(session: Session, project_id: str, limit: int | None = None) -> Sequence[Version]:
-    """Without their manifests, as in the next."""
+    """Returns the project's versions, newest first, without loading their manifests."""
     return session.exec(_listed(project_id).order_by(col(Version.number).desc()).limit(limit)).all()
 
 
 def made_after(session: Session, project_id: str, turn_ids: Collection[str]) -> Sequence[Version]:
-    """The user's own edits and restores that followed these turns, oldest first."""
+    """Returns the user's own edits and restores that followed these turns, oldest first."""
     own = _listed(project_id).where(col(Version.after_turn_id).in_(turn_ids))
     return session.exec(own.order_by(col(Version.number))).all()
 

@@ -13,7 +13,7 @@ from slopweb.trajectory.transcript import Entry
 
 
 def forks(session: Session, project_id: str) -> dict[str, list[str]]:
-    """For each turn that has alternatives: all of them and itself, oldest first."""
+    """Maps each turn that has alternatives to all of them and itself, oldest first."""
     families = (family for family in _children(session, project_id).values() if len(family) > 1)
     return {turn_id: family for family in families for turn_id in family}
 
@@ -32,7 +32,7 @@ def prompt_entry(session: Session, project_id: str, turn_id: str) -> Entry:
 
 
 def rewind(session: Session, project: Project, turn_id: str) -> None:
-    """Put the chat and the files back to just before a turn, for another to take its place."""
+    """Puts the chat and the files back to just before a turn, for another to take its place."""
     turn = _turn(session, project.id, turn_id)
     title = f"Back to version {turn.first_version}, to resend a prompt"
     versions.check_out(session, project.id, turn.first_version, "branch", title)
@@ -40,7 +40,7 @@ def rewind(session: Session, project: Project, turn_id: str) -> None:
 
 
 def switch(session: Session, project: Project, turn_id: str) -> None:
-    """Go to the latest work that descends from a turn, with the files as they were left there."""
+    """Switches to the latest turn that descends from this one, with the files as they were left."""
     waits.stop(session, project.id)
     children = _children(session, project.id)
     last = _turn(session, project.id, turn_id).id

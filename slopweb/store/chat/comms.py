@@ -65,7 +65,7 @@ class Chain:
 @dataclass(frozen=True)
 class Page:
     comms: Sequence[Comm]
-    """Newest first, and without their responses."""
+    """The page's requests, newest first, and without their responses."""
     skipped: int
     total: int
 
@@ -73,7 +73,7 @@ class Page:
 def begin(
     session: Session, lease: turns.Lease, chain: Chain, about: Json, shown: Callable[[Any], Any]
 ) -> int:
-    """`shown` makes a piece fit to show. It is only called on those that are new."""
+    """Records a request, and returns its id. `shown` makes each new piece fit to show."""
 
     def add(digest: str, content: Any, previous: str | None = None) -> bool:
         if is_new := session.exec(select(Piece.hash).where(Piece.hash == digest)).first() is None:

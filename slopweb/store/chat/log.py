@@ -67,13 +67,13 @@ def entries_after(session: Session, turn_id: str, number: int) -> list[tuple[int
 
 
 def latest_text(session: Session, project_id: str, entry_type: str) -> str | None:
-    """Of the conversation's last entry of that type."""
+    """Returns the text of the conversation's last entry of this type, if it has one."""
     rows = _in_conversation(session, project_id, col(EntryRow.type) == entry_type)
     return str(rows[-1].entry["text"]) if rows else None
 
 
 def conversation(session: Session, project_id: str) -> list[str]:
-    """The ids of the latest turn's ancestors and its own, oldest first."""
+    """Returns the ids of the latest turn's ancestors and its own, oldest first."""
     links = select(TurnRow.id, TurnRow.parent_id).where(TurnRow.project_id == project_id)
     parents = dict(session.exec(links).all())
     line = []

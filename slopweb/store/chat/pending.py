@@ -48,7 +48,7 @@ def explain(session: Session, pending_id: int | None, refusal: str) -> None:
 
 
 def deliver(session: Session, lease: turns.Lease, mode: Mode) -> None:
-    """Add the waiting messages to a running turn. One in another mode needs a turn of its own."""
+    """Adds the waiting messages to a running turn. One in another mode needs a turn of its own."""
     for row in (row for row in of(session, lease.project_id) if row.turn_id == lease.turn_id):
         if row.shown["mode"] != mode:
             return
@@ -61,7 +61,7 @@ def deliver(session: Session, lease: turns.Lease, mode: Mode) -> None:
 
 
 def hand_over(session: Session, lease: turns.Lease) -> None:
-    """Have the other messages that were left waiting go to a turn that one of them has begun."""
+    """Reassigns the project's other waiting messages to the turn that one of them has begun."""
     for row in of(session, lease.project_id):
         row.turn_id, row.refusal = lease.turn_id, ""
 

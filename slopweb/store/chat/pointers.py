@@ -1,4 +1,4 @@
-"""Tells the model where each element that the user pointed at is made, in today's files."""
+"""Tells the model where the current files make each element that the user pointed at."""
 
 import re
 from collections.abc import Sequence
@@ -40,7 +40,10 @@ def with_fresh_notes(
 
 
 def _line_now(session: Session, pointer: Pointer, content: bytes, lines: list[str]) -> int | None:
-    """The app itself named the place, so it is believed only if the file has such a line."""
+    """Returns the line that a pointer refers to in the current file, or None.
+
+    The app itself named the place, so it is believed only if the file has such a line.
+    """
     number: int | None = pointer.line
     if pointer.blob and pointer.blob != files.blob_hash(content):
         picked_in = session.get(Blob, pointer.blob)

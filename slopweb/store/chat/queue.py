@@ -16,7 +16,7 @@ from slopweb.trajectory.events import CallAbandoned, Draft, TurnDequeued, TurnEn
 
 TRIES = 3
 MAX_UNFINISHED = 100
-"""Of one account, running or queued."""
+"""The most turns that one account may have running or queued."""
 
 CRASHED = "slopweb's process ended unexpectedly during this turn."
 SHUT_DOWN = "slopweb was shut down during this turn."
@@ -30,7 +30,7 @@ class Claim:
 
 
 def require_room(session: Session, account_id: str) -> None:
-    """With the new turn counted."""
+    """Raises if the account has too many running or queued turns, counting the new one."""
     if len(turns.paid_for_by(session, account_id)) > MAX_UNFINISHED:
         raise SlopwebError(
             f"You have {MAX_UNFINISHED} turns running or queued. Wait for one, or stop one."
@@ -44,7 +44,7 @@ def add(session: Session, turn: TurnRow, at_ms: int | None = None) -> None:
 
 
 def waiting(session: Session) -> Sequence[str]:
-    """The longest waiting first."""
+    """Returns the ids of the queued turns, the longest waiting first."""
     queued = select(TurnRow.id).where(LEASED, TurnRow.status == "queued")
     return session.exec(queued.order_by(col(TurnRow.heartbeat_at_ms))).all()
 
@@ -55,7 +55,7 @@ def running_count(session: Session) -> int:
 
 
 def claim(session: Session, turn_id: str) -> Claim | None:
-    """None if another process was first, or the turn has been stopped."""
+    """Claims a queued turn. Returns None if another process was first, or the turn was stopped."""
     turn = session.get(TurnRow, turn_id)
     if turn is None or turn.status != "queued":
         return None
@@ -67,7 +67,7 @@ def claim(session: Session, turn_id: str) -> Claim | None:
 def interrupt(
     session: Session, lease: Lease, reason: str, draft: Draft | None, at_ms: int | None = None
 ) -> None:
-    """Put a turn back, to go on from its last committed step. Only a shutdown costs it no try.
+    """Requeues a turn, to go on from its last committed step. Only a shutdown costs it no try.
 
     A command's turn fails instead, as there may be no server to take it up.
     """
@@ -88,7 +88,7 @@ def interrupt(
 
 
 def orphans(session: Session, lease_ms: int, except_turns: Collection[str]) -> list[TurnRow]:
-    """The running turns whose holders have been silent for so long that they are taken for dead."""
+    """Returns the running turns whose holders have been silent long enough to count as dead."""
     silent = col(TurnRow.heartbeat_at_ms) < now_ms() - lease_ms
     found = session.exec(select(TurnRow).where(LEASED, TurnRow.status == "running", silent))
     return [turn for turn in found if turn.id not in except_turns]
@@ -97,7 +97,10 @@ def orphans(session: Session, lease_ms: int, except_turns: Collection[str]) -> l
 def adopt_orphans(
     session: Session, lease_ms: int, except_turns: Collection[str], *, serves: bool
 ) -> list[str]:
-    """Return their projects. A process that `serves` the queue also takes on a command's turn."""
+    """Interrupts the turns whose process has died, and returns their projects' ids.
+
+    A process that `serves` the queue also takes on a command's turn.
+    """
     found = orphans(session, lease_ms, except_turns)
     for turn in found:
         turn.by_command, last_seen_ms = turn.by_command and not serves, turn.heartbeat_at_ms
@@ -106,7 +109,7 @@ def adopt_orphans(
 
 
 def give_way(session: Session, project_id: str) -> None:
-    """A command's new prompt does not wait for a server to finish what was interrupted."""
+    """Fails an interrupted, queued turn, so that a command need not wait for a server."""
     turn = turns.running(session, project_id)
     if turn and turn.status == "queued":
         before = log.events_of(session, [turn.id])[-2].payload

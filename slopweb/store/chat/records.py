@@ -27,7 +27,7 @@ def of(session: Session, project_id: str) -> list[TurnRecord]:
 
 
 def append(session: Session, project: Project, branches: Sequence[Sequence[TurnRecord]]) -> None:
-    """Each branch hangs from the project's latest turn. The last becomes the conversation."""
+    """Appends branches after the project's latest turn. The last becomes the conversation."""
     waits.stop(session, project.id)
     version, root = versions.latest(session, project.id).number, project.head_turn_id
     seq, head = project.last_seq, root
@@ -69,7 +69,7 @@ def append(session: Session, project: Project, branches: Sequence[Sequence[TurnR
 
 
 def _insert(session: Session, rows: dict[Any, list[dict[str, Any]]]) -> None:
-    """As plain rows, since there can be a hundred thousand."""
+    """Inserts the rows in bulk, without ORM objects, since there can be a hundred thousand."""
     for table, values in rows.items():
         if values:
             session.connection().execute(insert(table), values)

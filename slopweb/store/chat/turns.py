@@ -1,4 +1,4 @@
-"""A turn's life under its lease. Only the lease's holder can write, and each write checks."""
+"""Begins, records and ends turns. Only a lease's holder can write, and each write checks that."""
 
 import secrets
 from collections.abc import Collection, Mapping, Sequence
@@ -24,7 +24,7 @@ from slopweb.trajectory.transcript import Entry
 from slopweb.trajectory.wording import gist
 
 LEASED = col(TurnRow.lease_token).is_not(None)
-"""True of the turns that have not ended. An index has them."""
+"""Selects the turns that are running or queued. An index covers them."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def record(
     changes: files.Changes | None = None,
     at_ms: int | None = None,
 ) -> None:
-    """Commit one step whole: what people see, what the model gets back, and its effect."""
+    """Commits one step whole: what people see, what the model gets back, and its effect."""
     turn = held(session, lease)
     if changes:
         files.change(session, lease.project_id, changes)
@@ -99,7 +99,7 @@ def record(
 
 
 def heartbeat(session: Session, drafts: Mapping[Lease, Draft | None]) -> set[Lease]:
-    """Renew these leases. Return those whose turns are to stop, or are no longer theirs."""
+    """Renews these leases. Returns those whose turns are to stop, or that have been lost."""
     ours = select(TurnRow).where(col(TurnRow.id).in_([lease.turn_id for lease in drafts]))
     by_token = {turn.lease_token: turn for turn in session.exec(ours)}
     wanted = set()
@@ -126,7 +126,7 @@ def release(session: Session, turn: TurnRow, status: str) -> None:
 
 
 def left_unbuilt(session: Session, project_id: str) -> dict[str, bytes] | None:
-    """The project's files, if they need a build and no turn is there to make it."""
+    """Returns the project's files, if they need a build and no turn is there to make it."""
     is_due = files.need_build(session, project_id) and not running(session, project_id)
     return files.current(session, project_id) if is_due else None
 
@@ -134,7 +134,7 @@ def left_unbuilt(session: Session, project_id: str) -> dict[str, bytes] | None:
 def record_late_build(
     session: Session, project_id: str, built: Mapping[str, bytes], problems: Sequence[Problem]
 ) -> None:
-    """Record a build made between turns, unless the files have moved on meanwhile.
+    """Records a build made between turns, unless the files have moved on meanwhile.
 
     A turn that has begun since makes its own, so that its model hears the result.
     """
@@ -144,7 +144,7 @@ def record_late_build(
 
 
 def abandon(session: Session, turn: TurnRow, error: str | None = None) -> None:
-    """End a turn that no process is working on, with what it had shown by then."""
+    """Ends a turn that no process is working on, with what it had shown by then."""
     stopped = turn.stop_requested
     ended = TurnEnded(
         status="stopped" if stopped else "failed",
@@ -156,7 +156,7 @@ def abandon(session: Session, turn: TurnRow, error: str | None = None) -> None:
 
 
 def request_stop(session: Session, project_id: str) -> str | None:
-    """Return the id of the turn that is to stop, if there is one. A queued one stops at once."""
+    """Asks the project's turn to stop, and returns its id, if any. A queued one stops at once."""
     if (turn := running(session, project_id)) is None:
         return None
     turn.stop_requested = True
@@ -166,18 +166,18 @@ def request_stop(session: Session, project_id: str) -> str | None:
 
 
 def paid_for_by(session: Session, account_id: str) -> Sequence[TurnRow]:
-    """Of those that have not ended."""
+    """Returns the running and queued turns that the account pays for."""
     return session.exec(select(TurnRow).where(LEASED, TurnRow.payer_id == account_id)).all()
 
 
 def had_others(session: Session, project: Project) -> bool:
-    """Whether anyone but its owner has worked on it."""
+    """Returns whether anyone but the project's owner has worked on it."""
     ours = select(TurnRow.id).where(TurnRow.project_id == project.id)
     return session.exec(ours.where(TurnRow.payer_id != project.owner_id)).first() is not None
 
 
 def running(session: Session, project_id: str) -> TurnRow | None:
-    """Or queued."""
+    """Returns the project's running or queued turn, if it has one."""
     return session.exec(select(TurnRow).where(LEASED, TurnRow.project_id == project_id)).first()
 
 
@@ -191,7 +191,7 @@ def draft_of(turn: TurnRow) -> Draft | None:
 
 
 def grant(turn: TurnRow) -> Lease:
-    """Whoever held it before can write no more."""
+    """Gives the turn a new lease, so that its previous holder can no longer write."""
     turn.lease_token, turn.heartbeat_at_ms = secrets.token_hex(16), now_ms()
     return Lease(turn.project_id, turn.id, turn.lease_token)
 

@@ -13,7 +13,10 @@ UNANSWERED = "Error: the user did not answer, and the turn was stopped."
 
 
 def begin(session: Session, lease: Lease, waiting: TurnWaiting) -> None:
-    """The files become a version, so that the user can edit and undo meanwhile."""
+    """Makes a turn wait.
+
+    Its files become a version, so that the user can edit and undo meanwhile.
+    """
     turn = turns.held(session, lease)
     if turn.stop_requested:
         return turns.end(session, lease, TurnEnded(status="stopped"))
@@ -24,7 +27,7 @@ def begin(session: Session, lease: Lease, waiting: TurnWaiting) -> None:
 def answer(
     session: Session, project_id: str, turn_id: str, payer_id: str, result: str, shown: str
 ) -> Lease:
-    """Makes `result` that of the waiting call, and takes the turn up again. People see `shown`."""
+    """Gives the waiting call its `result`, and resumes the turn. People see `shown` instead."""
     turn = _waiting(session, project_id)
     if turn is None or turn.id != turn_id:
         raise SlopwebError("That turn is no longer waiting for an answer.")

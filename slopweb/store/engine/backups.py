@@ -35,19 +35,22 @@ def save(db: Database, path: Path) -> None:
 
 
 def keep(db: Database, home: Path, occasion: str) -> Path:
-    """Save to the home's own folder of backups."""
+    """Saves a backup in the home's `backups` folder, and returns its path."""
     path = _free_place(home, occasion, ".zip")
     save(db, path)
     return path
 
 
 def migrate(db: Database, home: Path) -> None:
-    """If the backup cannot be made, nothing is changed."""
+    """Migrates the database after backing it up. If the backup fails, nothing is changed."""
     db.migrate(lambda revision: keep(db, home, f"schema-{revision}"))
 
 
 def restore(db: Database, path: Path, home: Path) -> Path | None:
-    """Return where the replaced data is kept, if there was any. A bad backup changes nothing."""
+    """Restores a backup.
+
+    Returns where the replaced data is kept, if there was any. A bad backup changes nothing.
+    """
     return restore_with_report(db, path, home)[0]
 
 
@@ -68,7 +71,7 @@ def restore_with_report(
 
 
 def move(source: Database, target: Database, home: Path) -> None:
-    """The source is only read. The target must have nothing to lose."""
+    """Copies all data from `source`, which is only read, into `target`, which must be empty."""
     migrate(target, home)
     if target.run(target.engine, _has_work):
         raise SlopwebError(
@@ -83,7 +86,7 @@ def move(source: Database, target: Database, home: Path) -> None:
 
 
 def stamp() -> str:
-    """The time in UTC, for names that sort by age."""
+    """Returns the time in UTC, for names that sort by age."""
     return time.strftime("%Y-%m-%d-%H%M%S", time.gmtime())
 
 
@@ -159,7 +162,7 @@ def _keep_replaced(db: Database, home: Path) -> Path | None:
 
 
 def _access_of(db: Database) -> regranting.Access:
-    """A database that is new, was damaged or is from a newer slopweb knows of nothing."""
+    """Returns a database's grants, or none if it is new, was damaged or has a newer schema."""
     if not db.is_set_up() or (db.revision() or "") > schema.CURRENT:
         return regranting.Access()
     db.migrate()
@@ -185,7 +188,7 @@ def _free_place(home: Path, occasion: str, suffix: str) -> Path:
 
 @contextmanager
 def _scratch(parent: Path) -> Iterator[Path]:
-    """Beside where the data is going, as the system's temporary folder can be small."""
+    """Yields a temporary folder beside the data's destination, as the system's can be small."""
     try:
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with TemporaryDirectory(dir=parent, prefix=".copying-") as folder:

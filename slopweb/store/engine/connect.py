@@ -1,4 +1,4 @@
-"""Which database the settings mean."""
+"""Chooses the database that the settings name."""
 
 from importlib.util import find_spec
 
@@ -9,7 +9,7 @@ from slopweb.store.engine.sqlite import Sqlite
 
 
 def database_of(settings: Settings) -> Database:
-    """This does no I/O."""
+    """Returns the SQLite or PostgreSQL database that the settings name, without any I/O."""
     if settings.database_url is None:
         return Sqlite(settings.database)
     if not (find_spec("psycopg") and find_spec("procrastinate")):

@@ -25,11 +25,14 @@ T = TypeVar("T")
 
 
 class StorageError(SlopwebError):
-    """The database is full, damaged or away. Members see this, so it names no path and no host."""
+    """The database is full, damaged or unreachable.
+
+    Members see this, so it names no path or host.
+    """
 
 
 def allow_long_transaction(session: Session) -> None:
-    """For a write that may compute for long between statements, and is not frozen for that."""
+    """Lets a write compute for long between statements, without being cut off as frozen."""
     if session.get_bind().dialect.name == "postgresql":
         session.connection().exec_driver_sql(
             "SET LOCAL idle_in_transaction_session_timeout = '2min'"
@@ -38,7 +41,7 @@ def allow_long_transaction(session: Session) -> None:
 
 class Database(ABC):
     name: str
-    """For messages. It holds no password."""
+    """The database's name in messages. It holds no password."""
     vault: Vault
 
     def __init__(self, engine: Engine) -> None:
@@ -50,13 +53,13 @@ class Database(ABC):
     async def read(
         self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run `query` on one consistent snapshot."""
+        """Runs `query` on one consistent snapshot."""
         return await asyncio.to_thread(self.run, self.engine, lambda s: query(s, *args, **kwargs))
 
     async def write(
         self, change: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run `change` in one transaction, which has ended by the time this returns or raises."""
+        """Runs `change` in one transaction, which has ended by the time this returns or raises."""
         work = asyncio.get_running_loop().run_in_executor(
             self._writer, self.run, self.writing, lambda s: change(s, *args, **kwargs)
         )
@@ -67,7 +70,7 @@ class Database(ABC):
             raise
 
     def run(self, engine: Engine, work: Callable[[Session], T]) -> T:
-        """One transaction, on this thread."""
+        """Runs `work` in one transaction, on this thread."""
         try:
             with Session(engine, expire_on_commit=False) as session, session.begin():
                 return work(session)
@@ -77,7 +80,7 @@ class Database(ABC):
             raise
 
     def migrate(self, first: Callable[[str], object] = lambda _revision: None) -> None:
-        """Create the database or bring it up to date. Several processes may do so at once.
+        """Creates the database or brings it up to date. Several processes may do so at once.
 
         `first` is called before a database that holds anything is changed.
         """
@@ -100,7 +103,10 @@ class Database(ABC):
             return schema.revision(connection)
 
     def damage(self) -> str | None:
-        """What a check of all its pages finds. A database server sees to that itself."""
+        """Returns the damage that an integrity check finds, if any.
+
+        A database server checks itself.
+        """
         return None
 
     def close(self) -> None:
@@ -109,20 +115,20 @@ class Database(ABC):
 
     @abstractmethod
     def altering(self) -> AbstractContextManager[Connection]:
-        """A transaction for migrations."""
+        """Opens a transaction for migrations."""
 
     @abstractmethod
     def save_to(self, path: Path) -> None:
-        """Write one consistent snapshot as a SQLite file, without holding up any writer."""
+        """Writes one consistent snapshot as a SQLite file, without holding up any writer."""
 
     @abstractmethod
     def load_from(self, path: Path) -> None:
-        """Replace everything with a SQLite file of the current schema, in one transaction."""
+        """Replaces everything with a SQLite file of the current schema, in one transaction."""
 
     @abstractmethod
     def _opening(self) -> AbstractContextManager[None]:
-        """Keep other processes from migrating, and explain a database that does not open."""
+        """Keeps other processes from migrating, and explains a database that does not open."""
 
     @abstractmethod
     def _trouble(self, error: DBAPIError) -> str | None:
-        """What to tell people, unless the error is a bug of ours."""
+        """Returns the message for users about a database error, or None if it is a bug of ours."""

@@ -101,7 +101,10 @@ class Postgres(Database):
 
 
 class _WithoutNul(StrDumperUnknown):
-    """PostgreSQL's text cannot hold NUL. That touches only titles and the like: JSON escapes it."""
+    """Replaces NUL, which PostgreSQL's text cannot hold, in titles and the like.
+
+    JSON escapes it.
+    """
 
     def dump(self, obj: str) -> Any:
         return super().dump(obj.replace("\0", "\ufffd"))
@@ -132,7 +135,10 @@ class _TableVault:
 
 
 def _parsed(url: str) -> dict[str, Any]:
-    """A password with a bare @ or / spills into the parts that messages name."""
+    """Parses a PostgreSQL URL, and refuses one whose password is not percent-encoded.
+
+    A password with a bare @ or / spills into the parts that messages name.
+    """
     with suppress(psycopg.Error):
         parts = conninfo_to_dict(url)
         if "@" not in f"{parts.get('host')}{parts.get('port')}{parts.get('dbname')}":
@@ -151,7 +157,7 @@ def _begin(connection: Connection) -> None:
 
 
 def _copy(source: Connection, target: Connection) -> MetaData:
-    """Replace the target's rows. The tables are as SQLite has them, which may be an old schema."""
+    """Replaces the target's rows. The tables are as SQLite has them, which may be an old schema."""
     found = MetaData()
     found.reflect(
         source if source.dialect.name == "sqlite" else target,

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, inspect
 
 CURRENT = "0006"
-"""The latest in `migrations/versions`. They sort in the order in which they apply."""
+"""The latest revision in `migrations/versions`. Revisions sort in the order in which they apply."""
 
 
 def revision(connection: Connection) -> str | None:

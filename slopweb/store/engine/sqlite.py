@@ -15,7 +15,7 @@ from slopweb.store.engine.database import Database
 from slopweb.store.engine.vault import FileVault
 
 _PATIENCE = 30
-"""Seconds that a write waits for another process's."""
+"""Seconds that a write waits for another process's write."""
 _TROUBLES = {
     sqlite3.SQLITE_FULL: "The server's disk is full. Free some space on it.",
     sqlite3.SQLITE_IOERR: "The server cannot use its disk. Check that it is not full.",
@@ -43,8 +43,10 @@ class Sqlite(Database):
 
     @contextmanager
     def altering(self) -> Iterator[Connection]:
-        """SQLite alters a table by dropping and refilling it, which foreign keys would forbid.
-        So they are checked at the end instead."""
+        """Opens a transaction for migrations, and checks foreign keys only at its end.
+
+        SQLite alters a table by dropping and refilling it, which foreign keys would forbid.
+        """
         with self.writing.connect() as connection:
             connection.detach()
             connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
@@ -57,7 +59,10 @@ class Sqlite(Database):
         return self.path.exists() and self.path.stat().st_size > 0
 
     def is_open_elsewhere(self) -> bool:
-        """Ask before this one has connected."""
+        """Returns whether another process has the database open.
+
+        Call it before this one connects.
+        """
         with closing(sqlite3.connect(self.path, timeout=0)) as probe:
             try:
                 probe.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
@@ -87,7 +92,7 @@ class Sqlite(Database):
             source.backup(live)
 
     def set_aside(self, folder: Path) -> None:
-        """Move the files of a damaged database, which SQLite can neither copy nor write over."""
+        """Moves the files of a damaged database, which SQLite can neither copy nor write over."""
         self.engine.dispose()
         folder.mkdir(mode=0o700, parents=True)
         for file in self.path.parent.glob(f"{self.path.name}*"):

@@ -15,18 +15,18 @@ MODELS, SIGN_IN_KEY = NAMES = ("models.json", "sign-in.key")
 
 
 class Vault(Protocol):
-    """Its methods block."""
+    """Stores the server's secrets by name. Its methods block."""
 
     def where(self, name: str) -> str: ...
 
     def read(self, name: str) -> bytes | None: ...
 
     def update(self, name: str, change: Callable[[bytes | None], bytes]) -> bytes:
-        """One process at a time. Return the new content."""
+        """Changes a secret, one process at a time, and returns its new content."""
 
 
 class FileVault:
-    """Files that only their owner can read, apart from the database."""
+    """Keeps secrets outside the database, in files that only their owner can read."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -54,7 +54,7 @@ class FileVault:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A private file, which takes the place of `path` whole or not at all."""
+    """Yields a private file, which then replaces `path` whole or not at all."""
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
             draft = Path(folder, "draft")

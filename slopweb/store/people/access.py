@@ -1,4 +1,4 @@
-"""Who may do what to a project. Every way to one leads through here."""
+"""Decides who may do what to a project. All access to a project is checked here."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,18 +10,18 @@ from slopweb.store.tables import Member, Project, Share, now_ms
 
 
 class Role(IntEnum):
-    """Each may do all that those before it may."""
+    """A reader's role in a project. Each may do all that those before it may."""
 
     APP_GUEST = 1
-    """Use the app."""
+    """This role may use the app."""
     CHAT_GUEST = 2
-    """Read the chat and Details."""
+    """This role may also read the chat and Details."""
     VIEWER = 3
-    """Read the code, the history and the instructions."""
+    """This role may also read the code, the history and the instructions."""
     EDITOR = 4
-    """Change it all, and read Comms."""
+    """This role may also change the project, and read Comms."""
     OWNER = 5
-    """Share, publish and delete."""
+    """This role may also share, publish and delete."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ Reader = str | Guest
 
 @dataclass(frozen=True)
 class ProjectAccess:
-    """One reader's place in one project."""
+    """One reader's role and preview key in one project."""
 
     project: Project
     role: Role
@@ -56,7 +56,10 @@ class NotAllowedError(SlopwebError):
 
 
 def require(session: Session, reader: Reader, project_id: str, least: Role) -> ProjectAccess:
-    """To someone with no role in it, a project looks like one that is not there."""
+    """Returns the reader's access, or raises.
+
+    To someone with no role, the project does not exist.
+    """
     found = find(session, reader, project_id)
     if found is None:
         raise NoSuchProjectError(project_id)
@@ -90,7 +93,7 @@ def find(session: Session, reader: Reader, project_id: str) -> ProjectAccess | N
 
 
 def by_preview_key(session: Session, key: str) -> ProjectAccess | None:
-    """A preview has no cookie to go by. Its key says whose it is."""
+    """Returns the access that a preview's key grants, as a preview has no cookie to go by."""
     if owned := session.exec(select(Project).where(Project.preview_key == key)).first():
         return find(session, owned.owner_id, owned.id)
     if member := session.exec(select(Member).where(Member.preview_key == key)).first():

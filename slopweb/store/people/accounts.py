@@ -58,7 +58,7 @@ def rename(session: Session, account: Account, name: str) -> None:
 
 
 def remove(session: Session, account_id: str) -> None:
-    """Their projects go to the server's owner, so that no work is lost."""
+    """Removes an account. Its projects go to the server's owner, so that no work is lost."""
     account = get(session, account_id)
     if account_id == OWNER:
         raise SlopwebError("The server's owner cannot be removed.")
@@ -68,7 +68,7 @@ def remove(session: Session, account_id: str) -> None:
 
 
 def sign_in(session: Session, account: Account, token_hash: str) -> None:
-    """`account` is as it was when it was checked. A password reset since then has the last word."""
+    """Signs a browser in, unless the password has changed since `account` was read and checked."""
     now = session.get_one(Account, account.id)
     if now.password_hash == account.password_hash:
         session.add(SignIn(token_hash=token_hash, account_id=account.id))

@@ -12,7 +12,7 @@ VALID_DAYS = 7
 
 
 def create(session: Session, note: str) -> str:
-    """Return the link's token, which cannot be had again."""
+    """Creates an invitation, and returns its token, which cannot be read again later."""
     token, until = new_token(), now_ms() + VALID_DAYS * DAY_MS
     session.add(Invite(token_hash=hashed(token), note=note, expires_at_ms=until))
     return token

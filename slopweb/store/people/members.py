@@ -47,7 +47,7 @@ def dismiss(session: Session, project: Project, account_id: str) -> None:
 
 
 def hand_over(session: Session, leaver_id: str, heir_id: str) -> None:
-    """Leave the leaver no way in: no role, and no link or preview address that they knew."""
+    """Gives the heir a leaver's projects, and ends the leaver's roles, links and previews."""
     for member in session.exec(select(Member).where(Member.account_id == leaver_id)).all():
         dismiss(session, session.get_one(Project, member.project_id), leaver_id)
     for project in session.exec(select(Project).where(Project.owner_id == leaver_id)).all():
@@ -63,7 +63,7 @@ def hand_over(session: Session, leaver_id: str, heir_id: str) -> None:
 
 
 def _halt(session: Session, project: Project, account_id: str) -> None:
-    """Nothing more is done on the word of someone who can no longer edit."""
+    """Stops the turn and drops the waiting messages of someone who can no longer edit."""
     if (turn := turns.running(session, project.id)) and turn.payer_id == account_id:
         turns.request_stop(session, project.id)
     for message in pending.of(session, project.id):

@@ -14,7 +14,7 @@ _ROWS: dict[str, type[SQLModel]] = {"link": t.Share, "invite": t.Invite, "sign-i
 
 
 class Grant(NamedTuple):
-    """One way in: a revocation's kind and key, or a password or a published site."""
+    """One grant of access: a revocation's kind and key, or a password or a published site."""
 
     kind: str
     key: str
@@ -22,13 +22,13 @@ class Grant(NamedTuple):
 
 @dataclass(frozen=True)
 class Access:
-    """Who gets in by one database, and what it knows of those who no longer do."""
+    """The grants that are live in one database, and those that it knows to be revoked."""
 
     live: dict[Grant, str] = field(default_factory=dict)
-    """Each with its description."""
+    """The live grants, each with its description."""
     revoked: frozenset[Grant] = frozenset()
     original_projects: frozenset[str] = frozenset()
-    """Those that never came from a backup, so that all that they lack was taken from them."""
+    """The projects that never came from a backup, so that any grant that they lack was revoked."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def reconcile(backup: Session, replaced: Access) -> Report:
 
 
 def _grants(session: Session) -> Iterator[tuple[Grant, str, str]]:
-    """Yields each way in, its description, and the project that it leads to, if only to one."""
+    """Yields each grant, its description, and its project's id if it is for one project only."""
     names = accounts.names(session)
     for account in accounts.everyone(session):
         if account.id != accounts.OWNER:
@@ -121,7 +121,10 @@ def _grants(session: Session) -> Iterator[tuple[Grant, str, str]]:
 
 
 def _revoke(session: Session, grant: Grant) -> None:
-    """Removing an account takes its roles and links along, so a row may be gone already."""
+    """Revokes a grant.
+
+    Its row may be gone already, as removing an account removes roles and links.
+    """
     project_id, _, account_id = grant.key.partition(" ")
     if grant.kind == "account":
         accounts.remove(session, grant.key)

@@ -1,4 +1,4 @@
-"""Records the ways in that were taken away, which outlast the rows that granted them."""
+"""Records revoked access. The records outlast the rows that granted it."""
 
 from typing import Literal
 

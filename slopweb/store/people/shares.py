@@ -22,7 +22,7 @@ def create(
     allows_remix: bool = False,
     lasts_ms: int | None = None,
 ) -> str:
-    """Return the link's token, which cannot be had again."""
+    """Creates a share link, and returns its token, which cannot be read again later."""
     if len(of(session, account_id, project_id)) >= MAX_SHARES:
         raise SlopwebError(f"A project can have {MAX_SHARES} links. Revoke one first.")
     token = new_token()
@@ -39,7 +39,7 @@ def create(
 
 
 def of(session: Session, account_id: str, project_id: str) -> Sequence[Share]:
-    """Those that still work, newest first."""
+    """Returns the project's links that still work, newest first."""
     access.require(session, account_id, project_id, Role.OWNER)
     ours = select(Share).where(Share.project_id == project_id)
     newest = session.exec(ours.order_by(col(Share.created_at_ms).desc()))

@@ -13,7 +13,7 @@ WINDOW_MS = 15 * 60_000
 FOR_A_NAME_FROM_A_SOURCE = 5
 FROM_A_SOURCE = 20
 FOR_A_NAME = 100
-"""It takes many sources to lock someone out. Even then, their browsers stay signed in."""
+"""This limit is high, so a lockout takes many sources. Even then, browsers stay signed in."""
 
 
 class TooManyGuessesError(SlopwebError):
@@ -24,7 +24,7 @@ class TooManyGuessesError(SlopwebError):
 
 
 def make(session: Session, login: str, source: str) -> None:
-    """Count a guess before it is checked, so that guesses made at once cannot all slip in."""
+    """Counts an attempt before it is checked, so that simultaneous ones cannot evade the limits."""
     session.exec(delete(Guess).where(col(Guess.at_ms) <= now_ms() - WINDOW_MS))
     for_name, from_source = col(Guess.login_hash) == hashed(login), col(Guess.source) == source
     for which, limit in (

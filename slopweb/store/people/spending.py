@@ -21,7 +21,10 @@ def add(session: Session, account_id: str, tokens: int) -> None:
 
 
 def require_room_for_turn(session: Session, account_id: str, project_id: str | None = None) -> None:
-    """Tokens are counted as calls end, so turns side by side could each overdraw the cap."""
+    """Refuses a turn if the account is over its cap, or is capped and busy in another project.
+
+    Tokens are counted as calls end, so turns side by side could each overdraw the cap.
+    """
     require_allowance(session, account_id)
     if session.get_one(Account, account_id).daily_tokens is None:
         return

@@ -5,7 +5,7 @@ import secrets
 
 
 def new_token() -> str:
-    """192 random bits, in characters that a double click selects whole."""
+    """Returns 192 random bits, in characters that a double click selects whole."""
     return secrets.token_hex(24)
 
 

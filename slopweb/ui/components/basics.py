@@ -11,7 +11,7 @@ def icon(name: str, **props: Any) -> rx.Component:
 
 
 def button(*children: Any, kind: str = "", test_id: str = "", **props: Any) -> rx.Component:
-    """`kind` is primary, quiet or icon, or empty for an outlined button."""
+    """Makes a button. `kind` is primary, quiet or icon, or empty for an outlined one."""
     attributes: dict[str, Any] = {"data-testid": test_id} if test_id else {}
     props.setdefault("type", "button")
     return rx.el.button(*children, class_name=f"button {kind}", custom_attrs=attributes, **props)
@@ -29,7 +29,7 @@ def logo(*children: Any, **props: Any) -> rx.Component:
 
 
 def corner(*more: Any) -> rx.Component:
-    """The end of every page's top bar."""
+    """Makes the controls at the end of every page's top bar."""
     settings = rx.el.a(
         icon("settings"), href="/settings", class_name="button icon", aria_label="Settings"
     )

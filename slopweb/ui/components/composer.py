@@ -13,7 +13,7 @@ from slopweb.ui.state.home import HomeState
 
 
 def composer(state: type[HomeState | Actions], known: Any = True, **props: Any) -> rx.Component:
-    """`known` is whether the state has its models yet."""
+    """Makes the prompt box. `known` is whether the state has its models yet."""
     picker = rx.el.select(
         rx.foreach(state.models, lambda model: rx.el.option(model.label, value=model.id)),
         value=state.model_id,

@@ -1,4 +1,4 @@
-"""The dialogs for bringing work in and taking it out."""
+"""The import and export dialogs."""
 
 import reflex as rx
 

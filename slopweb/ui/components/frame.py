@@ -40,7 +40,7 @@ def tab(pane: str, *more: rx.Component) -> rx.Component:
 
 
 def _latest_status() -> rx.Component:
-    """For someone on another tab, who cannot see the turn."""
+    """Shows whether the latest turn is running or has failed, for someone on another tab."""
     failed = State.live_turns[0].status == "failed"
     return rx.cond(
         State.running, spinner(), rx.cond(failed, icon("circle_alert", class_name="bad"))

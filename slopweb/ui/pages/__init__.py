@@ -1,1 +1,1 @@
-"""One module a route."""
+"""The pages, one module for each route."""

@@ -1,4 +1,4 @@
-"""For an address with nothing at it."""
+"""The page for an address that does not exist."""
 
 import reflex as rx
 

@@ -1,4 +1,4 @@
-"""/settings: the models that build and paint, one's own account, and the team."""
+"""/settings: the chat and image models, one's own account, and the team."""
 
 from typing import Any
 

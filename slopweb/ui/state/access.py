@@ -1,4 +1,4 @@
-"""The way from a handler to the studio, and to whoever is asking."""
+"""Gives event handlers the studio, and the identity of whoever is asking."""
 
 import functools
 
@@ -29,7 +29,7 @@ def dev_port() -> int | None:
 
 
 def credential_of(state: rx.State) -> Credential:
-    """What the socket was opened with. The gate has put it in the place of the cookies."""
+    """Returns the credential that opened the socket. The gate puts it in place of the cookies."""
     return Credential.parse(state.router.headers.cookie)
 
 
@@ -50,5 +50,5 @@ def address(state: rx.State) -> Address:
 
 
 def public_address(state: rx.State) -> Address:
-    """The one for links that others are to open."""
+    """Returns the address for links that others are to open."""
     return Address.public(studio().settings) or address(state).with_pages_on(dev_port())

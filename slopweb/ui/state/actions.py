@@ -26,7 +26,10 @@ class Actions(WorkspaceState):
     @rx.event
     @refused_in_toast
     async def fix_build(self) -> EventSpec:
-        """The message need not quote the errors, as the model is told them with any prompt."""
+        """Asks the model to fix the build.
+
+        It is told the errors with any prompt, so none is quoted.
+        """
         return await self._send(Message(text="The app does not build. Fix that."))
 
     @rx.event

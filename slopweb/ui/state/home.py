@@ -21,7 +21,7 @@ from slopweb.ui.state.refusals import refused_in_composer, refused_in_toast
 
 PAGE = 24
 ROLES_POLL = 1.5
-"""Seconds between an open home page's looks at its account's roles."""
+"""Seconds between an open home page's checks of its account's roles."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class PeopleState(rx.State):
     me: rx.Field[PersonView] = rx.field(default_factory=lambda: PersonView("", "", "", ""))
     has_password: rx.Field[bool] = rx.field(False)
     saves: rx.Field[int] = rx.field(0)
-    """Counts them, to empty the form after each."""
+    """Counts the saves, to empty the form after each."""
     is_saved: rx.Field[bool] = rx.field(False)
     others: rx.Field[list[PersonView]] = rx.field(default_factory=list)
     invites: rx.Field[list[InviteView]] = rx.field(default_factory=list)
@@ -57,7 +57,7 @@ class PeopleState(rx.State):
 
     @rx.event
     async def sign_out(self) -> None:
-        """The gate then closes the socket of each of this browser's tabs, which reloads them."""
+        """Signs this browser out. The gate then closes its tabs' sockets, which reloads them."""
         await studio().team.sign_out(credential_of(self).token_hash)
 
     @rx.event
@@ -97,7 +97,7 @@ class PeopleState(rx.State):
 
 
 def tokens_in(typed: str) -> int | None:
-    """Nothing is no limit."""
+    """Reads a typed token limit. An empty text means no limit."""
     try:
         return read_tokens(typed)
     except ValueError:

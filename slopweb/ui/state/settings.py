@@ -28,7 +28,7 @@ class ModelView:
     is_default: bool
     can_be_default: bool
     is_saved: bool
-    """If not, it is the environment's, and cannot be edited here."""
+    """Whether the model was saved. If not, it is the environment's, and cannot be edited here."""
     form: dict[str, str]
 
 
@@ -57,7 +57,7 @@ class SettingsState(rx.State):
 
     @rx.event(background=True)
     async def act(self, action: str, typed: dict[str, str]) -> EventSpec:
-        """Do what one of the form's buttons says, and tell the form how it went."""
+        """Does what one of the form's buttons says, and tells the form how it went."""
         outcome = dict[str, Any](action=action)
         form = ModelForm(**{f.name: str(typed.get(f.name, "")) for f in fields(ModelForm)})
         try:

@@ -50,7 +50,7 @@ class SharingState(DialogState):
     others: rx.Field[list[MemberView]] = rx.field(default_factory=list)
     new_link: rx.Field[str] = rx.field("")
     thought: rx.Field[str] = rx.field("")
-    """The query that opens a link on one row of Details, if it is to."""
+    """The query that makes a link open on one row of Details, or empty for a plain link."""
 
     @rx.event
     async def open(self, row_id: str) -> EventSpec:
@@ -89,7 +89,7 @@ class SharingState(DialogState):
 
     @rx.event
     async def change_role(self, member_id: str, role: str) -> None:
-        """Any but the two roles takes the member out of the project."""
+        """Changes a member's role. Any but Editor or Viewer removes them from the project."""
         await self._give_role(str(member_id), str(role))
 
     @refused_in_dialog

@@ -1,4 +1,4 @@
-"""A view of one project's log. `follow` keeps it up to date, and the rest move about in it."""
+"""The workspace's state. `follow` keeps it up to date, and the other handlers choose the view."""
 
 import asyncio
 import logging
@@ -88,7 +88,10 @@ class WorkspaceState(rx.State):
 
     @rx.event(background=True, supersedes=True)
     async def follow(self) -> AsyncIterator[Any]:
-        """Runs on each load and reconnect. Reflex cancels it when the tab leaves the page."""
+        """Keeps the tab up to date with its project.
+
+        It runs on each load and reconnect. Reflex cancels it when the tab leaves the page.
+        """
         async with self:
             page_key, shown, where = self._addressed(), credential_of(self), address(self)
             if page_key != self.page_key:
@@ -103,14 +106,14 @@ class WorkspaceState(rx.State):
                     self.missing = True
                 return
             except Exception:
-                # Even for Redis being away: to start over by an event would need it.
+                # This covers a Redis outage too, as restarting by an event would need Redis.
                 logger.exception("A tab lost track of its project, and starts over.")
                 await asyncio.sleep(2)
 
     async def _keep_up(
         self, page_key: str, shown: Credential, where: Address
     ) -> AsyncGenerator[Event, None]:
-        """Until the reader has no way to the project."""
+        """Updates the state and yields text updates, until the reader loses access."""
         if (who := await studio().db.read(shown.holder)) is None:
             return
         project_id = who.project_id if isinstance(who, Guest) else page_key
@@ -119,7 +122,7 @@ class WorkspaceState(rx.State):
             before: dict[str, Any] = {}
             asked_at = -math.inf
             while True:
-                # The state's lock is dear, with Redis. But a state that is left alone expires.
+                # Locking the state is slow with Redis, but an untouched state expires.
                 if watcher.was_nudged or time.monotonic() > asked_at + KEEP_ALIVE:
                     watcher.was_nudged, asked_at = False, time.monotonic()
                     async with self:
@@ -147,7 +150,7 @@ class WorkspaceState(rx.State):
 
     @rx.event
     def arrive(self) -> None:
-        """A reloaded tab gets its old state back, but opens on the app, or on a linked turn."""
+        """Opens a reloaded tab on the app or on a linked turn, despite its restored state."""
         self.viewed = []
         self._show("chat", str(self.router.url.query_parameters.get("turn", "")))
 
@@ -178,7 +181,10 @@ class WorkspaceState(rx.State):
 
     @rx.event
     def view(self, number: int) -> None:
-        """Any number that the history does not have goes back to the latest."""
+        """Previews an old version.
+
+        Any number that the history does not have goes back to the latest.
+        """
         self.viewed = [version for version in self.versions if version.number == number]
         self._show("preview")
 
@@ -200,7 +206,10 @@ class WorkspaceState(rx.State):
         return await account(self), self._addressed()
 
     def _addressed(self) -> str:
-        """What ends the address bar. After a restart, an event can come before `follow`."""
+        """Returns the URL's last segment.
+
+        After a restart, an event can come before `follow` reads it.
+        """
         return self.router.url.path.rstrip("/").rpartition("/")[2]
 
     def _forget(self) -> None:

@@ -12,7 +12,7 @@ run: .venv/.run
 	@$(BIN)/slopweb serve --port $(PORT) $(ARGS)
 
 test: .venv/.dev browser proxy servers
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Three real turns with your own model, which cost money. ARGS="--only answer" runs one.
 acceptance: .venv/.dev browser

@@ -1,13 +1,20 @@
+import functools
+import gc
 import os
 import shutil
+import ssl
+from contextlib import closing
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from slopweb.agent import retries
+from slopweb.preview.bundler import Bundler
 from slopweb.settings import Settings
 from slopweb.store.engine.sqlite import Sqlite
 from slopweb.studio import Studio
 from tests.support import services
+from tests.support.bundler import SharedBundler
 from tests.support.provider import Provider
 from tests.support.server import KEY
 from tests.support.turns import Project
@@ -22,9 +29,39 @@ for name in list(os.environ):
 # Dozens of processes import the same source.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+TLS_CONTEXTS = functools.cache(ssl.create_default_context)
+
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="Put every studio on PostgreSQL.")
+
+
+def pytest_collection_finish():
+    """What importing has made stays for good, and need not be searched for garbage each time."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 50)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that the workers end together."""
+    items.sort(
+        key=lambda item: not item.nodeid.startswith(("tests/ui", "tests/web", "tests/test_"))
+    )
+
+
+@pytest.fixture(scope="session")
+def shared_bundler():
+    with closing(SharedBundler()) as bundler:
+        yield bundler
+
+
+@pytest.fixture(autouse=True)
+def quick_studios(request, monkeypatch, shared_bundler):
+    """Spares each test its own bundler, its own loading of certificates, and seconds of sleep."""
+    if not request.node.get_closest_marker("own_bundler"):
+        monkeypatch.setattr(Bundler, "_ask", staticmethod(shared_bundler.ask))
+    monkeypatch.setattr(ssl, "create_default_context", TLS_CONTEXTS)
+    monkeypatch.setattr(retries, "BACK_OFF", [wait / 50 for wait in retries.BACK_OFF])
 
 
 @pytest.fixture(scope="session")

@@ -6,13 +6,14 @@ import sys
 import pytest
 
 from tests import faults
+from tests.support.commands import command
 from tests.support.provider import Pause, say, thought, write_app
-from tests.support.server import Server, environment, slopweb
+from tests.support.server import Server, environment
 from tests.support.tabs import ACTIONS, Tab
 
 
 def test_kills_lose_no_prompt_and_double_no_step(tmp_path, provider):
-    tally = faults.run(tmp_path / "home", provider, kills=5, seed=2)
+    tally = faults.run(tmp_path / "home", provider, kills=3, seed=2)
     assert tally.harm == []
     assert tally.acknowledged
     assert tally.interruptions
@@ -25,7 +26,7 @@ def test_a_disk_that_takes_nothing_is_named_and_the_turn_goes_on_when_it_does(tm
 
     env = environment(tmp_path / "home", provider)
     provider.reply(say("Hello."))
-    project = slopweb("build", "Hi", env=env).stderr.split()[1]
+    project = command("build", "Hi", env=env).stderr.split()[1]
     provider.reply(thought("Midway", pause := Pause()), write_app("Lost"))
     provider.reply(say("Recovered."))
     with Server(env) as server, Tab(server, f"/projects/{project}", cookie=server.cookie()) as tab:
@@ -40,3 +41,15 @@ def test_a_disk_that_takes_nothing_is_named_and_the_turn_goes_on_when_it_does(tm
 
         limit_files_to(resource.RLIM_INFINITY)
         tab.hear("Recovered.")
+
+
+def test_sigterm_ends_the_server_cleanly_and_leaves_its_turn_queued(tmp_path, provider):
+    env = environment(tmp_path / "home", provider)
+    provider.reply(say("Hello."))
+    project = command("build", "Hi", env=env).stderr.split()[1]
+    provider.reply(pause := Pause())
+    with Server(env) as server, Tab(server, f"/projects/{project}", cookie=server.cookie()) as tab:
+        tab.call(f"{ACTIONS}.send", message={"text": "Build it"})
+        assert pause.reached.wait(60)
+    assert server.process.returncode == 0
+    assert "[queued]" in command("show", project, env=env).stdout

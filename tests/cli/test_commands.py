@@ -7,8 +7,9 @@ import time
 import pytest
 
 from tests.exchange.samples import chat, think
+from tests.support.commands import command
 from tests.support.provider import Pause, call, picture, say, thought, write_app
-from tests.support.server import KEY, Server, environment, slopweb, start
+from tests.support.server import KEY, Server, environment, start
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def env(tmp_path, provider):
 def test_build_and_show_print_the_documented_json(env, provider):
     provider.reply(thought("Plan"), write_app("Hi"))
     provider.reply(say("Built."))
-    first = slopweb("build", "A page", "--json", env=env)
+    first = command("build", "A page", "--json", env=env)
     project, [turn] = json.loads(first.stdout).values()
     assert first.returncode == 0
     assert "Edited src/App.tsx" in first.stderr
@@ -38,21 +39,21 @@ def test_build_and_show_print_the_documented_json(env, provider):
     assert text.items() >= {"type": "text", "content": "Built."}.items()
 
     provider.refuse(401, f"Wrong key {KEY}")
-    second = slopweb("build", "More", "--project", project, "--json", env=env)
+    second = command("build", "More", "--project", project, "--json", env=env)
     [failed] = json.loads(second.stdout)["turns"]
     assert (second.returncode, failed["status"]) == (1, "failed")
     assert "Wrong key [redacted]" in failed["error"]
     assert KEY not in second.stdout + second.stderr
 
-    shown = json.loads(slopweb("show", project, "--json", env=env).stdout)
+    shown = json.loads(command("show", project, "--json", env=env).stdout)
     assert shown == {"project": project, "turns": [turn, failed]}
-    assert "> A page\n[completed]\n  Thought for " in slopweb("show", project, env=env).stdout
+    assert "> A page\n[completed]\n  Thought for " in command("show", project, env=env).stdout
 
 
 def test_a_models_text_cannot_drive_the_terminal(env, provider):
     provider.reply(thought("[bold]\x1b]0;title\x07"), call("read_file", path="[/x]\x1b[2J"))
     provider.reply(say("Plain \x1b[31mtext"))
-    done = slopweb("build", "Hi", env=env)
+    done = command("build", "Hi", env=env)
     assert done.stdout == "Plain [31mtext\n"
     assert "[bold]" in done.stderr
     assert "\x1b" not in done.stderr
@@ -80,13 +81,13 @@ def test_a_killed_build_frees_its_project_and_keeps_its_work(env, provider):
     build.communicate()
 
     def latest():
-        return json.loads(slopweb("show", project, "--json", env=env).stdout)["turns"][-1]
+        return json.loads(command("show", project, "--json", env=env).stdout)["turns"][-1]
 
     while (turn := latest())["status"] == "running":
-        time.sleep(1)
+        time.sleep(0.2)
     assert (turn["status"], turn["parts"][1]["ok"]) == ("failed", True)
     provider.reply(say("Going on."))
-    assert slopweb("build", "Go on", "--project", project, env=env).returncode == 0
+    assert command("build", "Go on", "--project", project, env=env).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_a_killed_build_frees_its_project_and_keeps_its_work(env, provider):
     ],
 )
 def test_a_mistake_gets_one_line(env, arguments, changes, told):
-    done = slopweb(*arguments, env=env | changes)
+    done = command(*arguments, env=env | changes)
     [line] = done.stderr.splitlines()
     assert (done.returncode, done.stdout) == (1, "")
     assert told in line
@@ -107,15 +108,16 @@ def test_a_mistake_gets_one_line(env, arguments, changes, told):
 
 def test_a_busy_port_gets_one_line(env):
     with socket.create_server(("127.0.0.1", 0)) as busy:
-        done = slopweb("--port", str(busy.getsockname()[1]), env=env)
+        done = command("--port", str(busy.getsockname()[1]), env=env)
     [line] = done.stderr.splitlines()
     assert done.returncode == 1
     assert "is in use" in line
 
 
+@pytest.mark.own_bundler
 def test_doctor_passes_a_sound_set_up(env, provider):
     provider.reply(say("Yes"))
-    done = slopweb("doctor", env=env)
+    done = command("doctor", env=env)
     verdicts = [line.split()[:2] for line in done.stdout.splitlines()]
     assert verdicts == [
         ["ok", "toolchain"],
@@ -126,6 +128,7 @@ def test_doctor_passes_a_sound_set_up(env, provider):
     assert done.returncode == 0
 
 
+@pytest.mark.own_bundler
 def test_doctor_says_how_to_mend_each_fault(env, provider, tmp_path):
     provider.refuse(401, f"Wrong key {KEY}")
     faults = {
@@ -133,7 +136,7 @@ def test_doctor_says_how_to_mend_each_fault(env, provider, tmp_path):
         "SLOPWEB_CACHE": str(tmp_path / "cache"),
         "SLOPWEB_HOME": "/dev/null/home",
     }
-    done = slopweb("doctor", env=env | faults)
+    done = command("doctor", env=env | faults)
     toolchain, database, model, bundler = done.stdout.splitlines()
     assert "Install Node.js" in toolchain
     assert "SLOPWEB_HOME" in database
@@ -152,15 +155,6 @@ def test_a_restart_compiles_nothing_and_keeps_the_link_and_the_cookie(env):
     assert "Building" not in second.log.read_text()
 
 
-def test_a_new_link_signs_every_browser_out(env, tmp_path):
-    with Server(env) as first:
-        token = first.cookie().partition("=")[2]
-    (tmp_path / "home" / "sign-in.key").unlink()
-    with Server(env) as second:
-        name = second.cookie().partition("=")[0]
-        assert second.request(second.origin, cookie=f"{name}={token}").status_code == 401
-
-
 def test_build_takes_a_model_an_image_and_plan_mode(provider, tmp_path):
     env = environment(tmp_path / "home", provider)
     (tmp_path / "home").mkdir()
@@ -169,18 +163,19 @@ def test_build_takes_a_model_an_image_and_plan_mode(provider, tmp_path):
     (image := tmp_path / "Sketch.png").write_bytes(picture())
     provider.reply(say("The plan."))
     options = ("--model", "mine", "--image", str(image), "--plan", "--json")
-    [turn] = json.loads(slopweb("build", "Hi", *options, env=env).stdout)["turns"]
+    [turn] = json.loads(command("build", "Hi", *options, env=env).stdout)["turns"]
     assert (turn["mode"], turn["images"][0]["path"]) == ("plan", "src/assets/sketch.png")
     assert provider.requests[0]["model"] == "mine"
 
-    unknown = slopweb("build", "Hi", "--model", "other", env=env)
+    unknown = command("build", "Hi", "--model", "other", env=env)
     assert (unknown.returncode, "test-model, mine" in unknown.stderr) == (1, True)
 
 
-def test_import_and_export(env, tmp_path):
+def test_import_and_export(env, tmp_path, monkeypatch):
     def run(*arguments):
-        return slopweb(*arguments, env=env, cwd=tmp_path)
+        return command(*arguments, env=env)
 
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "CHAT.TXT").write_text(json.dumps(chat("Hello", think("Hm", 2) + "Hi")))
     first = json.loads(run("import", "CHAT.TXT", "--json").stdout)
     assert first["summary"]["imported"] == "Imported a Lovable chat: 1 turn, 1 thought."

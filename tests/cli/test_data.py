@@ -5,13 +5,14 @@ from zipfile import ZipFile
 
 from slopweb.store.engine.sqlite import Sqlite
 from tests.store.homes import FOLDER, without_additions
-from tests.support.server import environment, slopweb
+from tests.support.commands import command
+from tests.support.server import environment
 
 [PROJECT] = json.loads((FOLDER / "0005.json").read_text())["projects"]
 
 
 def shows_the_project(env):
-    turns = json.loads(slopweb("show", PROJECT["project"], "--json", env=env).stdout)["turns"]
+    turns = json.loads(command("show", PROJECT["project"], "--json", env=env).stdout)["turns"]
     return without_additions(turns, PROJECT["turns"]) == PROJECT["turns"]
 
 
@@ -22,16 +23,16 @@ def test_a_home_moves_into_postgres_and_comes_back_as_a_backup(tmp_path, postgre
     moving, team = (environment(tmp_path / name) | url for name in ("home", "elsewhere"))
     with closing(Sqlite(tmp_path / "home" / "slopweb.db")) as serving:
         serving.revision()
-        assert "Stop the slopweb" in slopweb("move-to-postgres", env=moving).stderr
-    assert slopweb("move-to-postgres", env=moving).returncode == 0
-    assert "already" in slopweb("move-to-postgres", env=moving).stderr
+        assert "Stop the slopweb" in command("move-to-postgres", env=moving).stderr
+    assert command("move-to-postgres", env=moving).returncode == 0
+    assert "already" in command("move-to-postgres", env=moving).stderr
 
-    over_the_database = slopweb("backup", str(tmp_path / "home" / "slopweb.db"), env=team)
+    over_the_database = command("backup", str(tmp_path / "home" / "slopweb.db"), env=team)
     assert "is not a backup" in over_the_database.stderr
-    backup = Path(slopweb("backup", f"{tmp_path}/new/", env=team).stdout.strip())
+    backup = Path(command("backup", f"{tmp_path}/new/", env=team).stdout.strip())
     assert backup.parent == tmp_path / "new"
     laptop = environment(tmp_path / "laptop")
-    restored = slopweb("restore", str(backup), env=laptop)
+    restored = command("restore", str(backup), env=laptop)
     assert restored.returncode == 0
     assert "Member as a member of" in restored.stderr.partition("live again")[2]
     assert shows_the_project(laptop)

@@ -16,6 +16,8 @@ from slopweb.settings import Settings
 
 APP = "\nexport default () => null;"
 
+pytestmark = pytest.mark.own_bundler
+
 
 @pytest.fixture(scope="module")
 async def bundler():

@@ -11,6 +11,8 @@ from tests.preview.test_bundler import bundler, text  # noqa: F401
 
 CONFIG = "tailwind.config.ts"
 
+pytestmark = pytest.mark.own_bundler
+
 
 @pytest.fixture
 def build(bundler):  # noqa: F811

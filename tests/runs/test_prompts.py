@@ -43,6 +43,7 @@ async def test_a_call_that_is_stopped_halfway_is_not_run(project, provider):
     assert "a.txt" not in await project.files()
 
 
+@pytest.mark.own_bundler
 async def test_stop_does_not_wait_for_a_build_and_the_preview_catches_up(project, provider):
     bundler = project.studio.bundler
     await bundler.build(starter.files())
@@ -60,6 +61,7 @@ async def test_stop_does_not_wait_for_a_build_and_the_preview_catches_up(project
     assert b"Kept" in (await project.previewed())["src/App.tsx"]
 
 
+@pytest.mark.own_bundler
 async def test_a_bundler_that_cannot_start_fails_the_turn(project, provider, monkeypatch, tmp_path):
     monkeypatch.setattr(project.studio.toolchain, "bundler", lambda: tmp_path / "gone")
     provider.reply(write_app("Hi"))

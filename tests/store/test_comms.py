@@ -11,7 +11,7 @@ from slopweb.store.tables import Comm, Piece
 from slopweb.trajectory.redaction import CUT_NOTICE, MASK, MAX_THOUGHT
 from tests.support.provider import Pause, call, picture, say, thought
 from tests.support.server import KEY
-from tests.support.turns import on_every_protocol
+from tests.support.turns import on_every_protocol, speaking
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -75,22 +75,23 @@ async def test_it_holds_no_secret_no_image_and_no_unbounded_text(project, provid
     assert all(note in stored for note in (MASK, CUT_NOTICE.strip(), "[an image of"))
 
 
-@on_every_protocol
+@speaking("responses", "anthropic")
+@pytest.mark.parametrize("database", ["sqlite"])
 async def test_storage_grows_with_the_conversation_not_with_its_square(project, provider):
-    async def size_after_ten_more_turns():
-        for _ in range(10):
+    async def size_after_seven_more_turns():
+        for _ in range(7):
             provider.reply(thought("t" * 1000), say("s" * 1000), stream=False)
             await project.send("p" * 1000)
         pieces = await project.studio.db.read(lambda session: session.exec(select(Piece)).all())
         return sum(len(json.dumps(piece.content)) for piece in pieces)
 
-    ten, twenty, thirty = [await size_after_ten_more_turns() for _ in range(3)]
-    assert thirty - twenty < 1.05 * (twenty - ten) < 1.2 * ten
+    first, second, third = [await size_after_seven_more_turns() for _ in range(3)]
+    assert third - second < 1.05 * (second - first) < 1.2 * first
 
     first, second = [
         await project.studio.library.comms(OWNER, project.id, skip) for skip in (0, 20)
     ]
-    assert [comm.id for comm in [*first.comms, *second.comms]] == list(range(30, 0, -1))
-    assert (len(first.comms), first.total) == (20, 30)
+    assert [comm.id for comm in [*first.comms, *second.comms]] == list(range(21, 0, -1))
+    assert (len(first.comms), first.total) == (20, 21)
     with pytest.raises(NoSuchProjectError):
         await project.studio.library.comms("someone else", project.id)

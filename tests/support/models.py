@@ -35,7 +35,7 @@ class Asker:
             self.heard.append(delta)
 
         request = Request("Build.", (), list(self.transcript), self.images, "project")
-        async with httpx.AsyncClient(transport=self.transport) as client:
+        async with httpx.AsyncClient(transport=self.transport, verify=False) as client:
             reply = await Model(self.endpoint, Connection(client, self.silence)).call(
                 request, listen
             )

@@ -81,6 +81,7 @@ class Server(_Process):
             headers={"host": parts.netloc, **headers},
             timeout=60,
             trust_env=False,
+            verify=False,  # It is plain HTTP, and loading the certificates is slow.
         )
 
     def cookie(self):

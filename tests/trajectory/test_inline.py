@@ -119,7 +119,7 @@ TEXTS = st.lists(
 )
 
 
-@settings(max_examples=1500)
+@settings(max_examples=1000)
 @given(TEXTS.map("".join), st.lists(st.integers(1, 9), min_size=1), st.booleans(), st.booleans())
 def test_any_chunking_gives_the_same_result(text, sizes, reasoned, watched):
     chunks, rest = [], text

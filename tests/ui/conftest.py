@@ -10,11 +10,22 @@ from tests.ui.workspace import Workspace, launch
 
 expect.set_options(timeout=30_000)
 
+# No page lives long enough for V8's optimising compilers to pay.
+SHORT_LIVED = "--js-flags=--no-opt --no-maglev --no-sparkplug --min-semi-space-size=16"
+# A spare frame spends a second on loading packages ahead. Without one, a build gets a new frame.
+NO_SPARE_FRAMES = 'if (location.search === "?spare-frame") stop()'
+NO_PREVIEW = "if (self !== top) stop()"
+# Without a GPU, a spinner takes half a core.
+NO_SPINNING = """if (self === top) {
+  document.adoptedStyleSheets = [new CSSStyleSheet()];
+  document.adoptedStyleSheets[0].replaceSync(".spinner { animation: none !important }");
+}"""
+
 
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        yield launch(playwright, "--host-resolver-rules=MAP *.test 127.0.0.1")
+        yield launch(playwright, "--host-resolver-rules=MAP *.test 127.0.0.1", SHORT_LIVED)
 
 
 @pytest.fixture(scope="package")
@@ -45,8 +56,14 @@ def server(tmp_path_factory, shared_provider, registry):
 
 
 @pytest.fixture
-def context(browser):
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+def context(browser, request):
+    clipboard = ["clipboard-read", "clipboard-write"]
+    with browser.new_context(permissions=clipboard, reduced_motion="reduce") as context:
+        context.add_init_script(NO_SPINNING)
+        if request.node.get_closest_marker("no_preview"):
+            context.add_init_script(NO_PREVIEW)
+        elif not request.node.get_closest_marker("spare_frames"):
+            context.add_init_script(NO_SPARE_FRAMES)
         yield context
 
 

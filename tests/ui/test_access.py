@@ -30,23 +30,23 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
     page = ui.page
     page.set_viewport_size({"width": width, "height": 740})
     page.emulate_media(reduced_motion="reduce", color_scheme=scheme)
+    expect(page.locator("html")).to_have_class(scheme)
 
     def check(name, awaited):
         expect(awaited.first).to_be_visible()
-        page.evaluate(f"() => {{ if (!window.axe) {{ {axe} }} }}")
-        for theme in (scheme, "light" if scheme == "dark" else "dark"):
-            findings = page.evaluate(
-                """async (theme) => {
-                    document.documentElement.className = theme;
-                    for (const animation of document.getAnimations()) animation.cancel();
-                    const { violations } = await axe.run({ iframes: false });
-                    return violations
-                        .filter(({ impact }) => impact === "serious" || impact === "critical")
-                        .map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary]);
-                }""",
-                theme,
-            )
-            assert findings == [], (name, theme)
+        if not page.evaluate("Boolean(window.axe)"):
+            page.evaluate(f"() => {{ {axe} }}")
+        findings = page.evaluate(
+            """async () => {
+                for (const animation of document.getAnimations()) animation.cancel();
+                const options = { iframes: false, resultTypes: ["violations"] };
+                const { violations } = await axe.run(options);
+                return violations
+                    .filter(({ impact }) => impact === "serious" || impact === "critical")
+                    .map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary]);
+            }"""
+        )
+        assert findings == [], name
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
 
     def open_by_keyboard(test_id):

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import Pause, call, say, thought, write_app
@@ -122,6 +123,7 @@ def test_the_chat_follows_the_stream_until_the_reader_scrolls_up(ui, provider):
     expect(ui.turns.get_by_text("Second end.")).to_be_in_viewport()
 
 
+@pytest.mark.no_preview
 def test_a_long_history_opens_at_its_end_and_pages_back(ui, provider):
     for number in range(12):
         provider.reply(say(f"Answer {number}."))

@@ -9,6 +9,8 @@ from tests.support.provider import Pause, call, say, thought, write_app
 from tests.support.server import KEY
 from tests.ui.workspace import Workspace
 
+pytestmark = pytest.mark.no_preview
+
 
 @pytest.fixture
 def built(ui, provider):

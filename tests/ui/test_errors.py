@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import call, say, write_app
@@ -21,31 +20,20 @@ def fix(ui, provider):
     return json.dumps(provider.requests[asked]["input"][-2:])
 
 
-@pytest.mark.parametrize(
-    ("source", "message", "line"),
-    [
-        ("\n\nexport default () => [].at(0).name;", "reading 'name'", 3),
-        (
-            '\nPromise.reject(new Error("No <b>data</b>"));\nexport default () => "Hi";',
-            "No <b>data</b>",
-            2,
-        ),
-        (
-            "\nconst Nope = undefined as any;\n\nexport default () => <Nope />;",
-            "type is invalid",
-            4,
-        ),
-        ("const Empty = () => null;\nexport default () => <Empty />;", "Nothing is rendered", 2),
-    ],
-    ids=["thrown", "rejected", "thrown by React", "blank"],
-)
-def test_what_goes_wrong_in_the_app_shows_with_its_line_and_can_be_fixed(
-    ui, provider, source, message, line
-):
-    ui.build(provider, app(source))
+FAULTS = [
+    ("\n\nexport default () => [].at(0).name;", "reading 'name'", 3),
+    ('\nPromise.reject(new Error("No <b>data</b>"));\nexport default () => "Hi";', "No <b>data", 2),
+    ("\nconst Nope = undefined as any;\n\nexport default () => <Nope />;", "type is invalid", 4),
+    ("const Empty = () => null;\nexport default () => <Empty />;", "Nothing is rendered", 2),
+]
+
+
+def test_what_goes_wrong_in_the_app_shows_with_its_line_and_can_be_fixed(ui, provider):
     error = ui.page.get_by_test_id("runtime-error")
-    expect(error).to_contain_text(message)
-    expect(error).to_contain_text(f"src/App.tsx:{line}")
+    for source, message, line in FAULTS:
+        ui.build(provider, app(source))
+        expect(error).to_contain_text(message)
+        expect(error).to_contain_text(f"src/App.tsx:{line}")
     told = fix(ui, provider)
     assert message in told
     assert f"src/App.tsx:{line}" in told

@@ -1,6 +1,6 @@
 import functools
 import json
-import shutil
+import os
 import subprocess
 import threading
 import zipfile
@@ -9,6 +9,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from playwright.sync_api import expect
 
+from slopweb.preview import toolchain
+from slopweb.settings import Settings
 from tests.exchange.samples import APP, chat, think, tool
 from tests.support.provider import call, thought
 
@@ -19,11 +21,12 @@ export default () => <h1 className="p-8 font-serif"><Sprout />Hello <Button>Go</
 
 
 @contextmanager
-def built_by_vite(download, folder):
+def built_by_vite(download, folder, install):
     with zipfile.ZipFile(download.path()) as archive:
         archive.extractall(folder)
-    for command in (["install", "--no-audit", "--prefer-offline"], ["run", "build"]):
-        subprocess.run([shutil.which("npm"), *command], cwd=folder, check=True)
+    env = {**os.environ, "NPM_CONFIG_REGISTRY": toolchain.registry()}
+    for command in (install, ["npm", "run", "build"]):
+        subprocess.run(command, cwd=folder, env=env, check=True)
     handler = functools.partial(SimpleHTTPRequestHandler, directory=folder / "dist")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -60,7 +63,9 @@ def test_an_export_builds_with_vite_to_the_same_page_and_comes_back_whole(
     expect(ui.page.get_by_text("not redacted")).to_have_count(2)
     archive = download(ui, "zip")
     assert download(ui, "toml").suggested_filename == "project_history.toml"
-    with built_by_vite(archive, tmp_path) as url:
+    with built_by_vite(
+        archive, tmp_path, ["npm", "install", "--no-audit", "--prefer-offline"]
+    ) as url:
         assert picture_of(context, url) == picture_of(context, ui.frame.get_attribute("src"))
 
     ui.page.goto(server.origin)
@@ -86,7 +91,9 @@ def test_a_lovable_app_looks_as_under_vite_takes_its_chat_and_goes_on(
     expect(ui.app.get_by_text("React 18")).to_have_css("margin-left", "32px")
 
     ui.page.get_by_test_id("export-button").click()
-    with built_by_vite(download(ui, "zip"), tmp_path) as url:
+    # Bun has these packages in its cache already.
+    install = [toolchain.Toolchain(Settings().cache).bun(), "install", "--ignore-scripts"]
+    with built_by_vite(download(ui, "zip"), tmp_path, install) as url:
         assert picture_of(context, url) == picture_of(context, ui.frame.get_attribute("src"))
 
     work = think("Tides &lt;b&gt;turn", 4.7) + tool("lov-write", file_path="src/a.ts", content="a")

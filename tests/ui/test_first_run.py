@@ -5,6 +5,7 @@ import sys
 import venv
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import say, thought, write_app
@@ -14,6 +15,7 @@ from tests.ui.workspace import Workspace
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.spare_frames
 def test_without_a_provider_the_home_page_explains_and_offers_the_demo(context, tmp_path):
     requested = []
     context.on("request", lambda request: requested.append(request.url))

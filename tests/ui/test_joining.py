@@ -1,13 +1,15 @@
 """A turn belongs to its project, not to a tab or a process."""
 
-import signal
 import subprocess
+from contextlib import closing
+from functools import partial
 
-import pytest
 from playwright.sync_api import expect
 
+from slopweb.store.chat import turns
+from slopweb.store.engine.sqlite import Sqlite
 from tests.support.provider import Pause, say, thought, write_app
-from tests.support.server import Server, environment, slopweb, start
+from tests.support.server import Server, environment, start
 from tests.support.services import eventually
 from tests.ui.workspace import Workspace
 
@@ -70,8 +72,7 @@ def test_a_tab_shows_only_the_project_that_it_is_on(ui, provider):
     expect(ui.turns).to_contain_text(["Old answer."])
 
 
-@pytest.mark.parametrize("end", [Server.stop, Server.kill])
-def test_a_turn_and_its_tab_ride_out_a_restart_of_the_server(context, provider, tmp_path, end):
+def test_a_turn_and_its_tab_ride_out_a_crash_of_the_server(context, provider, tmp_path):
     env = environment(tmp_path / "home", provider) | {"SLOPWEB_LEASE": "1"}
     provider.reply(thought("Midway.", Pause()))
     with Server(env) as server:
@@ -79,9 +80,10 @@ def test_a_turn_and_its_tab_ride_out_a_restart_of_the_server(context, provider, 
         ui.send(until="running")
         open_marker(ui, "Midway.")
         ui.prompt.fill("Half typed")
-        eventually(lambda: "Midway." in slopweb("show", ui.project_id, env=env).stdout)
-        end(server)
-    assert server.process.returncode == (0 if end is Server.stop else -signal.SIGKILL)
+        with closing(Sqlite(tmp_path / "home" / "slopweb.db")) as db:
+            saved = partial(turns.saved_drafts, project_ids=[ui.project_id])
+            eventually(lambda: "Midway." in str(db.run(db.engine, saved)))
+        server.kill()
     expect(ui.page.get_by_text("Connection lost")).to_be_visible()
     expect(ui.stop_button).to_be_disabled()
     size = ui.page.viewport_size

@@ -1,6 +1,7 @@
 import io
 import re
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -134,6 +135,7 @@ export default () => (
 );"""
 
 
+@pytest.mark.spare_frames
 def test_a_rebuild_keeps_route_and_scroll_and_never_shows_an_empty_frame(ui, provider):
     ui.build(provider, app(LONG % "Old"))
     expect(ui.app.get_by_role("heading")).to_have_text("Old /")
@@ -190,6 +192,7 @@ export default () => (
 """
 
 
+@pytest.mark.spare_frames
 def test_a_build_starts_in_the_waiting_frame_with_the_routers_state(ui, provider):
     ui.build(provider, call("write_file", path="src/App.tsx", content=ORDER))
     ui.app.get_by_role("link", name="Buy").click()

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from tests.support.provider import write_app
 from tests.ui.workspace import Workspace
 
+pytestmark = pytest.mark.no_preview
+
 
 @pytest.fixture
 def tabs(ui, provider, context):

@@ -5,8 +5,9 @@ from urllib.parse import urlencode
 import pytest
 from websockets.exceptions import InvalidStatus
 
+from tests.support.commands import command
 from tests.support.provider import Provider, call, picture, say, write_app
-from tests.support.server import Server, environment, slopweb
+from tests.support.server import Server, environment
 from tests.support.tabs import Tab, open_socket
 
 
@@ -16,7 +17,7 @@ def server(tmp_path_factory):
     provider.reply(write_app("Private plan"), call("write_file", path="public/a.txt", content="A"))
     provider.reply(say("Done"))
     env = environment(tmp_path_factory.mktemp("gate") / "home", provider)
-    project = json.loads(slopweb("build", "Private plan", "--json", env=env).stdout)["project"]
+    project = json.loads(command("build", "Private plan", "--json", env=env).stdout)["project"]
     with Server(env) as server:
         server.project = project
         yield server
@@ -147,7 +148,7 @@ def test_a_reset_password_signs_in_and_too_many_wrong_ones_do_not(tmp_path):
     env = environment(tmp_path / "home")
 
     def reset(*name, password="a+new password"):
-        return slopweb("reset-password", *name, env=env, input=f"{password}\r\n")
+        return command("reset-password", *name, env=env, input=f"{password}\r\n")
 
     def sign_in(password, then="", **headers):
         form = urlencode({"name": "owner", "password": password, "then": then}).encode()

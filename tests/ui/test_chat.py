@@ -32,14 +32,6 @@ def test_a_provider_error_shows_its_cause_and_retry_finishes_the_turn(ui, provid
     expect(ui.prompt).to_be_focused()
 
 
-def test_a_wait_before_another_attempt_shows_on_the_status_line(ui, provider):
-    provider.refuse(429, "Slow down", {"Retry-After": "50"})
-    ui.send(until="running")
-    expect(ui.turns.get_by_role("status")).to_contain_text(
-        "Trying again in 50s. HTTP 429: Slow down"
-    )
-
-
 def test_stop_keeps_the_app_and_the_thought(ui, provider):
     provider.reply(write_app("Kept"))
     provider.reply(thought("Half a thought.", Pause()))
@@ -169,5 +161,6 @@ def test_a_stated_wait_counts_down(ui, provider):
     provider.refuse(429, "Please retry in 100s.")
     ui.send(until="running")
     timer = ui.turns.last.get_by_role("timer")
-    expect(timer).to_contain_text("in 1m")
+    expect(ui.turns.get_by_role("status")).to_contain_text("Trying again in 1m")
+    expect(ui.turns.get_by_role("status")).to_contain_text("HTTP 429: Please retry")
     expect(timer).not_to_have_text(timer.inner_text())

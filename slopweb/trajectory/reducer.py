@@ -141,7 +141,7 @@ class _Fold:
                     phase="calling", tool=name, tool_doing=traits.doing, path=path, doing=doing
                 )
             case e.ToolFinished():
-                self.update(phase="waiting", tool="", path="", doing="")
+                self.update(phase="waiting", tool="", tool_doing="", path="", doing="")
                 step = ToolPart(id=event.id, **_fields(payload))
                 self.begin_step(step.shown_as.is_activity)
                 self.parts.append(step)
@@ -185,8 +185,8 @@ class _Fold:
         """Drops a broken reply's text, as the model is asked again for one to replace it."""
         if self.result().interrupted_text:
             self.parts.pop()
-            if self.turn.activity_at is not None:
-                self.update(activity_at=min(self.turn.activity_at, len(self.parts)))
+        if self.turn.activity_at is not None:
+            self.update(activity_at=min(self.turn.activity_at, len(self.parts)))
 
     def resume(self, at_ms: int) -> None:
         started_at_ms = self.turn.started_at_ms + at_ms - (self.turn.ended_at_ms or at_ms)
@@ -224,7 +224,7 @@ class _Fold:
 
     def close_call(self, at_ms: int) -> None:
         self.stop_clock(at_ms)
-        self.update(open_call=None, phase="waiting", tool="", path="", doing="")
+        self.update(open_call=None, phase="waiting", tool="", tool_doing="", path="", doing="")
 
     def stop_clock(self, at_ms: int) -> None:
         if self.call and self.call.duration_ms is None:

@@ -107,7 +107,7 @@ def test_no_tool_takes_a_path_outside_the_app(path):
 @pytest.mark.parametrize(
     ("name", "arguments", "told"),
     [
-        ("run_shell", "{}", "no tool 'run_shell'. There are: list_files"),
+        ("run_shell", "{}", "no tool 'run_shell'. There are: write_file, edit_file"),
         ("read_file", '{"path": ', "not valid JSON"),
         ("read_file", "[" * 10_000, "not valid JSON"),
         ("write_file", '{"path": "a", "content": "\\ud83d"}', "not valid JSON"),

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from slopweb.agent import tools
+from slopweb.agent import tool_calls
 from slopweb.errors import SlopwebError
 from slopweb.projects import changes
 from slopweb.projects.editing import StaleError
@@ -162,7 +162,7 @@ async def test_retry_does_not_run_an_old_call_over_a_hand_edit(
     provider.reply(write_app("Theirs"))
     provider.reply(say("I see."))
     with monkeypatch.context() as crashing:
-        crashing.setattr(tools, "run", None)
+        crashing.setattr(tool_calls, "tool_for", None)
         failed = await project.send()
     mine, base = "export default () => 1;", blob_hash((await project.files())[APP])
     await bench.save_file(OWNER, project.id, APP, mine, base)

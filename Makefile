@@ -45,7 +45,7 @@ lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra dev pyproject.toml -o requirements.lock
 	$(PIP) -e ".[dev]"
-	$(BIN)/python -m slopweb.preview.lock
+	$(BIN)/python -m slopweb.preview.lock slopweb/inspection/js
 	cd .ci/js && npm install --silent --ignore-scripts
 	$(BIN)/reflex export --frontend-only --no-zip --no-ssr
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks import crowd, length, previews, starting
+from benchmarks import checking, crowd, length, previews, starting
 from benchmarks.rig import Result, Rig
 from tests.support.provider import Provider
 from tests.ui.workspace import launch
@@ -19,6 +19,7 @@ BENCHMARKS = {
         previews.first_paint,
         previews.saved_edit,
         previews.memory,
+        checking.checking,
         length.streaming,
         length.opening,
         length.long_thought,

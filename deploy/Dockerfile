@@ -8,6 +8,9 @@ COPY --from=node /usr/local/lib/node_modules/npm /usr/local/lib/node_modules/npm
 RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm \
     && useradd --create-home --uid 1000 slopweb \
     && install -d -o slopweb -m 700 /data
+# The browser that checks apps.
+RUN apt-get update && apt-get install -y --no-install-recommends chromium fonts-liberation \
+    && rm -rf /var/lib/apt/lists/*
 
 COPY . /source
 RUN pip install --no-cache-dir --constraint /source/requirements.lock "/source[team]"

@@ -76,6 +76,11 @@ def read_picture(content: bytes, limit: int = MAX_UPLOAD_BYTES, suffix: str = ""
     return Picture(content, suffix, width, height, view, view_type)
 
 
+def of_screenshot(jpeg: bytes) -> Picture:
+    """Returns our own browser's screenshot, which needs neither checking nor a smaller copy."""
+    return Picture(jpeg, ".jpg", *Image.open(io.BytesIO(jpeg)).size, jpeg, "image/jpeg")
+
+
 def _decoded(content: bytes) -> Image.Image:
     too_many = ImageError(f"has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller copy.")
     try:

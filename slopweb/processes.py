@@ -1,6 +1,7 @@
 """Starts, watches, restarts and ends slopweb's child processes, and leaves none of them behind."""
 
 import asyncio
+import json
 import logging
 import os
 import signal
@@ -11,7 +12,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 BACK_OFF = (0, 0.25, 1, 3, 10)
 """Seconds before each restart after crashes in a row. After the last, it starts only on demand."""
@@ -101,6 +102,27 @@ class Child:
                 await asyncio.sleep(self._not_before - time.monotonic())
                 self.process = await self._start()
             return self.process
+
+    async def ask(self, request: bytes, seconds: float) -> dict[str, Any] | None:
+        """Sends a line, and returns the line of JSON that answers it, or None if the process died.
+
+        Callers must take turns, and must stop the process if they do not wait for its reply.
+        """
+        process = await self.running()
+        assert process.stdin is not None
+        assert process.stdout is not None
+        async with asyncio.timeout(seconds):
+            try:
+                process.stdin.write(request + b"\n")
+                await process.stdin.drain()
+                line = await process.stdout.readline()
+            except ConnectionError:
+                line = b""
+        if not line.endswith(b"\n"):
+            await self.discard(process)
+            return None
+        self.worked()
+        return dict(json.loads(line))
 
     def worked(self) -> None:
         """Notes that the process did its job, so that its next crash costs no wait."""

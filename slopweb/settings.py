@@ -71,6 +71,11 @@ class Settings(BaseSettings):
 
     install_timeout: float = Field(120, gt=0, allow_inf_nan=False)
 
+    checks: bool = True
+    """Whether apps are opened and checked. Without it, a turn completes once its app builds."""
+    chromium: str | None = None
+    """The browser for checks. Default: one on the PATH, or else Playwright's."""
+
     @field_validator("protocol", "log_format", mode="before")
     @classmethod
     def _tidy(cls, name: object) -> object:
@@ -137,6 +142,11 @@ class Settings(BaseSettings):
     @property
     def saved_models(self) -> Path:
         return self.home / "models.json"
+
+    @property
+    def last_port(self) -> Path:
+        """The file in which `serve` notes its port, for commands that print an address."""
+        return self.home / "port"
 
     @property
     def secrets(self) -> list[str]:

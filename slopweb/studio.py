@@ -5,10 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 
 from slopweb.accounts.team import Team
+from slopweb.inspection.inspector import Inspector
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.processes import Supervisor
+from slopweb.projects.checks import Checks
 from slopweb.projects.editing import ProjectEditor
 from slopweb.projects.importing import Importing
 from slopweb.projects.library import ProjectLibrary
@@ -41,13 +43,21 @@ class Studio:
         self.bundler = Bundler(
             self.toolchain, install_timeout=settings.install_timeout, supervisor=self.supervisor
         )
-        self._runner = Runner(self.db, self.feed, self.bundler, self.models, settings.max_steps)
+        self.inspector = (
+            Inspector(self.toolchain, self.bundler, self.supervisor, settings.chromium)
+            if settings.checks
+            else None
+        )
+        self._runner = Runner(
+            self.db, self.feed, self.bundler, self.models, settings.max_steps, self.inspector
+        )
         self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
         self.prompts = Prompts(self.db, self.feed, self.models, self._runner, self.dispatcher)
         self.editor = ProjectEditor(self.db, self.feed, self._runner)
         self.library = ProjectLibrary(self.db, self.feed)
         self.sharing = Sharing(self.db, self.feed)
-        self.publishing = Publishing(self.db, self.bundler)
+        self.checks = Checks(self.db, self.inspector, self.editor, self.models)
+        self.publishing = Publishing(self.db, self.bundler, self.checks if self.inspector else None)
         self.importing = Importing(self.db, self.feed, self.bundler, self.models)
         self.team = Team(self.db)
 
@@ -74,8 +84,10 @@ class Studio:
         """Closes every service, even if one fails, and each before those that it uses."""
         async with AsyncExitStack() as stack:
             stack.callback(self.db.close)
-            for service in (self.supervisor, self.models, self.bundler, self.dispatcher):
-                stack.push_async_callback(service.close)
+            services = (self.supervisor, self.models, self.bundler, self.inspector, self.dispatcher)
+            for service in services:
+                if service:
+                    stack.push_async_callback(service.close)
 
 
 def _dispatcher_for(db: Database, feed: Feed, runner: Runner, settings: Settings) -> Dispatcher:

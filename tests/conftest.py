@@ -26,6 +26,8 @@ hypothesis_settings.load_profile("seeded")
 for name in list(os.environ):
     if name.endswith("_API_KEY") or (name.startswith("SLOPWEB_") and name != "SLOPWEB_CACHE"):
         del os.environ[name]
+# A check takes seconds. The tests that are about checks turn them on.
+os.environ["SLOPWEB_CHECKS"] = "off"
 # Dozens of processes import the same source.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
@@ -45,7 +47,9 @@ def pytest_collection_finish():
 def pytest_collection_modifyitems(items):
     """The slow files go first, so that the workers end together."""
     items.sort(
-        key=lambda item: not item.nodeid.startswith(("tests/ui", "tests/web", "tests/test_"))
+        key=lambda item: (
+            not item.nodeid.startswith(("tests/ui", "tests/web", "tests/test_", "tests/inspection"))
+        )
     )
 
 

@@ -59,8 +59,10 @@ class Tally:
 def run(home, provider, kills, seed):
     chance, numbers, tally = random.Random(seed), itertools.count(), Tally()
     tally.complaints = errands.Errands(provider, pace=0.05).complaints
-    settings = Settings(home=home, base_url=provider.url, model="test-model", api_key=KEY, lease=1)
-    env = environment(home, provider) | {"SLOPWEB_LEASE": "1"}
+    settings = Settings(
+        home=home, base_url=provider.url, model="test-model", api_key=KEY, lease=1, checks=False
+    )
+    env = environment(home, provider) | {"SLOPWEB_LEASE": "1", "SLOPWEB_CHECKS": "off"}
     ids = asyncio.run(_make_projects(settings))
     for _ in range(kills):
         server = Server(env)

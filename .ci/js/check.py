@@ -12,6 +12,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 TOOLS = HERE / "node_modules" / ".bin"
+TSC = HERE / "node_modules" / "typescript" / "bin" / "tsc"
+"""Not the one in `.bin`, which can be that of the TypeScript that checks apps."""
 UNCHECKED = set((HERE / "unchecked.txt").read_text().split())
 
 
@@ -32,7 +34,7 @@ def passes_tsc(paths: list[str]) -> bool:
     config = HERE / "node_modules" / "tsconfig.json"
     files = [str(ROOT / path) for path in paths]
     config.write_text(json.dumps({"extends": "../tsconfig.json", "files": files}))
-    command = [str(TOOLS / "tsc"), "--project", str(config), "--pretty", "false"]
+    command = [str(TSC), "--project", str(config), "--pretty", "false"]
     done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
     reports = re.findall(r"^\S.*(?:\n .*)*", done.stdout, re.MULTILINE)
     errors = [report for report in reports if report.partition("(")[0] not in UNCHECKED]

@@ -4,6 +4,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { AttachButton, Attachments, useAttachments } from "./Attachments.jsx";
 import { isSend } from "./forms.jsx";
 import { Pointers, usePointers } from "./Pointers.jsx";
+import { forgetPreviewErrors, previewErrors } from "./previewErrors.js";
 import { useSignal } from "./signals.js";
 import { storeText, useStored } from "./stored.js";
 
@@ -36,6 +37,7 @@ export function Composer(props) {
       if (draft.startsWith(sending.draft)) setDraft(draft.slice(sending.draft.length));
       attachments.remove(...sending.uploads);
       pointers.remove(...sending.pointers);
+      forgetPreviewErrors();
     }
     setSending(null);
     setError(error);
@@ -76,7 +78,7 @@ export function Composer(props) {
     }
     const extras = { uploads: attachments.images, pointers: pointers.list };
     setSending({ draft, ...extras });
-    onSend({ text: draft.toWellFormed(), mode, ...extras });
+    onSend({ text: draft.toWellFormed(), mode, ...extras, preview_errors: previewErrors() });
   }
 
   return (

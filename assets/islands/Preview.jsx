@@ -5,6 +5,7 @@ import { request } from "./api.js";
 import { Frame, placeOf, text, useFrames } from "./frames.jsx";
 import { Console, RuntimeProblem } from "./problems.jsx";
 import { PreviewBar } from "./PreviewBar.jsx";
+import { useErrorsForModel } from "./previewErrors.js";
 import { emit } from "./signals.js";
 
 /** `children` are a banner, and what goes over the app. An old version is only to look at. */
@@ -23,6 +24,7 @@ export function Preview({
     running,
     lookOnly,
   });
+  useErrorsForModel(`${origin} ${shown.revision}`, lookOnly ? { problems: [] } : shown);
   const [width, setWidth] = useState("Desktop");
   const [showsConsole, setShowsConsole] = useState(false);
   const [picking, setPicking] = useState(false);

@@ -3,11 +3,16 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable
-from importlib.resources import files
 
 from slopweb.agent import context, tool_calls
 from slopweb.agent.call import Call
 from slopweb.agent.journal import Journal
+from slopweb.agent.prompts import (
+    IMPORTED_PROMPT,
+    SUMMARY_PROMPT,
+    SYSTEM_PROMPT,
+    is_built_on_starter,
+)
 from slopweb.agent.retries import abandon, with_retries
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.items import Reply, Request
@@ -15,9 +20,6 @@ from slopweb.providers.model import Model
 from slopweb.trajectory.events import Compacted, Purpose
 from slopweb.trajectory.replay import latest_summary
 from slopweb.trajectory.transcript import Entry, MarkType
-
-SYSTEM_PROMPT = files("slopweb.agent").joinpath("system_prompt.md").read_text(encoding="utf-8")
-SUMMARY_PROMPT = files("slopweb.agent").joinpath("summary_prompt.md").read_text(encoding="utf-8")
 
 _SHORTEST_BATCH = 2000
 _MOST_BAD_CALLS = 3
@@ -41,6 +43,7 @@ class Conversation:
         self._traits = {tool.name: tool.traits() for tool in offered}
         self._call_indexes = itertools.count(calls_made + 1)
         self._bad_calls = 0
+        self._system_prompt: str | None = None
 
     async def ask(self) -> Reply:
         request = await self._request()
@@ -75,8 +78,11 @@ class Conversation:
 
     async def _request(self) -> Request:
         journal, images = self._journal, dict[str, bytes]()
-        transcript = await journal.transcript()
-        request = Request(SYSTEM_PROMPT, self._tools, transcript, images, journal.lease.project_id)
+        transcript, project_id = await journal.transcript(), journal.lease.project_id
+        if self._system_prompt is None:
+            is_ours = await journal.db.read(is_built_on_starter, project_id)
+            self._system_prompt = SYSTEM_PROMPT if is_ours else IMPORTED_PROMPT
+        request = Request(self._system_prompt, self._tools, transcript, images, project_id)
         shown = {image.blob for entry in await self._sent(request) for image in entry.attachments}
         images |= await journal.blobs(shown)
         return request
@@ -172,7 +178,7 @@ class Conversation:
             try:
                 reply = await self._call(request, "summary")
             except ProviderError as error:
-                batch = min(batch, len(record)) // 2
+                batch = (min(batch, len(record)) + 1) // 2
                 if error.fault not in ("overflow", "size") or batch < _SHORTEST_BATCH:
                     raise
                 await abandon(self._journal, error.cause)

@@ -1,10 +1,12 @@
 """Detects a placeholder comment, such as "... rest unchanged", that would overwrite real code."""
 
 import re
+from itertools import groupby, pairwise
 
 from slopweb.agent.outcomes import ToolError
 
 _LONGEST_LINE = 200
+_FEWEST_DROPPED = 5
 
 _DOTS = r"(?:\.{3}|…)"
 _CODE = r"(?:code|file|component|function|content|implementation|logic|import|style|jsx|markup)s?"
@@ -27,6 +29,9 @@ _ELISIONS = re.compile(
 )
 _ONLY_DOTS = re.compile(rf"\W{{0,3}}{_DOTS}\W*")
 _COMMENT = re.compile(rf"(?:(?:^|[\s{{])(?://|/\*|<!--)|^\s*#|^\s*(?=[(\[]?{_DOTS} ))\s*(.*)")
+_OF_THE_REST = re.compile(rf"\b(?:{_LEFT}|{_SAME})\b|{_DOTS}", re.IGNORECASE)
+_JSX_COMMENT = re.compile(r"(\{/\*[^*]{0,200}\*/\})")
+_WHOLE_LINE_COMMENT = re.compile(r"//.*|\{? ?/\*(?:(?!\*/).)*(?:\*/ ?\}?)?|\*/\}?|<!--.*")
 
 
 def refuse_elision(new: str, replaced: str, file: str) -> None:
@@ -42,7 +47,61 @@ def refuse_elision(new: str, replaced: str, file: str) -> None:
         if _ELISIONS.search(comment[1]) or (
             len(new) < len(replaced) and _ONLY_DOTS.fullmatch(comment[1])
         ):
-            raise ToolError(
-                f"Nothing was written: {line[:_LONGEST_LINE]!r} stands for code that is left out. "
-                "Write it in full, or change just the passage with edit_file."
-            )
+            raise _refusal(line)
+    if stand_in := _comment_in_place_of_code(new, replaced, file):
+        raise _refusal(stand_in)
+
+
+def _comment_in_place_of_code(new: str, replaced: str, file: str) -> str | None:
+    """Returns a new comment that has no new code under it, if most of the file is dropped.
+
+    This needs no phrase, so it works in any language. A real comment describes what follows it.
+    Only where new code does follow is the comment judged by its words.
+    """
+    lines, had = _lines(new), set(_lines(file))
+    size = sum(map(_is_code, _lines(file)))
+    dropped = sum(map(_is_code, _lines(replaced))) - sum(map(_is_code, lines))
+    if dropped < _FEWEST_DROPPED or dropped <= size / 2:
+        return None
+    has_begun = replaced != file
+    for is_comment, group in groupby(pairwise([*lines, ""]), lambda pair: _is_comment(pair[0])):
+        run = list(group)
+        (first, _), (_, following) = run[0], run[-1]
+        has_new_code = following not in had and re.match(r"(?!</)[\w<{.#@]", following)
+        is_header = not has_begun and any(map(_is_code, lines))
+        if (
+            is_comment
+            and first not in had
+            and not is_header
+            and (not has_new_code or _OF_THE_REST.search(first))
+        ):
+            return first
+        has_begun = has_begun or (not is_comment and any(line for line, _ in run))
+    return None
+
+
+def _lines(text: str) -> list[str]:
+    """Returns a text's stripped lines, with each JSX comment on one of its own."""
+    pieces = (
+        piece
+        for line in text.splitlines()
+        for piece in _JSX_COMMENT.split(line)
+        if piece.strip() or not line
+    )
+    return [piece.strip() for piece in pieces]
+
+
+def _is_comment(line: str) -> bool:
+    return bool(_WHOLE_LINE_COMMENT.fullmatch(line.strip()[:_LONGEST_LINE]))
+
+
+def _is_code(line: str) -> bool:
+    return bool(line.strip()) and not _is_comment(line)
+
+
+def _refusal(comment: str) -> ToolError:
+    return ToolError(
+        f"Nothing was written: {comment[:_LONGEST_LINE]!r} stands for code that is left out. "
+        "Write it in full, or change just the passage with edit_file. If the code is meant to go, "
+        "leave the comment out too."
+    )

@@ -2,12 +2,14 @@
 
 from slopweb.agent import tools
 from slopweb.agent.conversation import Conversation
+from slopweb.agent.finishing import is_done
 from slopweb.agent.journal import Journal
 from slopweb.agent.repeats import RepeatGuard
 from slopweb.agent.resuming import catch_up
 from slopweb.agent.steps import StepRunner
 from slopweb.agent.turn_models import TurnModels
 from slopweb.errors import SlopwebError
+from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.dependencies import MANIFEST
 from slopweb.providers import finish_reasons
@@ -16,18 +18,30 @@ from slopweb.providers.presets import Rule
 from slopweb.trajectory.continuation import last_words
 
 
-async def work(journal: Journal, turn_models: TurnModels, bundler: Bundler, max_steps: int) -> None:
-    """Runs a turn from its last committed step to its answer. Any other ending raises."""
+async def work(
+    journal: Journal,
+    turn_models: TurnModels,
+    bundler: Bundler,
+    max_steps: int,
+    inspector: Inspector | None = None,
+) -> None:
+    """Runs a turn from its last committed step to its answer. Any other ending raises.
+
+    Without an inspector, the app is built but not checked.
+    """
     turn, offered = await journal.turn(), tools.offered(turn_models)
-    step_runner = StepRunner(journal, offered, turn.mode, bundler, turn_models.image_model)
+    step_runner = StepRunner(
+        journal, offered, turn.mode, bundler, turn_models.image_model, inspector
+    )
+    repeat_guard, was_cut_off = RepeatGuard(), False
     if turn.calls:
-        if answer := await catch_up(journal, step_runner):
-            return await _require_success(journal, answer.text)
+        answer = await catch_up(journal, step_runner)
+        if answer and await is_done(journal, answer.text, inspector, repeat_guard):
+            return
     elif await journal.needs_build() or any(p.file == MANIFEST for p in await journal.problems()):
         # The model needs the errors of a save that is not built yet. A failed install may work now.
         await step_runner.build()
     conversation = Conversation(journal, turn_models.model, offered, calls_made=len(turn.calls))
-    repeat_guard, was_cut_off = RepeatGuard(), False
     for _ in range(max_steps):
         await journal.take_pending(turn.mode)
         reply = await conversation.ask()
@@ -45,8 +59,8 @@ async def work(journal: Journal, turn_models: TurnModels, bundler: Bundler, max_
             await journal.note(_about_cut_off(reply))
             if was_cut_off or not reply.tools:
                 raise _cut_off_error(turn_models.model.endpoint.dialect)
-        elif not reply.calls:
-            return await _require_success(journal, reply.text)
+        elif not reply.calls and await is_done(journal, reply.text, inspector, repeat_guard):
+            return
         was_cut_off = bool(reply.cut_off)
     raise SlopwebError(
         f"The turn reached its limit of {max_steps} steps.\n\nIts work is kept. Retry to go on."
@@ -68,16 +82,3 @@ def _about_cut_off(reply: Reply) -> str:
     else:
         advice = f"To go on with it, begin with its last words again: {last_words(reply.text)}"
     return f"Your reply was cut off ({reply.cut_off}). {advice}"
-
-
-async def _require_success(journal: Journal, answer: str) -> None:
-    turn = await journal.turn()
-    if turn.mode == "build" and (problems := await journal.problems()):
-        raise SlopwebError(
-            f"The model finished, but the app does not build: {problems[0].headline}"
-            "\n\nRetry to have it fix that."
-        )
-    if not answer and not turn.changes:
-        raise SlopwebError(
-            "The model's reply had neither text nor a tool call.\n\nRetry to ask again."
-        )

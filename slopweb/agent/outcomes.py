@@ -39,6 +39,8 @@ class Outcome:
     """Images that are part of the result, by their captions."""
     label: str = ""
     """The label of the step's row, in place of the tool's own."""
+    shows: tuple[str, ...] = ()
+    """The files whose content the result shows."""
 
 
 def written(files: Files, path: str, content: bytes | None, result: str = "") -> Outcome:

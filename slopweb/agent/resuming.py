@@ -8,7 +8,14 @@ from slopweb.trajectory import events as e
 from slopweb.trajectory.replay import CARRY_ON
 from slopweb.trajectory.transcript import calls_owed
 
-_PAUSES = (e.CallAbandoned, e.TurnQueued, e.TurnDequeued, e.BuildStarted)
+_PAUSES = (
+    e.CallAbandoned,
+    e.TurnQueued,
+    e.TurnDequeued,
+    e.BuildStarted,
+    e.CheckStarted,
+    e.CheckFinished,
+)
 
 
 async def catch_up(journal: Journal, step_runner: StepRunner) -> e.CallCompleted | None:

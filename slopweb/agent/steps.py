@@ -8,6 +8,7 @@ from slopweb.agent import tool_calls
 from slopweb.agent.journal import Journal, note
 from slopweb.agent.outcomes import Files, Outcome, ToolError, Wait
 from slopweb.agent.tool import Effect, ToolContext
+from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.image_model import ImageModel
 from slopweb.store.apps.files import blob_hash
@@ -22,7 +23,13 @@ from slopweb.trajectory.events import (
     TurnWaiting,
 )
 from slopweb.trajectory.replay import OUTCOME_UNKNOWN
-from slopweb.trajectory.transcript import Attachment, Entry, ToolCall, has_open_intent
+from slopweb.trajectory.transcript import (
+    Attachment,
+    Entry,
+    ToolCall,
+    has_open_intent,
+    has_refused_images,
+)
 
 
 class WaitingError(Exception):
@@ -39,6 +46,7 @@ class StepRunner:
     mode: Mode
     bundler: Bundler
     image_model: ImageModel | None
+    inspector: Inspector | None = None
 
     async def run(self, calls: Sequence[ToolCall]) -> list[ToolFinished]:
         files, steps = await self.journal.files() if calls else {}, []
@@ -61,12 +69,12 @@ class StepRunner:
                 return Outcome(OUTCOME_UNKNOWN, ok=False)
             await self.journal.record(entries=[Entry(type="intent", call_id=call.id)])
         outcome = await tool.perform(
-            ToolContext(files, self.journal, self.bundler, self.image_model)
+            ToolContext(files, self.journal, self.bundler, self.image_model, self.inspector)
         )
         if isinstance(outcome, Wait):
             about = {"call_id": call.id, "name": call.name, "traits": tool.traits()}
             raise WaitingError(TurnWaiting(reason=outcome.reason, arguments=arguments, **about))
-        if outcome.writes and Effect.CHANGES_PROJECT not in tool.effect:
+        if outcome.writes and Effect.CHANGES_PROJECT not in tool.effect_of_call():
             raise ToolError(f"{call.name} does not declare that it changes the project.")
         return outcome
 
@@ -76,6 +84,8 @@ class StepRunner:
         traits = next((tool.traits() for tool in self.offered if tool.name == call.name), None)
         if traits and outcome.label:
             traits = traits.model_copy(update={"done": outcome.label})
+        if traits and outcome.writes:
+            traits = traits.model_copy(update={"is_activity": True})
         pictures = outcome.pictures.items()
         step = ToolFinished(
             call_id=call.id,
@@ -89,7 +99,15 @@ class StepRunner:
             traits=traits,
         )
         copies = tuple(Attachment(at, blob_hash(p.view), p.view_type) for at, p in pictures)
-        result = Entry(type="tool_result", text=outcome.result, call_id=call.id, attachments=copies)
+        if copies and has_refused_images(await self.journal.transcript()):
+            copies = ()
+        result = Entry(
+            type="tool_result",
+            text=outcome.result,
+            call_id=call.id,
+            attachments=copies,
+            paths=outcome.shows,
+        )
         await self.journal.record(step, entries=[result], writes=outcome.writes)
         return step
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from slopweb.agent.journal import Journal
 from slopweb.agent.outcomes import Files, Outcome, Wait
 from slopweb.agent.turn_models import TurnModels
+from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.image_model import ImageModel
 from slopweb.trajectory.events import Display, ToolStarted, ToolTraits
@@ -30,6 +31,7 @@ class ToolContext:
     journal: Journal
     bundler: Bundler
     image_model: ImageModel | None
+    inspector: Inspector | None = None
 
 
 class Tool(BaseModel):
@@ -51,6 +53,10 @@ class Tool(BaseModel):
     @classmethod
     def traits(cls) -> ToolTraits:
         return ToolTraits(**dict(cls.display), is_activity=Effect.CHANGES_PROJECT in cls.effect)
+
+    def effect_of_call(self) -> Effect:
+        """A tool whose arguments can make it do more than `effect` says so here."""
+        return self.effect
 
     async def perform(self, context: ToolContext) -> Outcome | Wait:
         """Carries the call out. A `ToolError` becomes an error result for the model."""

@@ -74,10 +74,16 @@ def tool_for(name: str, arguments: dict[str, Any], offered: Tools, mode: Mode) -
     by_name = {tool.name: tool for tool in offered}
     if name not in by_name:
         raise ToolError(f"There is no tool {name!r}. There are: {', '.join(by_name)}.")
-    if mode == "plan" and by_name[name].effect != Effect.READS:
-        raise ToolError("Plan mode cannot change the app. Answer with the plan instead.")
+    _require_allowed(by_name[name].effect, mode)
     try:
-        return by_name[name].model_validate(arguments)
+        tool = by_name[name].model_validate(arguments)
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
         raise ToolError(f"Bad arguments. {'; '.join(faults)}.") from None
+    _require_allowed(tool.effect_of_call(), mode)
+    return tool
+
+
+def _require_allowed(effect: Effect, mode: Mode) -> None:
+    if mode == "plan" and effect != Effect.READS:
+        raise ToolError("Plan mode cannot change the app. Answer with the plan instead.")

@@ -110,6 +110,45 @@ def show(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson 
 
 
 @app.command()
+def check(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
+    """Open an app's pages, check its names and replay its scenarios. Exits with 0 if all pass."""
+    from slopweb.cli import apps
+
+    if not asyncio.run(apps.check(project, as_json=as_json)):
+        raise typer.Exit(1)
+
+
+@app.command()
+def scenarios(
+    project: Annotated[str, typer.Argument(metavar="ID")],
+    run: Annotated[str | None, typer.Option(metavar="NAME", help="Replay this one.")] = None,
+    delete: Annotated[str | None, typer.Option(metavar="NAME", help="Delete this one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the scenarios that an app keeps, or replay or delete one."""
+    from slopweb.cli import apps
+
+    if run and delete:
+        raise typer.BadParameter("Give --run or --delete, not both.")
+    if not run:
+        asyncio.run(apps.list_scenarios(project, delete, as_json=as_json))
+    elif not asyncio.run(apps.check(project, run, as_json=as_json)):
+        raise typer.Exit(1)
+
+
+@app.command()
+def publish(
+    project: Annotated[str, typer.Argument(metavar="ID")],
+    yes: Annotated[bool, typer.Option("--yes", help="Publish even if the check fails.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Publish an app's latest version, and print its address."""
+    from slopweb.cli import apps
+
+    asyncio.run(apps.publish(project, anyway=yes, as_json=as_json))
+
+
+@app.command()
 def export(
     project: Annotated[str, typer.Argument(metavar="ID")],
     form: Annotated[

@@ -22,6 +22,7 @@ async def run_all() -> bool:
         "database": _database,
         "provider": _provider,
     }
+    checks |= {"checks": _checks} if studio.inspector else {}
     checks |= {"workers": _workers} if studio.settings.database_url else {}
     checks |= {"redis": _redis} if studio.settings.redis_url else {}
     checks |= {name: partial(_child, name) for name in studio.supervisor.states()}
@@ -32,7 +33,7 @@ async def run_all() -> bool:
         except SlopwebError as error:
             verdict, finding, healthy = "FAIL", str(error).replace("\n\n", " "), False
         shown = terminal.inert(studio.models.redactor.text(finding))
-        print(f"{verdict:<5}{name:<11}{shown}", flush=True)
+        print(f"{verdict:<5}{name:<10} {shown}", flush=True)
     await studio.close()
     return healthy
 
@@ -45,6 +46,13 @@ async def _toolchain(studio: Studio) -> str:
             f"Delete {studio.settings.cache} and run this again."
         )
     return f"Bun {BUN_VERSION} builds the starter app, in {studio.settings.cache}"
+
+
+async def _checks(studio: Studio) -> str:
+    assert studio.inspector is not None
+    if cause := (await studio.inspector.check(starter.files())).not_checked:
+        raise SlopwebError(f"Apps are not checked. {cause}")
+    return "A browser opens the starter app, and its types are checked"
 
 
 async def _child(name: str, studio: Studio) -> str:

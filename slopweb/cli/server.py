@@ -18,6 +18,7 @@ from reflex.environment import environment
 
 from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
+from slopweb.inspection import programs
 from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.settings import Settings, load_settings
 from slopweb.store.engine import backups
@@ -31,6 +32,8 @@ def prepare(settings: Settings, progress: Progress) -> Path:
     """Installs the toolchain, builds the interface, and returns the interface's folder."""
     tools = Toolchain(settings.cache, progress)
     tools.prepare()
+    if settings.checks:
+        programs.scripts(tools)
     return frontend.build(tools)
 
 
@@ -44,6 +47,8 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
     if settings.redis_url:
         asyncio.run(ping_redis(settings))
     folder = prepare(settings, log.progress)
+    with suppress(OSError):  # With PostgreSQL, a server needs no home that it can write to.
+        settings.last_port.write_text(str(port))
 
     # Reflex takes its configuration from the working directory, as it is imported.
     os.environ.update(SLOPWEB_HOME=str(settings.home), SLOPWEB_CACHE=str(settings.cache))

@@ -107,21 +107,7 @@ class Bundler:
 
     async def _ask(self, request: bytes) -> dict[str, Any] | None:
         """Sends the bundler a request, and returns its reply, or None if it died."""
-        process = await self._child.running()
-        assert process.stdin is not None
-        assert process.stdout is not None
-        async with asyncio.timeout(self.timeout):
-            try:
-                process.stdin.write(request + b"\n")
-                await process.stdin.drain()
-                line = await process.stdout.readline()
-            except ConnectionError:
-                line = b""
-        if not line.endswith(b"\n"):
-            await self._child.discard(process)
-            return None
-        self._child.worked()
-        return dict(json.loads(line))
+        return await self._child.ask(request, self.timeout)
 
     async def _command(self) -> Command:
         tools = self._toolchain

@@ -90,8 +90,16 @@ class Manifest:
         return wanted
 
     def with_dependency(self, name: str, version: str) -> bytes:
-        listed = dict(sorted({**self.dependencies, name: version}.items()))
-        text = json.dumps(self._document | {"dependencies": listed}, indent=2, ensure_ascii=False)
+        return self._with("dependencies", {**self.dependencies, name: version})
+
+    def with_tool(self, name: str, version: str) -> bytes | None:
+        """Returns the manifest with a development dependency added, or None if it has that one."""
+        has_it = name in self._tools | self.dependencies
+        return None if has_it else self._with("devDependencies", {**self._tools, name: version})
+
+    def _with(self, section: str, packages: Mapping[str, str]) -> bytes:
+        listed = dict(sorted(packages.items()))
+        text = json.dumps(self._document | {section: listed}, indent=2, ensure_ascii=False)
         return f"{text}\n".encode(errors="replace")
 
     def _check(self, text: str) -> None:

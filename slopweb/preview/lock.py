@@ -1,6 +1,7 @@
-"""Rewrites the lock files of the bundler and the starter. `make lock` runs this."""
+"""Rewrites the lock files of the bundler, the starter and the folders named. See `make lock`."""
 
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from slopweb.settings import load_settings
 def main() -> None:
     command = [str(toolchain.Toolchain(load_settings().cache).bun()), "install", "--lockfile-only"]
     toolchain.run(command, toolchain.BUNDLER_SOURCE, "Locking the bundler")
+    for other in sys.argv[1:]:
+        toolchain.run(command, Path(other), f"Locking {other}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "package.json").write_bytes(starter.runtime_manifest())

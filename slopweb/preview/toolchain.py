@@ -54,9 +54,7 @@ class Toolchain:
 
     def bundler(self) -> Path:
         """Returns the folder that the bundler runs from."""
-        paths = BUNDLER_SOURCE.rglob("*.*")
-        sources = {path.relative_to(BUNDLER_SOURCE).as_posix(): path.read_bytes() for path in paths}
-        return self._with_packages("bundler", "Installing the bundler", sources)
+        return self.with_packages("bundler", "Installing the bundler", read_files(BUNDLER_SOURCE))
 
     def packages(self) -> Path:
         """Returns the folder with the packages that apps import."""
@@ -64,7 +62,7 @@ class Toolchain:
             "package.json": starter.runtime_manifest(),
             "bun.lock": starter.LOCK.read_bytes(),
         }
-        return self._with_packages("packages", "Installing the packages that apps use", sources)
+        return self.with_packages("packages", "Installing the packages that apps use", sources)
 
     def provide(self, name: str, description: str, fill: Callable[[Path], None]) -> Path:
         """Returns the cache's folder `name`, which `fill` fills exactly once across processes."""
@@ -85,13 +83,18 @@ class Toolchain:
             ) from error
         return folder
 
-    def _with_packages(self, name: str, description: str, sources: Mapping[str, bytes]) -> Path:
+    def with_packages(
+        self, name: str, description: str, sources: Mapping[str, bytes], then: Sequence[str] = ()
+    ) -> Path:
+        """Returns a folder with `sources` and their locked packages. `then` is run there by Bun."""
         bun = self.bun()
 
         def install(folder: Path) -> None:
             write_files(folder, sources)
             command = [str(bun), "install", "--frozen-lockfile", "--ignore-scripts"]
             run(command, folder, description, {"NPM_CONFIG_REGISTRY": registry()})
+            if then:
+                run([str(bun), *then], folder, description)
 
         return self.provide(f"{name}-{fingerprint(sources)}", description, install)
 
@@ -105,6 +108,10 @@ def registry() -> str:
 def fingerprint(files: Mapping[str, bytes]) -> str:
     listing = sorted((name, hashlib.sha256(data).hexdigest()) for name, data in files.items())
     return hashlib.sha256(json.dumps(listing).encode()).hexdigest()[:16]
+
+
+def read_files(folder: Path) -> dict[str, bytes]:
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

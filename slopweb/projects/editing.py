@@ -89,6 +89,13 @@ class ProjectEditor:
         await self._change(account_id, project_id, save)
         return files.blob_hash(content)
 
+    async def delete_file(self, account_id: str, project_id: str, path: str, title: str) -> None:
+        def delete(session: Session, _: Project) -> None:
+            files.change(session, project_id, {path: None})
+            versions.save(session, project_id, "edit", title)
+
+        await self._change(account_id, project_id, delete)
+
     async def set_instructions(
         self, account_id: str, project_id: str, text: str, base: str | None = None
     ) -> None:

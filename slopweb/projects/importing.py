@@ -153,6 +153,8 @@ def _fit_to_store(
             case e.ToolFinished() if payload.image or payload.result_images:
                 changes["result_images"] = known(*payload.result_images)
                 changes["image"] = next(iter(known(payload.image)), None)
+            case e.CheckFinished():
+                changes["screenshots"] = known(*payload.screenshots)
             case e.ThoughtImported(thinking=str(thinking)):
                 changes["thinking"] = redactor.thought(thinking)
         return payload.model_copy(update=changes) if changes else payload

@@ -10,6 +10,7 @@ from sqlmodel import Session
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler
+from slopweb.projects.checks import Checks
 from slopweb.store.apps import files, sites, versions
 from slopweb.store.apps.titles import slug, title_of
 from slopweb.store.engine.database import Database
@@ -25,8 +26,15 @@ class Publication:
     releases: Sequence[tuple[int, str, int]]
 
 
+class FailedCheckError(SlopwebError):
+    def __init__(self, number: int, problems: Sequence[Problem]) -> None:
+        super().__init__(f"Version {number} fails its check, so it was not published.")
+        self.problems = problems
+
+
 class Publishing:
-    def __init__(self, db: Database, bundler: Bundler) -> None:
+    def __init__(self, db: Database, bundler: Bundler, checks: Checks | None = None) -> None:
+        self._checks = checks
         self._db = db
         self._bundler = bundler
 
@@ -37,9 +45,13 @@ class Publishing:
 
         return await self._db.read(read)
 
-    async def publish(self, account_id: str, project_id: str, number: int) -> None:
+    async def publish(
+        self, account_id: str, project_id: str, number: int, *, anyway: bool = False
+    ) -> str:
         """Publishes a version. One that was published before comes back as it was, without a build.
 
+        A new one that fails its check is refused, unless it is to be published `anyway`.
+        Returns why it could not be checked, if that was tried.
         If Unpublish or another Publish is pressed during the build, that one wins.
         """
 
@@ -51,6 +63,12 @@ class Publishing:
         request = await self._db.write(_next_request, account_id, project_id)
         app = await self._db.read(unbuilt)
         built = await self._build(app, number) if app is not None else {}
+        not_checked = ""
+        if self._checks and app is not None and not anyway:
+            check = await self._checks.run(account_id, project_id, number)
+            if check.problems:
+                raise FailedCheckError(number, check.problems)
+            not_checked = check.not_checked
 
         def go_live(session: Session) -> None:
             if access.project(session, account_id, project_id, Role.OWNER).site_requests != request:
@@ -60,6 +78,7 @@ class Publishing:
             sites.go_live(session, project_id, number)
 
         await self._db.write(go_live)
+        return not_checked
 
     async def unpublish(self, account_id: str, project_id: str) -> None:
         def unpublish(session: Session) -> None:

@@ -1,6 +1,11 @@
 """Tells the model, before it goes on, all that changed while it was not working."""
 
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
+from datetime import date
 from itertools import chain, repeat
 
 from sqlmodel import Session
@@ -11,13 +16,14 @@ from slopweb.preview import dependencies, starter
 from slopweb.store.apps import files, versions
 from slopweb.store.chat import branches, log
 from slopweb.store.tables import Project, TurnRow
-from slopweb.trajectory.events import Mode
+from slopweb.trajectory.events import Mode, TurnStarted
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.replay import NOT_RUN, OUTCOME_UNKNOWN
 from slopweb.trajectory.transcript import Entry, Origin, calls_owed, has_open_intent
 from slopweb.trajectory.turn import Turn
 
 _MOST_PATHS = 40
+_LONGEST_LISTING = 3000
 _AS_SHOWN = Origin("shown", "", "")
 """An origin that matches no model, so that every model gets the text as plain words."""
 _INSTRUCTIONS = (
@@ -26,9 +32,10 @@ _INSTRUCTIONS = (
 )
 _NO_INSTRUCTIONS = "[slopweb] The user has removed their standing instructions."
 _BROUGHT_ALONG = (
-    "This is not a new app: the user brought it along, so your instructions do not describe its "
-    "files. List them, and read what you will change before you change it. Keep to its own ways. "
-    "It uses Tailwind {tailwind}, if any, and can import only these packages: {packages}."
+    "This is not a new app: the user brought it along, or has edited it. Read what you will change "
+    "before you change it, and keep to its own ways. "
+    "It uses Tailwind {tailwind}, if any, and can import only these packages: {packages}.\n"
+    "Its files: {paths}."
 )
 
 
@@ -43,7 +50,7 @@ def for_new_turn(session: Session, project: Project, mode: Mode) -> list[Entry]:
     was_planning = head and branches.prompt_of(session, project.id, head).mode == "plan"
     switch = [note("Plan mode is over.")] if was_planning and mode == "build" else []
     news = [*_instructions(session, project), *_changes(session, project), *report, *switch]
-    return [*_interrupted_reply(session, head), *news]
+    return [*_interrupted_reply(session, head), *_date(session, project), *news]
 
 
 def for_retry(session: Session, project: Project) -> list[Entry]:
@@ -97,30 +104,58 @@ def about_the_app(session: Session, project_id: str) -> list[Entry]:
         manifest = dependencies.Manifest(app)
         packages = ", ".join(f"{name} {range_}" for name, range_ in manifest.dependencies.items())
         tailwind = "3, with its own config file" if manifest.uses_tailwind_3 else "4"
-    return [note(_BROUGHT_ALONG.format(tailwind=tailwind, packages=packages))]
+    told = _BROUGHT_ALONG.format(tailwind=tailwind, packages=packages, paths=_listed(app))
+    return [replace(note(told), topic="app")]
+
+
+def _listed(paths: Iterable[str]) -> str:
+    """Lists files by folder, the shallowest first, as far as the model's context can spare."""
+    folders = defaultdict[str, list[str]](list)
+    for path in sorted(paths, key=lambda path: (path.count("/"), path)):
+        folder, _, name = path.rpartition("/")
+        folders[folder or "."].append(name)
+    listing = "; ".join(
+        f"{folder}/: {', '.join(names[:_MOST_PATHS])}{', …' * (len(names) > _MOST_PATHS)}"
+        for folder, names in folders.items()
+    )
+    return textwrap.shorten(listing, _LONGEST_LISTING, placeholder=" … (list_files has the rest)")
+
+
+def _date(session: Session, project: Project) -> list[Entry]:
+    """Returns today's date, unless the model was told it in the last turn."""
+    today, head = date.today(), project.head_turn_id
+    began = log.first_event(session, head) if head else None
+    is_own = began and isinstance(began.payload, TurnStarted) and began.payload.source == "model"
+    if began and is_own and date.fromtimestamp(began.at_ms / 1000) == today:
+        return []
+    return [replace(note(f"Today is {today:%A}, {today.isoformat()}."), topic="date")]
 
 
 def _changes(session: Session, project: Project) -> list[Entry]:
     if project.head_turn_id is None:
-        return about_the_app(session, project.id)
+        first, now = (
+            versions.get(session, project.id, 0).manifest,
+            files.listing(session, project.id),
+        )
+        by_hand = tuple(path for path in now if now[path] != first.get(path))
+        return [replace(told, paths=by_hand) for told in about_the_app(session, project.id)]
     last_seen = session.get_one(TurnRow, project.head_turn_id).last_version
     known = versions.get(session, project.id, last_seen).manifest
     now = files.listing(session, project.id)
+    paths = tuple(path for path in sorted(known | now) if known.get(path) != now.get(path))
     changed = [
         f"{path} ({'deleted' if path not in now else 'changed' if path in known else 'new'})"
-        for path in sorted(known | now)
-        if known.get(path) != now.get(path)
+        for path in paths
     ]
     if not changed:
         return []
     if len(changed) > _MOST_PATHS:
         changed[_MOST_PATHS:] = [f"and {len(changed) - _MOST_PATHS} more"]
-    by_hand = versions.made_after(session, project.id, [project.head_turn_id])
-    deeds = "; ".join(version.title for version in by_hand[-10:] if version.number > last_seen)
-    return [
-        note(
-            f"Since your last turn the user has changed the app ({deeds or 'by hand'}). That was "
-            "on purpose: do not bring back what is gone. These files are not as you left them, so "
-            f"read them before you edit them: {', '.join(changed)}."
-        )
-    ]
+    made = versions.made_after(session, project.id, [project.head_turn_id])
+    deeds = "; ".join(version.title for version in made[-10:] if version.number > last_seen)
+    told = note(
+        f"Since your last turn the user has changed the app ({deeds or 'by hand'}). That was "
+        "on purpose: do not bring back what is gone. These files are not as you left them, so "
+        f"read them before you edit them: {', '.join(changed)}."
+    )
+    return [replace(told, paths=tuple(path for path in paths if path in now))]

@@ -15,6 +15,7 @@ from slopweb.agent.steps import WaitingError, find_problems
 from slopweb.agent.turn_models import TurnModels
 from slopweb.demo import scripted
 from slopweb.errors import SlopwebError
+from slopweb.inspection.inspector import Inspector
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
 from slopweb.runs.feed import Feed
@@ -39,13 +40,20 @@ class _Work(NamedTuple):
 
 class Runner:
     def __init__(
-        self, db: Database, feed: Feed, bundler: Bundler, models: Models, max_steps: int
+        self,
+        db: Database,
+        feed: Feed,
+        bundler: Bundler,
+        models: Models,
+        max_steps: int,
+        inspector: Inspector | None = None,
     ) -> None:
         self._db = db
         self._feed = feed
         self._bundler = bundler
         self._models = models
         self._max_steps = max_steps
+        self._inspector = inspector
         self._work: dict[Lease, _Work] = {}
         self._supervisors: set[asyncio.Task[Any]] = set()
         self._late_builds: set[asyncio.Task[None]] = set()
@@ -118,7 +126,7 @@ class Runner:
         else:
             turn_models = self._models.for_turn(await self._models.catalog(), claim.model_id)
             journal.redactor = self._models.redactor
-        await loop.work(journal, turn_models, self._bundler, self._max_steps)
+        await loop.work(journal, turn_models, self._bundler, self._max_steps, self._inspector)
 
     async def _supervise(self, work: _Work) -> None:
         lease = work.journal.lease

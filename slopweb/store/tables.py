@@ -312,7 +312,7 @@ class Piece(SQLModel, table=True):
 
 
 class Version(SQLModel, table=True):
-    """The files as a turn or the user left them. Number 0 is the starter."""
+    """The files as a turn or the user left them. Number 0 is what the project began with."""
 
     __table_args__ = (UniqueConstraint("project_id", "number"),)
 

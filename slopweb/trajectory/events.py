@@ -67,7 +67,7 @@ class FileChange(Value):
 
 
 class Problem(Value):
-    """One build error."""
+    """One error of a build or a check."""
 
     message: str
     file: str | None = None
@@ -287,6 +287,32 @@ class BuildFinished(Value):
     problems: tuple[Problem, ...] = ()
 
 
+class CheckStarted(Value):
+    title: ClassVar[str] = "Check started"
+    kind: Literal["check_started"] = "check_started"
+
+
+class CheckFinished(Value):
+    title: ClassVar[str] = "Check finished"
+    kind: Literal["check_finished"] = "check_finished"
+    problems: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    """Problems that the app already had when it was imported or remixed."""
+    not_checked: str = ""
+    """Why the check, or a part of it, could not be made."""
+    pages: tuple[str, ...] = ()
+    pages_left: int = 0
+    """How many more pages were found than could be opened."""
+    scenarios: tuple[str, ...] = ()
+    blocked: tuple[str, ...] = ()
+    """The outside hosts that the app was kept from."""
+    screenshots: tuple[Image, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return not (self.problems or self.not_checked)
+
+
 class TurnEnded(Value):
     title: ClassVar[str] = "Turn ended"
     kind: Literal["turn_ended"] = "turn_ended"
@@ -316,6 +342,8 @@ Payload = Annotated[
     | WaitAnswered
     | BuildStarted
     | BuildFinished
+    | CheckStarted
+    | CheckFinished
     | TurnEnded,
     Field(discriminator="kind"),
 ]

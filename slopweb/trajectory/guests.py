@@ -26,6 +26,8 @@ def _replacements(payload: e.Payload) -> dict[str, Any]:
             return {"reason": "The server was interrupted."}
         case e.CallAbandoned():
             return {"reason": "The call to the model did not go through."}
+        case e.CheckFinished() if payload.not_checked:
+            return {"not_checked": "The project's members can see why."}
         case e.ToolStarted() if _guests_see(payload) == "label":
             return {"path": "", "doing": ""}
         case e.TurnWaiting() if _guests_see(payload) == "label":

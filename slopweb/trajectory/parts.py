@@ -77,6 +77,23 @@ class BuildPart:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CheckPart:
+    """The app was opened and used. `CheckFinished` describes the fields."""
+
+    type: Literal["check"] = "check"
+    id: str
+    ok: bool
+    problems: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    not_checked: str = ""
+    pages: tuple[str, ...] = ()
+    pages_left: int = 0
+    scenarios: tuple[str, ...] = ()
+    blocked: tuple[str, ...] = ()
+    screenshots: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class NoticePart:
     """A retry, cut-off, interruption or refusal of images that the turn went on from."""
 
@@ -109,4 +126,13 @@ class MessagePart:
     author: str = ""
 
 
-Part = CallPart | TextPart | ToolPart | BuildPart | NoticePart | CompactionPart | MessagePart
+Part = (
+    CallPart
+    | TextPart
+    | ToolPart
+    | BuildPart
+    | CheckPart
+    | NoticePart
+    | CompactionPart
+    | MessagePart
+)

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from slopweb.trajectory.events import Image, MessageAdded, Payload, ToolFinished, TurnStarted
+from slopweb.trajectory.events import (
+    CheckFinished,
+    Image,
+    MessageAdded,
+    Payload,
+    ToolFinished,
+    TurnStarted,
+)
 from slopweb.trajectory.transcript import Entry
 
 
@@ -32,3 +39,5 @@ class TurnRecord:
                 yield from payload.images
             elif isinstance(payload, ToolFinished):
                 yield from filter(None, [payload.image, *payload.result_images])
+            elif isinstance(payload, CheckFinished):
+                yield from payload.screenshots

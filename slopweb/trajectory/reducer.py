@@ -9,6 +9,7 @@ from slopweb.trajectory import unstamped
 from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
+    CheckPart,
     CompactionPart,
     MessagePart,
     NoticePart,
@@ -150,6 +151,13 @@ class _Fold:
             case e.BuildFinished(problems=problems):
                 self.update(phase="waiting")
                 self.parts.append(BuildPart(id=event.id, ok=not problems, problems=problems))
+            case e.CheckStarted():
+                self.update(phase="checking")
+            case e.CheckFinished():
+                self.update(phase="waiting")
+                if payload.problems:
+                    self.supersede_text()
+                self.parts.append(CheckPart(id=event.id, ok=payload.ok, **_fields(payload)))
             case e.TurnEnded(status=status, error=error, draft=draft):
                 self.show(draft)
                 self.say(self.text.content if self.text else "", "interrupted")

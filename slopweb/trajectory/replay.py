@@ -80,8 +80,13 @@ def _as_marked(transcript: Sequence[Entry], reader: Reader) -> Iterator[Entry]:
     if summary := latest_summary(transcript):
         yield Entry(type="note", text=SUMMARY.format(summary.text))
         # The instructions stay word for word, as does the prompt of a turn summarised in part.
-        latest = {transcript[at].type: at for at in kept[: summary.covers + 1]}
-        standing = [at for kind, at in latest.items() if kind in ("prompt", "instructions")]
+        early = list(enumerate(transcript[: summary.covers + 1]))
+        latest = {(entry.type, entry.topic): at for at, entry in early}
+        standing = [
+            at
+            for (kind, topic), at in latest.items()
+            if topic or kind in ("prompt", "instructions")
+        ]
         kept = sorted({*standing, *kept[summary.covers :]})
 
     for at in kept:

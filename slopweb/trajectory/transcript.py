@@ -1,7 +1,7 @@
 """The model's record of a conversation. It holds wire items whole, and no display text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, Literal
 
@@ -66,6 +66,10 @@ class Entry:
     refused_by: Origin | None = None
     written: str = ""
     """For a call that came in a message's text: that part of the text."""
+    paths: tuple[str, ...] = ()
+    """On a note, the files that the user has changed. On a result, those that it shows."""
+    topic: str = ""
+    """The latest note on each topic outlasts a summary."""
 
     @property
     def visibility(self) -> dict[str, bool]:
@@ -88,3 +92,27 @@ def has_open_intent(transcript: Sequence[Entry]) -> bool:
     """Returns whether the first call without a result was begun, and may have had its effect."""
     marks = (e.type for e in reversed(transcript) if e.type in ("intent", "tool_result", "prompt"))
     return next(marks, None) == "intent"
+
+
+def unseen_changes(transcript: Sequence[Entry]) -> set[str]:
+    """Returns the files that the user changed, and the model had not read when it last spoke."""
+    changed: set[str] = set()
+    read: set[str] = set()
+    for entry in transcript:
+        if entry.origin:
+            changed, read = changed - read, set()
+        elif entry.type == "note":
+            changed, read = changed.union(entry.paths), read.difference(entry.paths)
+        else:
+            read.update(entry.paths)
+    return changed
+
+
+def has_refused_images(transcript: Sequence[Entry]) -> bool:
+    """Returns whether the model that spoke last has refused all of a request's images."""
+    origin = next((entry.origin for entry in reversed(transcript) if entry.origin), None)
+    return origin is not None and any(
+        (mark.type, mark.covers, mark.refused_by)
+        == ("images_refused", at, replace(origin, binding=""))
+        for at, mark in enumerate(transcript)
+    )

@@ -5,10 +5,10 @@ from typing import Literal
 
 from slopweb.trajectory.continuation import continued
 from slopweb.trajectory.events import FileChange, Image, Mode, Pointer, Problem, Source, Usage
-from slopweb.trajectory.parts import CallPart, Part, TextPart, ToolPart
+from slopweb.trajectory.parts import CallPart, CheckPart, Part, TextPart, ToolPart
 
 Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed"]
-Phase = Literal["waiting", "thinking", "answering", "calling", "retrying", "building"]
+Phase = Literal["waiting", "thinking", "answering", "calling", "retrying", "building", "checking"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,3 +122,13 @@ class Turn:
     def problems(self) -> tuple[Problem, ...]:
         """What was wrong with the turn's latest build."""
         return next((part.problems for part in reversed(self.parts) if part.type == "build"), ())
+
+    @property
+    def check(self) -> CheckPart | None:
+        """The turn's latest check, unless the turn has changed the app since."""
+        for part in reversed(self.parts):
+            if part.type == "check":
+                return part
+            if part.type == "tool" and part.change:
+                break
+        return None

@@ -8,10 +8,11 @@ from pathlib import PurePosixPath
 from typing import assert_never
 
 from slopweb.trajectory import unstamped
-from slopweb.trajectory.events import Display, Usage
+from slopweb.trajectory.events import CheckFinished, Display, Problem, Usage
 from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
+    CheckPart,
     CompactionPart,
     MessagePart,
     NoticePart,
@@ -54,9 +55,9 @@ def headline(part: Part) -> Headline:
         case BuildPart(ok=True):
             return Headline("Build passed")
         case BuildPart():
-            first = part.problems[0]
-            cause = " · ".join(filter(None, [PurePosixPath(first.place).name, first.message]))
-            return Headline("Build failed", gist=gist(cause))
+            return Headline("Build failed", gist=_cause(part.problems[0]))
+        case CheckPart():
+            return _check_headline(part)
         case NoticePart():
             return Headline(_NOTICES[part.cause], gist=gist(part.content))
         case MessagePart():
@@ -83,6 +84,37 @@ def _tool_headline(step: ToolPart) -> Headline:
     return Headline(traits.done, subject, gist(str(step.arguments.get(traits.gist, ""))))
 
 
+def _check_headline(check: CheckPart) -> Headline:
+    counts = {"page": check.pages, "scenario": check.scenarios, "warning": check.warnings}
+    done = " · ".join(count(len(things), noun) for noun, things in counts.items() if things)
+    cause = _cause(check.problems[0]) if check.problems else gist(check.not_checked)
+    return Headline(verdict(check), gist=cause or done)
+
+
+def verdict(check: CheckPart | CheckFinished) -> str:
+    return "Check passed" if check.ok else "Check failed" if check.problems else "Not checked"
+
+
+def _cause(problem: Problem) -> str:
+    return gist(" · ".join(filter(None, [PurePosixPath(problem.place).name, problem.message])))
+
+
+def check_report(check: CheckPart | CheckFinished) -> str:
+    """Returns all that a check found and did, in paragraphs."""
+    left = f" It found {check.pages_left} more, which it did not open." if check.pages_left else ""
+    paragraphs = {
+        "{}": "\n".join(map(str, check.problems)),
+        "It could not be checked. {}": check.not_checked,
+        "The app came with these problems:\n{}": "\n".join(map(str, check.warnings)),
+        f"Opened at desktop and phone width: {{}}.{left}": ", ".join(check.pages),
+        "Scenarios replayed: {}.": "; ".join(check.scenarios),
+        "The check has no network, so what needs these was not tried: {}.": ", ".join(
+            check.blocked
+        ),
+    }
+    return "\n\n".join(form.format(text) for form, text in paragraphs.items() if text)
+
+
 def current_step(turn: Turn) -> str:
     """Returns what a turn that has not ended is doing now."""
     if turn.status == "queued":
@@ -98,6 +130,8 @@ def current_step(turn: Turn) -> str:
             return "Replying…"
         case "building":
             return "Building the app"
+        case "checking":
+            return "Checking the app"
         case "retrying":
             notice = next(part for part in reversed(turn.parts) if part.type == "notice")
             when = f" in {duration(notice.wait_ms)}" if notice.wait_ms else ""

@@ -8,11 +8,13 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import assert_never
 
-from slopweb.trajectory import wording
+from slopweb.inspection import scenarios
+from slopweb.trajectory import titles, wording
 from slopweb.trajectory.events import TurnStarted
 from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
+    CheckPart,
     CompactionPart,
     MessagePart,
     NoticePart,
@@ -89,6 +91,10 @@ class TurnView:
     waiting_for: str = ""
     retry_at_ms: int = 0
     """When a failed call is tried again. It is set only during that wait."""
+    verdict: str = ""
+    """Whether the app was checked as the turn left it. Empty if the turn changed nothing."""
+    cautions: list[str] = field(default_factory=list)
+    """What else the card says: why it was not checked, warnings, and scenarios that changed."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +167,8 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
         error=error,
         advice=advice,
         waiting_for=turn.waiting_for,
+        verdict=_verdict(turn),
+        cautions=[] if running else _cautions(turn),
         retry_at_ms=turn.retry_at_ms
         if turn.status == "running" and turn.phase == "retrying"
         else 0,
@@ -170,7 +178,33 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
 def title(turn: Turn) -> str:
     finished_work = turn.has_activity and not turn.is_under_way
     prompt = wording.gist(turn.prompt, 80) or ("Images" if turn.images else "No prompt")
-    return wording.outcome(turn) if finished_work else prompt
+    return titles.of_work(turn) if finished_work else prompt
+
+
+def _verdict(turn: Turn) -> str:
+    if turn.is_under_way or turn.source == "import" or not turn.changes:
+        return ""
+    if turn.check and turn.check.problems:
+        return "Check failed"
+    return "Checked" if turn.check and turn.check.ok else "Not checked"
+
+
+def _cautions(turn: Turn) -> list[str]:
+    check, lines = turn.check, []
+    if check and check.not_checked:
+        lines.append(wording.gist(check.not_checked, 300))
+    if check and check.warnings:
+        problems = wording.count(len(check.warnings), "problem")
+        lines.append(f"The app came with {problems}: {wording.gist(check.warnings[0].headline)}")
+    # By path, the first and the last change of the turn. A scenario that it made is no caution.
+    first = {change.old_path or change.path: change for change in reversed(turn.changes)}
+    last = {change.old_path or change.path: change for change in turn.changes}
+    for path in scenarios.paths_in(last):
+        if first[path].action != "created":
+            verb = "Changed" if last[path].action in ("edited", "created") else "Dropped"
+            name = (scenarios.slug_of(path) or "").replace("-", " ").capitalize()
+            lines.append(f"{verb} the scenario “{name}”.")
+    return lines
 
 
 def _warning(turn: Turn) -> str:
@@ -220,12 +254,16 @@ def row_view(part: Part, texts: Texts, root: str = "") -> RowView:
             row = replace(row, images=images, image_url=images[0].url if images else "")
         case BuildPart():
             body, row = "\n".join(map(str, part.problems)), replace(row, form="plain")
+        case CheckPart():
+            body = wording.check_report(part)
+            images = [ImageView(one.path, root + image_url(one.hash)) for one in part.screenshots]
+            row = replace(row, form="plain", images=images)
         case NoticePart() | MessagePart():
             body, row = part.content, replace(row, form="plain")
         case _:
             assert_never(part)
 
-    if isinstance(part, ToolPart | BuildPart) and not part.ok:
+    if isinstance(part, ToolPart | BuildPart | CheckPart) and not part.ok:
         row = replace(row, icon="problem", tone="problem")
     if part.type != "message" and row.form == "plain" and len(body) > LONGEST_BODY:
         body = f"{body[:LONGEST_BODY]}\n[{len(body) - LONGEST_BODY:,} more characters]"

@@ -161,7 +161,7 @@ async def test_a_plans_tokens_a_minute_lower_the_limit_for_each_request_anew(pro
     provider.reply(say("Done"))
     assert (await project.send()).answer == "Done"
     limits = [request["max_tokens"] for request in provider.requests]
-    assert limits == [32_000, 5900, 32_000, 3900]
+    assert limits == [32_000, 4900, 32_000, 2900]
 
 
 @speaking("chat")

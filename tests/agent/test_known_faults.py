@@ -190,7 +190,7 @@ async def test_15_reasoning_that_is_only_an_id_is_never_sent(project, provider):
     provider.reply(say("Done"))
     assert kinds(await project.send())[0] == "thinking"
     assert provider.requests[0]["include"] == ["reasoning.encrypted_content"]
-    assert provider.requests[1]["input"][1] == {k: v for k, v in step.items() if k != "id"}
+    assert provider.requests[1]["input"][2] == {k: v for k, v in step.items() if k != "id"}
 
 
 @speaking("chat")

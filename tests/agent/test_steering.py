@@ -118,7 +118,7 @@ async def test_a_place_that_the_app_names_is_passed_on_only_if_it_is_there(
 ):
     provider.reply(say("Yes."))
     await project.send(pointers=[Pointer(tag="h1", text="Hi", file=file, line=line)])
-    said = provider.requests[0]["input"][0]["content"]
+    said = provider.requests[0]["input"][-1]["content"]
     assert "'h1' element that reads 'Hi'" in said
     assert said.endswith("src/App.tsx:5:\n    export default function App() {") == told
 
@@ -162,10 +162,11 @@ async def test_progress_in_between_starts_the_count_again(project, provider):
     assert (await project.send()).status == "completed"
 
 
-async def test_no_later_turn_completes_while_the_build_is_still_broken(project, provider):
-    for step in (broken(), say("Done!"), say("All is well!")):
+async def test_no_later_change_completes_while_the_build_is_still_broken(project, provider):
+    notes = call("write_file", path="notes.md", content="Hi")
+    for step in (broken(), say("Done!"), notes, say("All is well!")):
         provider.reply(step)
     await project.send()
-    turn = await project.send("Is it fine?")
+    turn = await project.send("Add a note")
     assert (turn.status, "does not build" in turn.error) == ("failed", True)
     assert "src/App.tsx:1" in provider.requests[2]["input"][-2]["content"]

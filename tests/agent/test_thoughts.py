@@ -52,7 +52,7 @@ async def test_what_is_shown_is_redacted_and_bounded_and_what_is_sent_back_is_no
     assert shown.endswith(CUT_NOTICE)
     assert (len(shown), turn.parts[0].content) == (MAX_THOUGHT, shown)
     assert not any(KEY in event.model_dump_json() for event in await project.events())
-    assert provider.requests[1]["input"][1:3] == raws
+    assert provider.requests[1]["input"][2:4] == raws
 
 
 async def test_a_secret_that_straddles_chunks_never_shows_live(project, provider):
@@ -88,7 +88,7 @@ async def test_reasoning_goes_back_as_it_came_in_later_calls_turns_and_processes
     ]
     one, two, three = provider.requests
     result = {"call_id": first[3]["call_id"], "output": "Edited src/App.tsx."}
-    assert json.dumps(three["input"]) == json.dumps(
+    assert json.dumps(three["input"][1:]) == json.dumps(
         [
             {"type": "message", "role": "user", "content": "One"},
             *first,
@@ -97,6 +97,6 @@ async def test_reasoning_goes_back_as_it_came_in_later_calls_turns_and_processes
             {"type": "message", "role": "user", "content": "Two"},
         ]
     )
-    assert two["input"] == three["input"][:6]
+    assert two["input"] == three["input"][:7]
     assert {**one, "input": []} == {**two, "input": []} == {**three, "input": []}
     assert "reasoning" not in one

@@ -84,9 +84,12 @@ HANDLERS = {
         PROJECT_OWNER, form={"member": "{outsider}", "role": "Editor"}
     ),
     "SharingState.change_role": change(PROJECT_OWNER, member_id="{viewer}", role="Editor"),
+    "ChecksState.load": show("scenario", MEMBERS),
+    "ChecksState.run": Call({"slug": "kept"}, ends_with='"checking_rx_state_":f'),
+    "ChecksState.delete": change(EDITORS, slug="kept"),
     "PublishingState.open": show("site", PROJECT_OWNER),
     "PublishingState.publish": Call(
-        {"number": 3}, PROJECT_OWNER, ends_with='"building_rx_state_":f'
+        {"number": 3, "anyway": False}, PROJECT_OWNER, ends_with='"building_rx_state_":f'
     ),
     "PublishingState.unpublish": change(PROJECT_OWNER),
     "HomeState.load": show("models", ACCOUNTS),

@@ -119,7 +119,11 @@ class World:
 
         titled = call("edit_file", path="index.html", old_text="New app", new_text="Public name")
         notes = call("write_file", path="notes.md", content="secret-diff")
-        provider.reply(thought("secret-thought"), sealed_thought(), write_app("Hi"), titled, notes)
+        kept = '{"name": "secret-scenario", "steps": [{"action": "goto"}]}'
+        scenario = call("write_file", path="scenarios/kept.scenario.json", content=kept)
+        provider.reply(
+            thought("secret-thought"), sealed_thought(), write_app("Hi"), titled, notes, scenario
+        )
         provider.reply(say("secret-answer"))
         await studio.prompts.resend(owner, it.id, self.ids["other branch"], "secret-prompt")
         self.ids["turn"] = (await it.ended()).id
@@ -169,7 +173,7 @@ class World:
         self.secrets |= {
             "app's title": ("Public name", APP),
             **{word: (f"secret-{word}", CHAT) for word in ("title", "prompt", "answer")},
-            **{word: (f"secret-{word}", CHAT) for word in ("thought", "diff")},
+            **{word: (f"secret-{word}", CHAT) for word in ("thought", "diff", "scenario")},
             **{word: (f"secret-{word}", MEMBERS) for word in ("instructions", "pending")},
             **{word: (f"secret-{word}", MEMBERS) for word in ("file", "error")},
             "owner's name": ("owner name", ACCOUNTS - {"outsider"}),

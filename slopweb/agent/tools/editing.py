@@ -6,10 +6,11 @@ from slopweb.agent.app_files import read_content, read_text, writable_path
 from slopweb.agent.edits import edited
 from slopweb.agent.elision import refuse_elision
 from slopweb.agent.outcomes import Files, Outcome, ToolError, written
-from slopweb.agent.tool import Effect, FileTool
+from slopweb.agent.tool import Effect, FileTool, ToolContext
 from slopweb.store.apps.files import blob_hash
 from slopweb.store.apps.paths import app_path, require_room
 from slopweb.trajectory.events import Display, FileChange
+from slopweb.trajectory.transcript import unseen_changes
 
 
 class WriteFile(FileTool):
@@ -34,6 +35,12 @@ class WriteFile(FileTool):
         old = files.get(path, b"").decode(errors="replace")
         refuse_elision(self.content, old, old)
         return written(files, path, self.content.encode())
+
+    async def perform(self, context: ToolContext) -> Outcome:
+        outcome = await super().perform(context)
+        if (change := outcome.change) and change.before:
+            await _refuse_unseen(change.path, context)
+        return outcome
 
 
 class EditFile(FileTool):
@@ -114,3 +121,12 @@ class DeleteFile(FileTool):
         path = app_path(self.path)
         read_content(files, path)
         return written(files, path, None)
+
+
+async def _refuse_unseen(path: str, context: ToolContext) -> None:
+    """Keeps a rewrite from losing the user's own change. An edit of a passage loses nothing."""
+    if path in unseen_changes(await context.journal.transcript()):
+        raise ToolError(
+            f"Nothing was written: the user has changed {path} since you last saw it. "
+            "Read it, and then write it in a later response, with their change kept."
+        )

@@ -55,10 +55,10 @@ class ReadFile(FileTool):
     offset: int = Field(0, ge=0, description="Where to go on, after a read that was cut.")
 
     def run(self, files: Files) -> Outcome:
-        text = read_text(files, app_path(self.path))
+        text = read_text(files, path := app_path(self.path))
         end = self.offset + MAX_READ
         notice = f"\n[Cut. Read again with offset={end} for more.]" if len(text) > end else ""
-        return Outcome(text[self.offset : end] + notice or "[Empty.]")
+        return Outcome(text[self.offset : end] + notice or "[Empty.]", shows=(path,))
 
 
 class SearchFiles(FileTool):

@@ -16,6 +16,7 @@ STEPS: dict[str, type[e.Value]] = {
     "text": e.TextImported,
     "tool": e.ToolFinished,
     "build": e.BuildFinished,
+    "check": e.CheckFinished,
     "retry": e.CallAbandoned,
     "compaction": e.Compacted,
     "end": e.TurnEnded,

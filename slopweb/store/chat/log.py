@@ -49,6 +49,13 @@ def events_after(session: Session, project_id: str, seq: int) -> list[Event]:
     return _events(session, (col(EventRow.project_id) == project_id) & (col(EventRow.seq) > seq))
 
 
+def first_event(session: Session, turn_id: str) -> Event:
+    turn = session.get_one(TurnRow, turn_id)
+    return _events(
+        session, (col(EventRow.project_id) == turn.project_id) & (col(EventRow.seq) == turn.seq)
+    )[0]
+
+
 def events_of(session: Session, turn_ids: Sequence[str]) -> list[Event]:
     return _events(session, col(EventRow.turn_id).in_(turn_ids))
 

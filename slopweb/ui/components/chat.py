@@ -132,8 +132,10 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
             ),
             rx.el.h2(_counting_down(turn, turn.title), title=turn.title),
             rx.cond(turn.status == "running", islands.Elapsed.create(since=turn.started_at_ms)),
+            rx.cond(turn.verdict, _verdict(turn)),
             class_name="card-head",
         ),
+        rx.foreach(turn.cautions, _caution),
         rx.el.div(
             rx.el.p(rx.cond(running, turn.step, turn.summary), role="status"),
             rx.cond(turn.undoes, _undo(turn)),
@@ -143,6 +145,20 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
         ),
         class_name="card",
         custom_attrs={"data-testid": "work-card", "data-selected": selected},
+    )
+
+
+def _verdict(turn: ObjectVar[TurnView]) -> rx.Component:
+    return rx.el.span(
+        turn.verdict,
+        class_name=rx.cond(turn.verdict == "Checked", "badge good", "badge"),
+        custom_attrs={"data-testid": "check-verdict"},
+    )
+
+
+def _caution(text: rx.Var[str]) -> rx.Component:
+    return rx.el.p(
+        icon("info"), text, class_name="warning", custom_attrs={"data-testid": "card-caution"}
     )
 
 

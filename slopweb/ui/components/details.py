@@ -16,6 +16,7 @@ _ICONS = {
     "model_call": "cpu",
     "narration": "message_square",
     "build": "check",
+    "check": "shield_check",
     "notice": "rotate_cw",
     "problem": "triangle_alert",
     "message": "user",

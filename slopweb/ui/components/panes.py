@@ -1,4 +1,4 @@
-"""What can take the preview's place, besides Details and Comms: code, history and instructions."""
+"""What can take the preview's place, besides Details and Comms: such as code or history."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from reflex.vars import ObjectVar
 from slopweb.projects.editing import MAX_INSTRUCTIONS
 from slopweb.store.people.access import Role
 from slopweb.ui import islands
+from slopweb.ui.components import checks as checks_pane
 from slopweb.ui.components.basics import button, icon
 from slopweb.ui.components.preview import build_problems
 from slopweb.ui.components.roles import may
@@ -40,6 +41,10 @@ def history() -> rx.Component:
             class_name="versions",
         ),
     )
+
+
+def checks() -> rx.Component:
+    return _pane("Checks", checks_pane.checks())
 
 
 def instructions() -> rx.Component:

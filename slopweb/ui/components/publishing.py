@@ -19,7 +19,10 @@ def publish() -> rx.Component:
             on_click=State.open,
         ),
         islands.Dialog.create(
-            rx.cond(State.refusal, problem(rx.el.p(State.refusal))),
+            rx.cond(
+                State.refusal,
+                problem(rx.el.p(State.refusal), rx.cond(State.failed_check, _anyway())),
+            ),
             _site(),
             rx.cond(State.releases.length() > 0, _releases()),
             name="publish",
@@ -28,8 +31,20 @@ def publish() -> rx.Component:
     )
 
 
-def _publishing(number: object) -> object:
-    return State.publish(number)  # type: ignore[misc]
+def _publishing(number: object, *, anyway: bool = False) -> object:
+    return State.publish(number, anyway)  # type: ignore[misc]
+
+
+def _anyway() -> rx.Component:
+    return rx.fragment(
+        rx.el.pre(State.failed_check, class_name="check-problems", tab_index=0),
+        button(
+            "Publish anyway",
+            test_id="publish-anyway",
+            disabled=State.building,
+            on_click=_publishing(State.latest_version, anyway=True),
+        ),
+    )
 
 
 def _site() -> rx.Component:
@@ -53,7 +68,7 @@ def _site() -> rx.Component:
     )
     status = rx.match(
         True,
-        (State.building, "Building…"),
+        (State.building, "Building and checking…"),
         (State.running, "Wait for the turn to end."),
         (is_unbuilt, "Nothing has been built yet."),
         (is_current, "The latest version is live."),

@@ -30,6 +30,7 @@ def _workspace() -> rx.Component:
         State.pane,
         ("code", panes.code()),
         ("history", panes.history()),
+        ("checks", panes.checks()),
         ("instructions", panes.instructions()),
         ("comms", rx.cond(may(Role.EDITOR), comms())),
         rx.fragment(),

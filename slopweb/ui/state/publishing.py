@@ -6,6 +6,7 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from slopweb.errors import SlopwebError
+from slopweb.projects.publishing import FailedCheckError
 from slopweb.ui.islands import open_dialog
 from slopweb.ui.state.access import account, public_address, studio
 from slopweb.ui.state.dialogs import DialogState
@@ -25,6 +26,8 @@ class PublishingState(DialogState):
     """The number of the version that is published, if any is."""
     releases: rx.Field[list[ReleaseView]] = rx.field(default_factory=list)
     building: rx.Field[bool] = rx.field(False)
+    failed_check: rx.Field[str] = rx.field("")
+    """The problems for which the latest version was refused."""
 
     @rx.event
     async def open(self) -> EventSpec:
@@ -32,18 +35,23 @@ class PublishingState(DialogState):
         return open_dialog("publish")
 
     @rx.event(background=True)
-    async def publish(self, number: int) -> None:
+    async def publish(self, number: int, anyway: bool = False) -> None:
         async with self:
             self.building, self.refusal, project_id = True, "", self._addressed()
-        refusal = ""
+        refusal = failed_check = ""
         try:
-            await studio().publishing.publish(await account(self), project_id, int(number))
+            not_checked = await studio().publishing.publish(
+                await account(self), project_id, int(number), anyway=anyway is True
+            )
+            refusal = not_checked and f"It is published, but was not checked. {not_checked}"
+        except FailedCheckError as error:
+            refusal, failed_check = str(error), "\n".join(map(str, error.problems[:5]))
         except SlopwebError as error:
             refusal = str(error)
         finally:
             async with self:
                 await self._load()
-                self.building, self.refusal = False, refusal
+                self.building, self.refusal, self.failed_check = False, refusal, failed_check
 
     @rx.event
     @refused_in_dialog
@@ -54,6 +62,7 @@ class PublishingState(DialogState):
     @refused_in_dialog
     async def _load(self) -> None:
         self.refusal, found = "", await studio().publishing.of(*await self._actor())
+        self.failed_check = ""
         site, address = found.site, public_address(self)
         self.is_local = address.is_local
         self.url = address.app_origin(site.label) if site else ""

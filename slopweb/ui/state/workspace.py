@@ -28,7 +28,7 @@ from slopweb.web.credentials import Credential
 
 PAGE = 10
 KEEP_ALIVE = 60
-PANES = ("chat", "preview", "code", "history", "instructions", "comms")
+PANES = ("chat", "preview", "code", "history", "checks", "instructions", "comms")
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,73 @@
+"""`slopweb check`, `slopweb scenarios` and `slopweb publish`."""
+
+import json
+from contextlib import AbstractAsyncContextManager
+from dataclasses import asdict
+
+from slopweb.cli import DEFAULT_PORT, terminal
+from slopweb.errors import SlopwebError
+from slopweb.projects.publishing import FailedCheckError
+from slopweb.settings import Settings, load_settings
+from slopweb.store.apps import versions
+from slopweb.store.chat import turns
+from slopweb.store.people.accounts import OWNER
+from slopweb.studio import Studio
+from slopweb.trajectory import wording
+from slopweb.web.addresses import Address
+
+
+async def check(project_id: str, scenario: str | None = None, *, as_json: bool) -> bool:
+    async with _studio() as studio:
+        if scenario:
+            result = await studio.checks.run_scenario(OWNER, project_id, scenario)
+        else:
+            result = await studio.checks.run(OWNER, project_id)
+    if as_json:
+        fields = result.model_dump(exclude={"kind", "screenshots", "warnings"})
+        print(json.dumps({"ok": result.ok, **fields}, indent=2))
+    else:
+        print(terminal.inert(f"{wording.verdict(result)}.\n\n{wording.check_report(result)}"))
+    return result.ok
+
+
+async def list_scenarios(project_id: str, delete: str | None, *, as_json: bool) -> None:
+    async with _studio() as studio:
+        if delete:
+            await studio.checks.delete_scenario(OWNER, project_id, delete)
+        kept = await studio.checks.scenarios(OWNER, project_id)
+    if as_json:
+        print(json.dumps({"scenarios": list(map(asdict, kept))}, indent=2))
+    else:
+        listed = ("\n  ".join([scenario.name, *scenario.steps]) for scenario in kept)
+        print(terminal.inert("\n".join(listed)) or "The app keeps no scenario.")
+
+
+async def publish(project_id: str, *, anyway: bool, as_json: bool) -> None:
+    async with _studio() as studio:
+        await studio.publishing.of(OWNER, project_id)  # Refuses a project that is not the owner's.
+        await studio.db.read(turns.require_idle, project_id)
+        latest = await studio.db.read(versions.latest, project_id)
+        try:
+            not_checked = await studio.publishing.publish(
+                OWNER, project_id, latest.number, anyway=anyway
+            )
+        except FailedCheckError as error:
+            lines = [str(error), *map(str, error.problems), "To publish it anyway, add --yes."]
+            raise SlopwebError("\n".join(lines)) from None
+        site = (await studio.publishing.of(OWNER, project_id)).site
+    if site is None or site.live != latest.number:
+        raise SlopwebError("Someone else has published or unpublished the app meanwhile.")
+    if not_checked:
+        terminal.say(f"It is published, but was not checked. {not_checked}", "yellow")
+    url = _address(studio.settings).app_origin(site.label)
+    print(json.dumps({"url": url}) if as_json else url)
+
+
+def _studio() -> AbstractAsyncContextManager[Studio]:
+    return Studio(load_settings(), terminal.progress).open(stays=False)
+
+
+def _address(settings: Settings) -> Address:
+    """Returns the public address, or else the local one at which this home was last served."""
+    port = settings.last_port.read_text() if settings.last_port.exists() else DEFAULT_PORT
+    return Address.public(settings) or Address.local(f":{port}")

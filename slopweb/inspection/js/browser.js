@@ -1,0 +1,30 @@
+// The browser's process. Each request opens one app in a fresh profile, to look at it or to use it.
+import { chromium } from "playwright-core";
+import { serve } from "./requests.js";
+import { tour } from "./tour.js";
+import { use } from "./use.js";
+
+const FLAGS = [
+  // All traffic goes through the proxy of the app's site. These close the ways around a proxy.
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+  "--disable-quic",
+  "--js-flags=--max-old-space-size=512",
+];
+
+/** @type {import("playwright-core").Browser | undefined} */
+let browser;
+
+async function launch() {
+  const options = { executablePath: process.argv[2], args: FLAGS };
+  const plain = () => chromium.launch(options);
+  // Chromium's own sandbox does not start as root, nor in most containers.
+  const isRoot = process.getuid?.() === 0;
+  return isRoot ? plain() : chromium.launch({ ...options, chromiumSandbox: true }).catch(plain);
+}
+
+await serve(async ({ site, scenario, uploads, screenshot }) => {
+  if (!browser?.isConnected()) browser = await launch();
+  return scenario ? use(browser, site, scenario, uploads, screenshot) : tour(browser, site);
+});

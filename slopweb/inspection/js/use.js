@@ -1,0 +1,60 @@
+// Runs a scenario's steps, until one fails or makes the app fail.
+import { stripVTControlCharacters } from "node:util";
+import { perform } from "./export/steps.js";
+import { SPINS } from "./spinning.js";
+import { Spinning, Tab } from "./tab.js";
+
+/**
+ * @param {import("playwright-core").Browser} browser
+ * @param {import("./tab.js").Site} site
+ * @param {{ width: number, steps: import("./export/steps.js").Step[] }} scenario
+ * @param {Record<string, string>} uploads The app's files that steps upload, in base64.
+ * @param {boolean} wantsScreenshot A failed run has one in any case.
+ */
+export async function use(browser, site, { width, steps }, uploads, wantsScreenshot) {
+  const tab = await Tab.open(browser, site, width);
+  const readFile = (/** @type {string} */ path) =>
+    Object.hasOwn(uploads, path) ? Buffer.from(uploads[path], "base64") : undefined;
+  const run = { passed: 0, miss: "", problems: /** @type {import("./tab.js").Problem[]} */ ([]) };
+  const hasFailed = () => Boolean(run.miss || run.problems.length);
+
+  /** @param {import("./export/steps.js").Step} step */
+  async function take(step) {
+    run.miss = await tab.within(perform(tab.page, step, readFile).then(() => "", explain));
+    // A missing file is in the console, and keeps nobody from using the app.
+    run.problems = (await tab.problems()).filter((problem) => !problem.request);
+  }
+
+  try {
+    if (steps[0]?.action !== "goto") await take({ action: "goto" });
+    for (const step of steps) {
+      if (!hasFailed()) await take(step);
+      if (!hasFailed()) run.passed++;
+    }
+    const isShown = wantsScreenshot || hasFailed();
+    return {
+      ...run,
+      path: tab.isInApp ? tab.page.url().slice(site.origin.length) : "outside the app",
+      snapshot: isShown ? await tab.within(tab.page.locator("body").ariaSnapshot()) : "",
+      screenshot: isShown ? await tab.screenshot() : undefined,
+      console: tab.console,
+      blocked: [...tab.blocked],
+    };
+  } catch (error) {
+    if (!(error instanceof Spinning)) throw error;
+    return { ...run, problems: [{ message: SPINS }], console: tab.console };
+  } finally {
+    await tab.close();
+  }
+}
+
+/**
+ * Why a step could not be taken. For a timeout, Playwright's log has the reason.
+ * @param {Error} error
+ */
+function explain(error) {
+  const [first, ...log] = stripVTControlCharacters(error.message).split("\n");
+  const reason = log.findLast((line) => /is not |intercepts|did not find/.test(line));
+  const words = reason?.replace(/^[\s\d×-]*/, "") ?? first.replace(/^\w+\.\w+: (Error: )?/, "");
+  return words.slice(0, 300);
+}

@@ -1,6 +1,7 @@
 """Detects a placeholder comment, such as "... rest unchanged", that would overwrite real code."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from slopweb.agent.outcomes import ToolError
@@ -30,7 +31,8 @@ _ELISIONS = re.compile(
 _ONLY_DOTS = re.compile(rf"\W{{0,3}}{_DOTS}\W*")
 _COMMENT = re.compile(rf"(?:(?:^|[\s{{])(?://|/\*|<!--)|^\s*#|^\s*(?=[(\[]?{_DOTS} ))\s*(.*)")
 _OF_THE_REST = re.compile(rf"\b(?:{_LEFT}|{_SAME})\b|{_DOTS}", re.IGNORECASE)
-_JSX_COMMENT = re.compile(r"(\{/\*[^*]{0,200}\*/\})")
+_JSX_COMMENT = re.compile(r"(\{/\*[^*\n]{0,200}\*/\})[ \t]*\r?\n?")
+_STATEMENT = re.compile(r"(?!</)[\w<{.#@]")
 _WHOLE_LINE_COMMENT = re.compile(r"//.*|\{? ?/\*(?:(?!\*/).)*(?:\*/ ?\}?)?|\*/\}?|<!--.*")
 
 
@@ -63,32 +65,28 @@ def _comment_in_place_of_code(new: str, replaced: str, file: str) -> str | None:
     dropped = sum(map(_is_code, _lines(replaced))) - sum(map(_is_code, lines))
     if dropped < _FEWEST_DROPPED or dropped <= size / 2:
         return None
-    has_begun = replaced != file
-    for is_comment, group in groupby(pairwise([*lines, ""]), lambda pair: _is_comment(pair[0])):
-        run = list(group)
-        (first, _), (_, following) = run[0], run[-1]
-        has_new_code = following not in had and re.match(r"(?!</)[\w<{.#@]", following)
-        is_header = not has_begun and any(map(_is_code, lines))
-        if (
-            is_comment
-            and first not in had
-            and not is_header
-            and (not has_new_code or _OF_THE_REST.search(first))
-        ):
-            return first
-        has_begun = has_begun or (not is_comment and any(line for line, _ in run))
+    # A file can begin with a comment about all of it.
+    start = (
+        next((at for at, line in enumerate(lines) if _is_code(line)), 0) if replaced == file else 0
+    )
+    for comment, following in _comments(lines[start:]):
+        has_new_code = following not in had and _STATEMENT.match(following)
+        if comment not in had and (not has_new_code or _OF_THE_REST.search(comment)):
+            return comment
     return None
+
+
+def _comments(lines: list[str]) -> Iterator[tuple[str, str]]:
+    """Yields the first line of each run of comments, and the line that follows the run."""
+    for is_comment, group in groupby(pairwise([*lines, ""]), lambda pair: _is_comment(pair[0])):
+        if is_comment:
+            pairs = list(group)
+            yield pairs[0][0], pairs[-1][1]
 
 
 def _lines(text: str) -> list[str]:
     """Returns a text's stripped lines, with each JSX comment on one of its own."""
-    pieces = (
-        piece
-        for line in text.splitlines()
-        for piece in _JSX_COMMENT.split(line)
-        if piece.strip() or not line
-    )
-    return [piece.strip() for piece in pieces]
+    return [line.strip() for line in _JSX_COMMENT.sub(r"\n\1\n", text).splitlines()]
 
 
 def _is_comment(line: str) -> bool:

@@ -111,8 +111,8 @@ def unseen_changes(transcript: Sequence[Entry]) -> set[str]:
 def has_refused_images(transcript: Sequence[Entry]) -> bool:
     """Returns whether the model that spoke last has refused all of a request's images."""
     origin = next((entry.origin for entry in reversed(transcript) if entry.origin), None)
-    return origin is not None and any(
-        (mark.type, mark.covers, mark.refused_by)
-        == ("images_refused", at, replace(origin, binding=""))
+    server = origin and replace(origin, binding="")
+    return any(
+        mark.type == "images_refused" and mark.covers == at and mark.refused_by == server
         for at, mark in enumerate(transcript)
     )

@@ -8,12 +8,15 @@ import pytest
 from slopweb.agent import nudges
 from slopweb.agent.elision import refuse_elision
 from slopweb.agent.outcomes import ToolError
+from slopweb.preview import starter
 from slopweb.store.apps import projects
 from slopweb.store.apps.files import blob_hash
 from slopweb.store.people.accounts import OWNER
 from slopweb.trajectory import titles
 from slopweb.trajectory.events import FileChange
 from slopweb.trajectory.parts import ToolPart
+from slopweb.trajectory.replay import Reader, replay
+from slopweb.trajectory.transcript import Entry, Origin
 from slopweb.trajectory.turn import Turn
 from tests.support.provider import call, say, write_app
 from tests.support.turns import Project
@@ -47,6 +50,22 @@ async def test_an_imported_app_is_described_in_place_of_the_starter(studio, prov
     request = json.dumps(provider.requests[0])
     assert "src/shop/: Cart.jsx" in request
     assert "src/theme.css" not in request
+
+
+def test_the_date_outlasts_a_summary():
+    day = Entry(type="note", text="Today is the day.", topic="date")
+    prompts = [Entry(type="prompt", text=text) for text in ("One", "Two")]
+    transcript = [day, *prompts, Entry(type="summary", text="Much", covers=2)]
+    assert replay(transcript, Reader(Origin("", "", "")))[1:] == [day, prompts[1]]
+
+
+async def test_a_hand_edit_before_the_first_prompt_is_kept_too(studio, provider):
+    made = await studio.db.write(projects.create, OWNER, "New", starter.files())
+    base = blob_hash(starter.files()[APP])
+    await studio.editor.save_file(OWNER, made.id, APP, "export default () => 1;", base)
+    provider.reply(write_app("Blind"))
+    provider.reply(say("It was refused."))
+    assert (await Project(studio, made.id).send()).changes == []
 
 
 async def test_a_write_over_a_hand_edit_is_refused_until_it_is_read(project, provider):

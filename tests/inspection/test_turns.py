@@ -140,6 +140,19 @@ async def test_a_kept_scenario_catches_a_later_change_until_it_is_dropped(projec
     assert await checks.scenarios(OWNER, project.id) == []
 
 
+async def test_a_model_that_cannot_see_is_sent_one_screenshot_at_most(project, provider):
+    def objection(request):
+        return "data:image" in json.dumps(request) and "This model does not support image input."
+
+    provider.objection = objection
+    for reply in (call("use_app", steps=[]), call("use_app", steps=[]), say("It is empty.")):
+        provider.reply(reply)
+    turn = await project.send("What does it show?")
+    assert turn.answer == "It is empty."
+    assert sum(map(bool, map(objection, provider.requests))) == 1
+    assert [len(part.result_images) for part in turn.parts if part.type == "tool"] == [1, 1]
+
+
 async def test_a_run_that_fails_is_not_kept_and_a_plan_keeps_none(studio, provider):
     home = page("<button onClick={() => (null as any).save()}>Save</button>")
     made = await studio.db.write(projects.create, OWNER, "Brought", app(home))

@@ -92,7 +92,7 @@ def test_enter_sends_but_not_with_shift_or_from_an_ime_and_a_draft_survives(ui, 
 
     ui.prompt.press("Enter")
     ui.expect_status("completed")
-    assert [request["input"][0]["content"] for request in provider.requests] == ["One\nTwo"]
+    assert [request["input"][-1]["content"] for request in provider.requests] == ["One\nTwo"]
     expect(ui.prompt).to_have_value("")
     ui.page.get_by_role("link", name="all projects").click()
     expect(ui.page.get_by_role("listitem").first).to_contain_text("One")

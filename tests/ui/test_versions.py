@@ -101,6 +101,7 @@ def test_a_save_makes_a_version_and_a_stale_one_is_refused_with_its_text_kept(tw
 
     two.show("code")
     editor.fill("export default () => <h1>Typed</h1>;")
+    provider.reply(call("read_file", path="src/App.tsx"))
     two.build(provider, write_app("Theirs"))
     assert "src/App.tsx (changed)" in json.dumps(provider.requests[-1])
     two.press("Save")

@@ -6,7 +6,8 @@ PIP := $(BIN)/python -m pip install --disable-pip-version-check -c requirements.
 RECIPE := pyproject.toml requirements.txt requirements.lock
 JS_TOOLS := .ci/js/node_modules/.package-lock.json
 
-.PHONY: run test acceptance bench check format lock migration prerequisites browser proxy servers faults
+.PHONY: run test acceptance bench check format lock migration prerequisites browser proxy servers faults \
+	debian-packages prepare
 
 run: .venv/.run
 	@$(BIN)/slopweb serve --port $(PORT) $(ARGS)
@@ -18,9 +19,10 @@ test: .venv/.dev browser proxy servers
 acceptance: .venv/.dev browser
 	@$(BIN)/python -m tests.acceptance $(ARGS)
 
-# The long fault run: about seven minutes. ARGS="--kills 20 --seed 7" varies it.
+# The long fault runs: about ten minutes. ARGS="--kills 20 --seed 7" varies them.
 faults: .venv/.dev
 	@$(BIN)/python -m tests.faults $(ARGS)
+	@$(BIN)/python -m tests.data_faults $(ARGS)
 
 # About a quarter of an hour, on a machine that does nothing else. ARGS="saved_edit memory" runs some.
 bench: .venv/.dev browser
@@ -45,7 +47,8 @@ lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra dev pyproject.toml -o requirements.lock
 	$(PIP) -e ".[dev]"
-	$(BIN)/python -m slopweb.preview.lock slopweb/inspection/js
+	$(BIN)/python -m slopweb.preview.lock slopweb/inspection/js slopweb/backend/js
+	$(BIN)/python -m slopweb.backend.programs
 	cd .ci/js && npm install --silent --ignore-scripts
 	$(BIN)/reflex export --frontend-only --no-zip --no-ssr
 
@@ -83,6 +86,15 @@ $(JS_TOOLS): .ci/js/package-lock.json | prerequisites
 # Installs a program's Debian package if it is missing and we may. Failing is left to the caller.
 provide = command -v $(1) >/dev/null || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && \
 	echo "Installing $(1)…" && apt-get -qq update && apt-get -qq install -y $(1) >/dev/null; }
+
+# One run of apt is sooner than one each. What is still missing after this is left to the targets below.
+debian-packages:
+	@[ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get -qq update && \
+	apt-get -qq install -y chromium-headless-shell caddy postgresql redis-server >/dev/null || true
+
+# The toolchain and the interface, which the first test would otherwise wait for.
+prepare: .venv/.dev
+	@$(BIN)/slopweb prepare
 
 # Debian's headless Chromium, else any on PATH, else Playwright's own.
 browser: .venv/.dev

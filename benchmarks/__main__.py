@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks import checking, crowd, length, previews, starting
+from benchmarks import backends, checking, crowd, functions, git, length, previews, starting, why
 from benchmarks.rig import Result, Rig
 from tests.support.provider import Provider
 from tests.ui.workspace import launch
@@ -18,8 +18,15 @@ BENCHMARKS = {
     for one in (
         previews.first_paint,
         previews.saved_edit,
+        previews.saved_edit_on_tailwind_3,
+        previews.saved_edit_of_800_files,
+        why.why,
+        git.git_sync,
         previews.memory,
         checking.checking,
+        backends.backends,
+        functions.functions,
+        functions.idle_functions,
         length.streaming,
         length.opening,
         length.long_thought,

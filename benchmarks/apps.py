@@ -1,5 +1,7 @@
 """The app that is previewed, and Vite's development server on the same files."""
 
+import json
+import re
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -23,7 +25,7 @@ import {{ Card }} from "@/components/ui/card";
 export default function Section{number}() {{
   const [stars, setStars] = useState({number});
   return (
-    <Card className="flex items-center justify-between gap-{gap} p-{padding}">
+    <Card className="flex items-center justify-between gap-{gap} p-[{padding}px]">
       <h2 className="text-lg font-semibold">{text}</h2>
       <Badge>{{stars}}</Badge>
       <Button variant="outline" onClick={{() => setStars(stars + 1)}}>
@@ -35,19 +37,39 @@ export default function Section{number}() {{
 """
 
 
-def section(number: int, text: str, padding: int = 4) -> str:
+def section(number: int, text: str, padding: int = 16) -> str:
     return _SECTION.format(number=number, text=text, gap=number % 8, padding=padding)
 
 
-def app(text: str, sections: int | None = None) -> dict[str, bytes]:
-    """The starter, and sections on its home page: by default as many as make 80 files."""
-    numbers = range(sections or FILES - len(starter.files()))
+def app(text: str, sections: int | None = None, files: int = FILES) -> dict[str, bytes]:
+    """The starter, and sections on its home page: by default as many as make `files` files."""
+    numbers = range(sections or files - len(starter.files()))
     imports = "".join(f'import Section{n} from "@/sections/Section{n}";\n' for n in numbers)
     tags = "".join(f"<Section{n} />" for n in numbers)
     home = f"{imports}\nexport default function Home() {{\n  return <main>{tags}</main>;\n}}\n"
     own = {f"src/sections/Section{n}.tsx": section(n, f"Section {n}") for n in numbers}
     own |= {EDITED: section(0, text), "src/pages/Home.tsx": home}
     return {**starter.files(), **{path: source.encode() for path, source in own.items()}}
+
+
+def on_tailwind_3(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The same app with Tailwind 3, set up as Lovable's template has it."""
+    manifest = json.loads(files["package.json"])
+    del manifest["devDependencies"]["@tailwindcss/vite"]
+    manifest["devDependencies"] |= {"tailwindcss": "3.4.19", "postcss": "8.5.35"}
+    names = re.findall(r"--([\w-]+): oklch", files["src/theme.css"].decode())
+    theme = {"extend": {"colors": {name: f"var(--{name})" for name in names}}}
+    config = {"content": ["./index.html", "./src/**/*.{ts,tsx}"], "theme": theme}
+    layers = "".join(f"@tailwind {layer};\n" for layer in ("base", "components", "utilities"))
+    vite_config = files["vite.config.ts"].decode()
+    changed = {
+        "package.json": json.dumps(manifest),
+        "tailwind.config.js": f"export default {json.dumps(config)};",
+        "postcss.config.js": "export default { plugins: { tailwindcss: {} } };",
+        "src/index.css": f'@import "./theme.css";\n{layers}',
+        "vite.config.ts": re.sub(r"import tailwindcss.*|,? ?tailwindcss\(\)", "", vite_config),
+    }
+    return {**files, **{path: text.encode() for path, text in changed.items()}}
 
 
 @contextmanager

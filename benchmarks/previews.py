@@ -3,14 +3,16 @@
 import itertools
 import json
 from collections.abc import Iterator
+from functools import partial
 
 import psutil
+from playwright.sync_api import expect
 
 from benchmarks import apps
 from benchmarks.rig import Result, Rig, alternating, now, painted, painted_in_preview
 from slopweb.preview import starter
 from slopweb.store.apps.files import blob_hash
-from tests.support.provider import call, say
+from tests.support.provider import Pause, call, say
 
 PROJECTS = 20
 _marks = (f"mark-{number}" for number in itertools.count())
@@ -19,16 +21,19 @@ _marks = (f"mark-{number}" for number in itertools.count())
 def first_paint(rig: Rig) -> Iterator[Result]:
     """From Send on the home page, with a model that writes a page at once."""
 
-    def ours() -> float:
-        mark = next(_marks)
+    def ours(*, ends_at_once: bool = False) -> float:
+        mark, painting = next(_marks), Pause()
         rig.provider.reply(*_writes(apps.app(f"{mark}.", sections=1)), stream=False)
-        rig.provider.reply(say("Done."))
+        rig.provider.reply(say("Done.") if ends_at_once else say("Do", painting, "ne."))
         page.goto(server.origin)
         page.get_by_test_id("prompt-input").fill("Build it")
         page.wait_for_timeout(1000)
         started = now()
         page.keyboard.press("Enter")
-        return painted_in_preview(page, mark) - started
+        taken = painted_in_preview(page, mark) - started
+        painting.release()
+        expect(page.get_by_test_id("chat-turn")).to_have_attribute("data-status", "completed")
+        return taken
 
     def vite() -> float:
         mark = next(_marks)
@@ -41,12 +46,28 @@ def first_paint(rig: Rig) -> Iterator[Result]:
 
     with rig.server() as server, rig.page(server.link) as page:
         alternating(1, ours, vite)  # Warms both caches.
-        yield Result("New project to first paint", *alternating(5, ours, vite), "ms", 1 / 20)
+        alone, checked, beside = alternating(5, ours, partial(ours, ends_at_once=True), vite)
+    yield Result("New project to first paint", alone, beside, "ms", 1 / 25)
+    yield Result("The same, while the turn's check runs", checked, beside, "ms", 1 / 25)
 
 
 def saved_edit(rig: Rig) -> Iterator[Result]:
+    yield Result("Saved edit to paint", *_saved_edit(rig, apps.app("First")), "ms", 1)
+
+
+def saved_edit_on_tailwind_3(rig: Rig) -> Iterator[Result]:
+    app = apps.on_tailwind_3(apps.app("First"))
+    yield Result("Saved edit to paint, on Tailwind 3", *_saved_edit(rig, app), "ms", 1.2)
+
+
+def saved_edit_of_800_files(rig: Rig) -> Iterator[Result]:
+    app = apps.app("First", files=800)
+    yield Result("Saved edit to paint, of 800 files", *_saved_edit(rig, app), "ms", 1.2)
+
+
+def _saved_edit(rig: Rig, app: dict[str, bytes]) -> list[float]:
     """Each edit changes a text and uses a Tailwind class that is new to the app."""
-    app, paddings = apps.app("First"), itertools.count(20)
+    paddings = itertools.count(20)
     project, base = rig.project(app), blob_hash(app[apps.EDITED])
 
     def ours() -> float:
@@ -75,9 +96,12 @@ def saved_edit(rig: Rig) -> Iterator[Result]:
     ):
         plain.get_by_text("First").wait_for()
         page.goto(f"{server.origin}/projects/{project}")
-        page.get_by_test_id("preview-frame").content_frame.get_by_text("First").wait_for()
+        preview = page.get_by_test_id("preview-frame").content_frame
+        preview.get_by_role("button", name="Star").first.click()
         alternating(3, ours, vite)
-        yield Result("Saved edit to paint", *alternating(15, ours, vite), "ms", 2)
+        medians = alternating(15, ours, vite)
+        assert preview.get_by_text("mark-").locator("+ *").text_content() == "1", "State was lost."
+        return medians
 
 
 def memory(rig: Rig) -> Iterator[Result]:

@@ -20,6 +20,7 @@ x-slopweb: &slopweb
   environment:
     <<: *addresses
     SLOPWEB_DATABASE_URL: postgresql://slopweb:${POSTGRES_PASSWORD:?Set it in .env}@postgres/slopweb
+    SLOPWEB_APPS_DATABASE_URL: postgresql://slopweb:${POSTGRES_PASSWORD:?}@apps-postgres/slopweb
     SLOPWEB_REDIS_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@redis
     # No port of theirs is published, so only the proxy reaches them.
     FORWARDED_ALLOW_IPS: "*"
@@ -27,6 +28,7 @@ x-slopweb: &slopweb
     - backups:/data
   depends_on:
     postgres: { condition: service_healthy }
+    apps-postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
 
 x-web: &web
@@ -63,7 +65,7 @@ services:
       - ./tls:/tls:ro
       - proxy:/data
 
-  postgres:
+  postgres: &postgres
     <<: *service
     image: postgres:15
     environment:
@@ -75,6 +77,13 @@ services:
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, slopweb]
       interval: 2s
       retries: 30
+
+  apps-postgres:
+    <<: *postgres
+    image: pgvector/pgvector:pg17
+    command: [postgres, -c, max_connections=500]
+    volumes:
+      - apps-postgres:/var/lib/postgresql/data
 
   # It holds only what open tabs show, so it keeps nothing on disk.
   redis:
@@ -89,6 +98,7 @@ services:
       retries: 30
 
 volumes:
+  apps-postgres:
   backups:
   postgres:
   proxy:

@@ -38,6 +38,7 @@ RENAMED = {
     "runs.team": "accounts.team",
     "runs.titles": "store.apps.titles",
     "runs.workbench": "projects.editing",
+    "web.addresses": "addresses",
     "store.access": "store.people.access",
     "store.accounts": "store.people.accounts",
     "store.backups": "store.engine.backups",

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+import pwd
 import signal
 import subprocess
 import time
@@ -18,6 +19,7 @@ BACK_OFF = (0, 0.25, 1, 3, 10)
 """Seconds before each restart after crashes in a row. After the last, it starts only on demand."""
 STEADY = 30
 """Seconds of life after which a crash counts as the first again."""
+STOPPING = 15
 _LONGEST_LINE = 256 * 2**20
 
 State = Literal["idle", "running", "restarting", "failing"]
@@ -57,13 +59,25 @@ class Command:
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
     """A child gets only these variables and the PATH, so it cannot read slopweb's keys."""
+    user: pwd.struct_passwd | None = None
+    log: Path | None = None
+    """The file for its error output, in place of slopweb's own."""
+    stop_signal: signal.Signals = signal.SIGKILL
+    """What asks it to end. It is killed if that takes more than `STOPPING` seconds."""
+    buffer_bytes: int = _LONGEST_LINE
+    """How far its output is read ahead, which is also the longest line that can be read."""
+
+
+def as_user(user: pwd.struct_passwd | None) -> dict[str, Any]:
+    """Returns the options of `subprocess` that run a program as a user, and in no other group."""
+    return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []} if user else {}
 
 
 class _Pipes(SubprocessStreamProtocol):
     """Kills a process's group when it exits. Its children would keep its pipes open otherwise."""
 
-    def __init__(self, group: ProcessGroup) -> None:
-        super().__init__(_LONGEST_LINE, asyncio.get_running_loop())
+    def __init__(self, group: ProcessGroup, buffer_bytes: int) -> None:
+        super().__init__(buffer_bytes, asyncio.get_running_loop())
         self._group = group
 
     def process_exited(self) -> None:
@@ -74,8 +88,13 @@ class _Pipes(SubprocessStreamProtocol):
 class Child:
     """One long-lived process with pipes, started when it is first needed."""
 
-    def __init__(self, name: str, command: Callable[[], Awaitable[Command]]) -> None:
+    def __init__(
+        self, name: str, command: Callable[[], Awaitable[Command]], *, restarts: bool = True
+    ) -> None:
+        """Without `restarts`, a process that has crashed starts again only on demand."""
         self.name = name
+        self._restarts = restarts
+        self._stop_signal = signal.SIGKILL
         self.process: Process | None = None
         self._command = command
         self._starting = asyncio.Lock()
@@ -140,19 +159,23 @@ class Child:
         process, self.process, self._crashes, self._not_before = self.process, None, 0, 0
         await asyncio.gather(*self._watchers, return_exceptions=True)
         if process:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(_end(process, self._stop_signal), STOPPING)
             await _end(process)
 
     async def _start(self) -> Process:
         command, loop = await self._command(), asyncio.get_running_loop()
-        with ExitStack() as unless_started:
+        self._stop_signal = command.stop_signal
+        with ExitStack() as unless_started, ExitStack() as files:
             group = unless_started.enter_context(ProcessGroup())
             transport, pipes = await loop.subprocess_exec(
-                lambda: _Pipes(group),
+                lambda: _Pipes(group, command.buffer_bytes),
                 *command.arguments,
                 cwd=command.cwd,
                 env={"PATH": os.environ.get("PATH", ""), **command.env},
-                stderr=None,
+                stderr=files.enter_context(command.log.open("wb")) if command.log else None,
                 process_group=group.id,
+                **as_user(command.user),
             )
             unless_started.pop_all()
         process = Process(transport, pipes, loop)
@@ -166,7 +189,7 @@ class Child:
         if time.monotonic() - started > STEADY and self.process is process:
             self._crashes = 0
         self._note_crash(process)
-        if self.state == "restarting":
+        if self.state == "restarting" and self._restarts:
             try:
                 await self.running()
             except Exception as error:
@@ -181,11 +204,11 @@ class Child:
             self._crashes += 1
 
 
-async def _end(process: Process) -> None:
+async def _end(process: Process, number: signal.Signals = signal.SIGKILL) -> None:
     if process.returncode is None:
         # `Process.kill` would reap a process that has just died, and asyncio would lose its status.
         with suppress(ProcessLookupError):
-            os.kill(process.pid, signal.SIGKILL)
+            os.kill(process.pid, number)
     await process.wait()
 
 
@@ -193,9 +216,15 @@ class Supervisor:
     def __init__(self) -> None:
         self._children: list[Child] = []
 
-    def child(self, name: str, command: Callable[[], Awaitable[Command]]) -> Child:
-        self._children.append(Child(name, command))
+    def child(
+        self, name: str, command: Callable[[], Awaitable[Command]], *, restarts: bool = True
+    ) -> Child:
+        self._children.append(Child(name, command, restarts=restarts))
         return self._children[-1]
+
+    async def remove(self, child: Child) -> None:
+        await child.stop()
+        self._children.remove(child)
 
     def states(self) -> dict[str, State]:
         return {child.name: child.state for child in self._children}

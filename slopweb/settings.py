@@ -76,6 +76,24 @@ class Settings(BaseSettings):
     chromium: str | None = None
     """The browser for checks. Default: one on the PATH, or else Playwright's."""
 
+    apps_database_url: SecretStr | None = None
+    """The PostgreSQL for apps' data. Default: one that slopweb runs, in the home."""
+
+    secret_key: SecretStr | None = Field(None, min_length=32)
+    """Encrypts the key that encrypts the secrets in PostgreSQL."""
+    smtp_url: SecretStr | None = None
+    mail_from: str | None = None
+    allow_hosts: str = ""
+    """Each `host:port` that apps may reach although it is private, with commas between them."""
+
+    @field_validator("allow_hosts")
+    @classmethod
+    def _hosts(cls, hosts: str) -> str:
+        places = hosts.lower().replace(",", " ").split()
+        if not all(re.fullmatch(r"([\w.-]+|\[[0-9a-f:]+\]):\d{1,5}", place) for place in places):
+            raise ValueError("it is like 127.0.0.1:8025,api.internal:443")
+        return ",".join(places)
+
     @field_validator("protocol", "log_format", mode="before")
     @classmethod
     def _tidy(cls, name: object) -> object:
@@ -111,7 +129,7 @@ class Settings(BaseSettings):
             raise ValueError("it needs SLOPWEB_PUBLIC_URL too")
         return found[1].removesuffix(":443")
 
-    @field_validator("database_url")
+    @field_validator("database_url", "apps_database_url")
     @classmethod
     def _postgres(cls, url: SecretStr | None) -> SecretStr | None:
         if url is None:
@@ -147,6 +165,10 @@ class Settings(BaseSettings):
     def last_port(self) -> Path:
         """The file in which `serve` notes its port, for commands that print an address."""
         return self.home / "port"
+
+    @property
+    def allowed_hosts(self) -> list[str]:
+        return self.allow_hosts.split(",") if self.allow_hosts else []
 
     @property
     def secrets(self) -> list[str]:

@@ -9,6 +9,7 @@ import reflex as rx
 from reflex.config import get_config
 from starlette.types import ASGIApp
 
+from slopweb.addresses import UI_HOST
 from slopweb.ui import islands
 from slopweb.ui.pages.home import home_page
 from slopweb.ui.pages.missing import missing_page
@@ -20,12 +21,12 @@ from slopweb.ui.state.home import HomeState
 from slopweb.ui.state.people import PeopleState
 from slopweb.ui.state.settings import SettingsState
 from slopweb.ui.state.workspace import WorkspaceState
-from slopweb.web.addresses import UI_HOST
 from slopweb.web.gate import Gate
 
 STYLES = (
     "tokens",
     "base",
+    "plain-form",
     "composer",
     "home",
     "settings",
@@ -34,10 +35,13 @@ STYLES = (
     "details",
     "comms",
     "preview",
+    "picking",
     "panes",
     "code",
+    "data",
     "sharing",
     "exchange",
+    "git",
 )
 
 

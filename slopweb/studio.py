@@ -4,18 +4,32 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 
+from slopweb.accounts.mail_settings import MailSettings
 from slopweb.accounts.team import Team
+from slopweb.backend.backends import Backends
+from slopweb.backend.scheduler import Scheduler
 from slopweb.inspection.inspector import Inspector
+from slopweb.models.app_ai import AppAi
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
+from slopweb.preview.direct_edits import SourceEditor
 from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.processes import Supervisor
+from slopweb.projects.app_settings import AppSettings
 from slopweb.projects.checks import Checks
+from slopweb.projects.code import Code
+from slopweb.projects.data import Data
+from slopweb.projects.direct_edits import DirectEdits
+from slopweb.projects.downloads import Downloads
 from slopweb.projects.editing import ProjectEditor
+from slopweb.projects.git.connecting import GitConnections
+from slopweb.projects.git.syncing import GitSync
 from slopweb.projects.importing import Importing
 from slopweb.projects.library import ProjectLibrary
+from slopweb.projects.moving_in import MovingIn
 from slopweb.projects.publishing import Publishing
 from slopweb.projects.sharing import Sharing
+from slopweb.projects.why import Why
 from slopweb.runs.dispatch import Dispatcher
 from slopweb.runs.feed import Feed
 from slopweb.runs.prompts import Prompts
@@ -43,22 +57,49 @@ class Studio:
         self.bundler = Bundler(
             self.toolchain, install_timeout=settings.install_timeout, supervisor=self.supervisor
         )
+        self.app_ai = AppAi(self.db, self.models)
+        self.backends = Backends(
+            settings, self.db, self.toolchain, self.supervisor, self.bundler, self.app_ai.respond
+        )
         self.inspector = (
-            Inspector(self.toolchain, self.bundler, self.supervisor, settings.chromium)
+            Inspector(
+                self.toolchain, self.bundler, self.supervisor, settings.chromium, self.backends
+            )
             if settings.checks
             else None
         )
         self._runner = Runner(
-            self.db, self.feed, self.bundler, self.models, settings.max_steps, self.inspector
+            self.db,
+            self.feed,
+            self.bundler,
+            self.models,
+            settings.max_steps,
+            self.inspector,
+            self.backends,
         )
         self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
         self.prompts = Prompts(self.db, self.feed, self.models, self._runner, self.dispatcher)
-        self.editor = ProjectEditor(self.db, self.feed, self._runner)
-        self.library = ProjectLibrary(self.db, self.feed)
+        self.editor = ProjectEditor(self.db, self.feed, self._runner, self.backends)
+        source_editor = SourceEditor(self.bundler)
+        self.direct_edits = DirectEdits(self.db, self.editor, source_editor, self.models)
+        self.downloads = Downloads(self.db, self.bundler)
+        self.code = Code(self.db, self.editor)
+        self.why = Why(self.db, self.models, source_editor)
+        self.library = ProjectLibrary(self.db, self.feed, self.backends)
         self.sharing = Sharing(self.db, self.feed)
         self.checks = Checks(self.db, self.inspector, self.editor, self.models)
-        self.publishing = Publishing(self.db, self.bundler, self.checks if self.inspector else None)
-        self.importing = Importing(self.db, self.feed, self.bundler, self.models)
+        self.publishing = Publishing(
+            self.db, self.bundler, self.checks if self.inspector else None, self.backends
+        )
+        self.data = Data(self.db, self.backends)
+        self.app_settings = AppSettings(self.db, self.backends, self.prompts)
+        self.moving_in = MovingIn(self.db, self.feed, self.bundler, self.models, self.backends)
+        self.importing = Importing(self.db, self.feed, self.bundler, self.models, self.moving_in)
+        self.git_sync = GitSync(
+            settings, self.db, self.feed, self.models, self.backends, self.prompts, self.editor
+        )
+        self.git = GitConnections(settings, self.db, self.git_sync, self.importing)
+        self.mail_settings = MailSettings(self.backends.mailer.accounts)
         self.team = Team(self.db)
 
     @asynccontextmanager
@@ -76,15 +117,24 @@ class Studio:
             if not stays:
                 await self.dispatcher.adopt_orphans()
             wanted, send_pending = self._runner.wants_sweep, self.prompts.send_pending
-            sweeper = Sweeper(self.db, self.dispatcher, wanted, send_pending)
-            await stack.enter_async_context(running(*chores, sweeper.keep_sweeping))
+            sweeper = Sweeper(self.db, self.dispatcher, wanted, send_pending, self.backends)
+            scheduler = Scheduler(self.db, self.backends)
+            ticking = [scheduler.keep_ticking, self.git_sync.keep_syncing] if stays else []
+            await stack.enter_async_context(running(*chores, *ticking, sweeper.keep_sweeping))
             yield self
 
     async def close(self) -> None:
         """Closes every service, even if one fails, and each before those that it uses."""
         async with AsyncExitStack() as stack:
             stack.callback(self.db.close)
-            services = (self.supervisor, self.models, self.bundler, self.inspector, self.dispatcher)
+            services = (
+                self.supervisor,
+                self.models,
+                self.bundler,
+                self.backends,
+                self.inspector,
+                self.dispatcher,
+            )
             for service in services:
                 if service:
                     stack.push_async_callback(service.close)

@@ -3,20 +3,29 @@ import gc
 import os
 import shutil
 import ssl
+import sys
 from contextlib import closing
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from sqlalchemy import Engine, event
+from sqlalchemy.util import LRUCache
+from xdist.scheduler import LoadFileScheduling
 
+from slopweb.accounts import passwords
 from slopweb.agent import retries
+from slopweb.demo import scripted
+from slopweb.inspection.on_demand import OnDemand
 from slopweb.preview.bundler import Bundler
 from slopweb.settings import Settings
 from slopweb.store.engine.sqlite import Sqlite
 from slopweb.studio import Studio
 from tests.support import services
-from tests.support.bundler import SharedBundler
+from tests.support.bundler import SharedBundler, SharedTypeChecker
+from tests.support.hashes import QUICK_HASHES
 from tests.support.provider import Provider
-from tests.support.server import KEY
+from tests.support.registry import Registry
+from tests.support.server import KEY, Server, Worker
 from tests.support.turns import Project
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -30,12 +39,52 @@ for name in list(os.environ):
 os.environ["SLOPWEB_CHECKS"] = "off"
 # Dozens of processes import the same source.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+Server.forks = Worker.forks = True
 
+SLOW = ("inspection", "ui", "backend", "web", "test_", "cli", "agent", "preview", "store", "runs")
 TLS_CONTEXTS = functools.cache(ssl.create_default_context)
+
+
+class Statements(LRUCache):
+    """Compiled SQL by the kind of database. SQLAlchemy would compile it anew for each engine."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+STATEMENTS = Statements(2000)
+
+
+@event.listens_for(Engine, "engine_connect")
+def share_statements(connection):
+    connection.execution_options(compiled_cache=STATEMENTS)
 
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="Put every studio on PostgreSQL.")
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more worker than cores keeps them busy while a test waits for a process or a lease."""
+    return (yield) + 1
+
+
+class Scheduling(LoadFileScheduling):
+    """Gives one worker all the files that need the type checker, which is slow to start."""
+
+    def _split_scope(self, nodeid):
+        has_checks = nodeid.startswith(("tests/inspection/", "tests/cli/test_apps.py"))
+        return "checks" if has_checks else super()._split_scope(nodeid)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    return Scheduling(config, log) if config.getoption("dist") == "loadfile" else None
 
 
 def pytest_collection_finish():
@@ -46,11 +95,7 @@ def pytest_collection_finish():
 
 def pytest_collection_modifyitems(items):
     """The slow files go first, so that the workers end together."""
-    items.sort(
-        key=lambda item: (
-            not item.nodeid.startswith(("tests/ui", "tests/web", "tests/test_", "tests/inspection"))
-        )
-    )
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{start}") for start in SLOW])
 
 
 @pytest.fixture(scope="session")
@@ -59,13 +104,30 @@ def shared_bundler():
         yield bundler
 
 
+@pytest.fixture(scope="session")
+def shared_type_checker():
+    with closing(SharedTypeChecker()) as checker:
+        yield checker
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_hashes():
+    """Yields the hasher that slopweb really uses."""
+    with pytest.MonkeyPatch.context() as patch:
+        real = passwords._ARGON2
+        patch.setattr(passwords, "_ARGON2", QUICK_HASHES)
+        yield real
+
+
 @pytest.fixture(autouse=True)
-def quick_studios(request, monkeypatch, shared_bundler):
-    """Spares each test its own bundler, its own loading of certificates, and seconds of sleep."""
+def quick_studios(request, monkeypatch, shared_bundler, shared_type_checker):
+    """Spares each test its own child processes, loading of certificates, and seconds of sleep."""
+    monkeypatch.setattr(OnDemand, "ask", shared_type_checker.in_place_of(OnDemand.ask))
     if not request.node.get_closest_marker("own_bundler"):
         monkeypatch.setattr(Bundler, "_ask", staticmethod(shared_bundler.ask))
     monkeypatch.setattr(ssl, "create_default_context", TLS_CONTEXTS)
     monkeypatch.setattr(retries, "BACK_OFF", [wait / 50 for wait in retries.BACK_OFF])
+    monkeypatch.setattr(scripted, "_PACE", 0)
 
 
 @pytest.fixture(scope="session")
@@ -78,6 +140,14 @@ def provider():
     provider = Provider()
     yield provider
     provider.close()
+
+
+@pytest.fixture
+def registry(tmp_path, monkeypatch):
+    with Registry(tmp_path) as registry:
+        for name, value in registry.environment.items():
+            monkeypatch.setenv(name, value)
+        yield registry
 
 
 @pytest.fixture

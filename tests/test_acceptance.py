@@ -1,20 +1,29 @@
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests import acceptance
 from tests.support.provider import call, say, thought, write_app
 from tests.support.server import environment, slopweb
 
 
-def accept(tmp_path, provider, *arguments):
-    return slopweb(
-        *("--screenshots", str(tmp_path / "shots"), *arguments),
-        env=environment(tmp_path / "home", provider),
-        command=[sys.executable, "-m", "tests.acceptance"],
-        cwd=Path(__file__).parents[1],
-    )
+@pytest.fixture
+def accept(tmp_path, provider, monkeypatch, capsys):
+    """Runs it in this process, and returns its exit code and its output."""
+
+    def accept(*arguments):
+        for name, value in environment(tmp_path / "home", provider).items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setattr(sys, "argv", ["", "--screenshots", str(tmp_path / "shots"), *arguments])
+        with pytest.raises(SystemExit) as ended:
+            acceptance.main()
+        return ended.value.code, capsys.readouterr().out
+
+    return accept
 
 
-def test_the_three_runs_pass_with_a_model_that_thinks_builds_and_paints(tmp_path, provider):
+def test_the_three_runs_pass_with_a_model_that_thinks_builds_and_paints(accept, tmp_path, provider):
     provider.reply(thought("Scattering."), say("Blue light scatters most."))
     provider.reply(thought("A menu."), write_app("Menu"))
     provider.reply(thought("Done."), say("Built."))
@@ -22,18 +31,22 @@ def test_the_three_runs_pass_with_a_model_that_thinks_builds_and_paints(tmp_path
     provider.paint()
     provider.reply(thought("The page."), write_app("Bread"))
     provider.reply(say("Built."))
-    result = accept(tmp_path, provider)
-    assert result.returncode == 0, result.stdout + result.stderr
+    code, output = accept()
+    assert code == 0, output
     assert len(list((tmp_path / "shots").glob("*.png"))) == 6
 
 
-def test_a_build_without_a_readable_thought_fails(tmp_path, provider):
+def test_a_build_without_a_readable_thought_fails(accept, provider):
     provider.reply(write_app("Menu"))
     provider.reply(say("Built."))
-    result = accept(tmp_path, provider, "--only", "text")
-    assert (result.returncode, "FAIL text   No thought" in result.stdout) == (1, True)
+    code, output = accept("--only", "text")
+    assert (code, "FAIL text   No thought" in output) == (1, True)
 
 
 def test_without_a_provider_it_says_so(tmp_path):
-    result = accept(tmp_path, None)
+    result = slopweb(
+        env=environment(tmp_path / "home"),
+        command=[sys.executable, "-m", "tests.acceptance"],
+        cwd=Path(__file__).parents[1],
+    )
     assert (result.returncode, "No model is set up" in result.stderr) == (1, True)

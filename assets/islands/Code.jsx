@@ -4,23 +4,31 @@ import { Suspense, lazy, useState } from "react";
 import { flushSync } from "react-dom";
 import { request, useReply } from "./api.js";
 import { Clash } from "./Clash.jsx";
+import { FileActions } from "./code/FileActions.jsx";
+import { Files } from "./code/Files.jsx";
 import { FileTree } from "./FileTree.jsx";
+import { LineWhy } from "./picking/LineWhy.jsx";
 import { storedText, useStored, useStoredKeys, useStoredValue } from "./stored.js";
 
 const Editor = lazy(() => import("./Editor.jsx"));
 
-export function Code({ project, version, readOnly, children }) {
+export function Code({ project, version, readOnly, onDetails, children }) {
   const [listing] = useReply(`/api/projects/${project}/files`, version);
   const [chosen, choose] = useStored(`slopweb.open-file.${project}`);
   const prefix = `slopweb.file.${project}.`;
   const unsaved = useStoredKeys(prefix);
+  const [sought, setSought] = useState(null);
   if (!listing?.files) return <p className="empty">{listing?.error}</p>;
 
   const paths = [...new Set([...Object.keys(listing.files), ...unsaved])];
   const path = [chosen, "src/App.tsx", paths[0]].find((path) => paths.includes(path));
+  const api = `/api/projects/${project}`;
+  const onOpen = (path, line) => (choose(path), setSought({ path, line }));
   return (
     <div className="code-pane">
-      <FileTree paths={paths} current={path} unsaved={unsaved} onChoose={choose} />
+      <Files {...{ api, version, readOnly, onOpen }} hashes={listing.files} current={path}>
+        <FileTree paths={paths} current={path} unsaved={unsaved} onChoose={onOpen} />
+      </Files>
       {path && (
         <File
           key={path}
@@ -29,6 +37,8 @@ export function Code({ project, version, readOnly, children }) {
           hash={listing.files[path]}
           draftKey={prefix + path}
           readOnly={readOnly}
+          sought={sought?.path === path ? sought : null}
+          {...{ api, onDetails, onOpen }}
         >
           {children}
         </File>
@@ -39,11 +49,12 @@ export function Code({ project, version, readOnly, children }) {
 
 const withoutCr = (text) => text.replace(/\r\n?/g, "\n");
 
-function File({ url, path, hash, draftKey, readOnly, children }) {
+function File({ url, path, hash, draftKey, readOnly, sought, api, onDetails, onOpen, children }) {
   const [file, setFile] = useReply(url, hash);
   const [draft, storeDraft] = useStoredValue(draftKey);
   const [refusal, setRefusal] = useState(null);
   const [saving, setSaving] = useState(false);
+  const [line, setLine] = useState(1);
   if (!file) return <div />;
 
   const saved = typeof file.text === "string" ? withoutCr(file.text) : null;
@@ -92,6 +103,16 @@ function File({ url, path, hash, draftKey, readOnly, children }) {
         <span role="status">
           {draft ? "Not saved" : readOnly ? "Read only" : text === null ? "" : "Saved"}
         </span>
+        {file.hash && (
+          <>
+            <LineWhy
+              {...{ api, onDetails }}
+              place={{ file: path, line, blob: file.hash }}
+              isUnsaved={!!draft}
+            />
+            <FileActions {...{ api, path, onOpen }} mayChange={!readOnly && !draft} />
+          </>
+        )}
         {draft && (
           <button type="button" className="button quiet" onClick={discard}>
             Discard
@@ -110,7 +131,7 @@ function File({ url, path, hash, draftKey, readOnly, children }) {
       </header>
       {text !== null ? (
         <Suspense fallback={<div />}>
-          <Editor path={path} text={text} readOnly={readOnly} onChange={onChange} />
+          <Editor {...{ path, text, readOnly, sought, onChange }} onLine={setLine} />
         </Suspense>
       ) : (
         <div className="empty">

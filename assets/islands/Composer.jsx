@@ -5,6 +5,7 @@ import { AttachButton, Attachments, useAttachments } from "./Attachments.jsx";
 import { isSend } from "./forms.jsx";
 import { Pointers, usePointers } from "./Pointers.jsx";
 import { forgetPreviewErrors, previewErrors } from "./previewErrors.js";
+import { KeyOffer } from "./secrets/KeyOffer.jsx";
 import { useSignal } from "./signals.js";
 import { storeText, useStored } from "./stored.js";
 
@@ -104,6 +105,7 @@ export function Composer(props) {
         onKeyDown={(event) => isSend(event) && send(event)}
         onPaste={attachments.onPaste}
       />
+      <KeyOffer draft={draft} setDraft={setDraft} />
       {error && <p role="alert">{error}</p>}
       <footer>
         <AttachButton onFiles={attachments.add} />

@@ -6,12 +6,13 @@ import { EditorView, basicSetup } from "codemirror";
 import { useEffect, useEffectEvent, useRef } from "react";
 import { languageOf } from "./languages.js";
 
-export default function Editor({ path, text, readOnly, onChange }) {
+export default function Editor({ path, text, readOnly, sought, onChange, onLine }) {
   const element = useRef(null);
   const view = useRef(null);
   const isSyncing = useRef(false);
   const onUpdate = useEffectEvent(({ docChanged, state }) => {
     if (docChanged && !isSyncing.current) onChange(state.doc.toString());
+    onLine(state.doc.lineAt(Math.max(0, Math.min(state.selection.main.head, state.doc.length - 1))).number);
   });
 
   useEffect(() => {
@@ -40,6 +41,14 @@ export default function Editor({ path, text, readOnly, onChange }) {
     });
     isSyncing.current = false;
   }, [text]);
+
+  useEffect(() => {
+    if (!sought?.line) return;
+    const { doc } = view.current.state;
+    const { from, to } = doc.line(Math.min(sought.line, doc.lines));
+    const effects = EditorView.scrollIntoView(from, { y: "center" });
+    view.current.dispatch({ selection: { anchor: to, head: from }, effects });
+  }, [sought]);
 
   return <div ref={element} className="editor" data-testid="code-editor" />;
 }

@@ -12,6 +12,7 @@ export function usePointers({ draftKey, maxPointers }, onAdded) {
   const keep = (next) => store(next.length ? next.slice(-maxPointers) : null);
   const add = (...more) => keep([...without(more), ...more]);
   useSignal("picked", (pointer) => (add(pointer), onAdded()));
+  useSignal("unpicked", (pointer) => keep(without([pointer])));
   return { list, add, remove: (...gone) => keep(without(gone)) };
 }
 

@@ -1,52 +1,54 @@
 // The running app, with its bar, its console and whatever is wrong with it.
 import { AppWindow, LoaderCircle } from "lucide-react";
 import { useState } from "react";
-import { request } from "./api.js";
-import { Frame, placeOf, text, useFrames } from "./frames.jsx";
+import { Frame, useFrames } from "./frames.jsx";
+import { Panels } from "./picking/Panels.jsx";
+import { pickOf, pointerOf } from "./picking/pick.js";
 import { Console, RuntimeProblem } from "./problems.jsx";
 import { PreviewBar } from "./PreviewBar.jsx";
 import { useErrorsForModel } from "./previewErrors.js";
 import { emit } from "./signals.js";
 
+const STUCK = [
+  { kind: "stuck", message: "The page stops responding, as in an endless loop.", places: [] },
+];
+
 /** `children` are a banner, and what goes over the app. An old version is only to look at. */
 export function Preview({
-  project,
+  api,
   origin,
   revision,
   running,
   lookOnly,
   forGuest,
+  isOld,
+  isCovered,
   onFix,
   onPicked,
+  onShow,
+  onDetails,
   children,
 }) {
-  const { frames, shown, load, update, reveal } = useFrames(origin, revision, {
+  const { frames, shown, isStuck, isAway, load, update, reveal } = useFrames(origin, revision, {
     running,
     lookOnly,
   });
-  useErrorsForModel(`${origin} ${shown.revision}`, lookOnly ? { problems: [] } : shown);
+  const troubled = isStuck ? { ...shown, problems: STUCK } : shown;
+  useErrorsForModel(`${origin} ${shown.revision}`, lookOnly ? { problems: [] } : troubled);
   const [width, setWidth] = useState("Desktop");
   const [showsConsole, setShowsConsole] = useState(false);
   const [picking, setPicking] = useState(false);
   const [banner, overlay] = children;
-  const canPick = !lookOnly && shown.revision > 0;
+  const [panel, setPanel] = useState(null);
+  const canPick = Boolean(api) && !isOld && shown.revision > 0;
   const clear = (field) => update(shown.id, (frame) => ({ ...frame, [field]: [] }));
 
-  async function picked(element) {
+  function picked(element) {
     setPicking(false);
     if (!element.tag) return document.querySelector("[data-testid=pick-button]").focus();
-    const { file, line } = placeOf(element);
-    const query = new URLSearchParams({ path: file });
-    const built = await request(`/api/projects/${project}/previewed?${query}`);
-    // If a newer build is on its way, nothing says which text the line is of.
-    const isKnown = built.hash && built.revision === shown.revision;
-    emit("picked", {
-      tag: text(element.tag, 40),
-      text: text(element.text, 80),
-      file,
-      ...(isKnown ? { line, blob: built.hash } : { line: 0 }),
-    });
-    onPicked();
+    const pick = pickOf(element);
+    setPanel({ kind: "element", pick });
+    if (!lookOnly) emit("picked", pointerOf(pick));
   }
 
   return (
@@ -56,34 +58,55 @@ export function Preview({
         onLoad={load}
         width={[width, setWidth]}
         console={!forGuest && [showsConsole, setShowsConsole]}
-        picking={canPick && [picking, setPicking]}
+        mayPick={Boolean(api)}
+        picking={canPick && [picking, (on) => (setPanel(null), setPicking(on))]}
+        theme={
+          !lookOnly &&
+          canPick && [panel?.kind === "theme", (on) => setPanel(on ? { kind: "theme" } : null)]
+        }
       />
       {banner}
       <div className="viewport">
         <div className="device" data-width={width}>
-          {frames.map((frame) => (
+          {frames.filter(({ rests }) => !rests).map((frame) => (
             <Frame
               key={frame.id}
               {...{ frame, update, reveal, load }}
               isShown={frame === shown}
+              isReplaced={frames.slice(1).some(({ spare }) => !spare)}
               picking={picking && canPick && frame === shown}
               onPicked={picked}
             />
           ))}
         </div>
-        {(shown.revision === 0 || shown.covered) && <Unbuilt running={running || revision > 0} />}
+        {(shown.revision === 0 || shown.covered) && (
+          <Unbuilt running={running || revision > 0} isStuck={isStuck} />
+        )}
+        <Panels
+          {...{ api, panel, setPanel, running, isCovered, onShow, onDetails }}
+          onAsk={onPicked}
+          build={`${shown.id} ${shown.revision}`}
+          mayEdit={!lookOnly}
+          isOff={!canPick}
+        />
         <div className="overlay">
           {picking && canPick && (
             <p className="hint" role="status">
-              Click what you want to talk about, or use the arrow keys and Enter. Esc cancels.
+              Click an element, or use the arrow keys and Enter. Esc cancels.
+            </p>
+          )}
+          {isAway && (
+            <p className="hint" role="status">
+              The stuck page lives on, so the app runs without what it had stored in this browser.
+              Close its tabs to get that back.
             </p>
           )}
           {overlay}
-          {shown.problems.length > 0 && !forGuest && (
+          {troubled.problems.length > 0 && (isStuck || !forGuest) && (
             <RuntimeProblem
-              frame={shown}
+              frame={troubled}
               onFix={!lookOnly && !running && onFix}
-              onDismiss={() => clear("problems")}
+              onDismiss={!isStuck && (() => clear("problems"))}
             />
           )}
         </div>
@@ -99,7 +122,8 @@ export function Preview({
   );
 }
 
-function Unbuilt({ running }) {
+function Unbuilt({ running, isStuck }) {
+  if (isStuck) return <p className="unbuilt" />;
   return (
     <p className="unbuilt">
       {running ? (

@@ -1,6 +1,7 @@
 import {
   ExternalLink,
   Monitor,
+  Palette,
   RotateCw,
   Smartphone,
   SquareMousePointer,
@@ -11,7 +12,7 @@ import {
 const WIDTHS = { Desktop: Monitor, Tablet, Phone: Smartphone };
 
 /** `width`, `console` and `picking` are each a value and its setter. A guest has no `console`. */
-export function PreviewBar({ frame, onLoad, width, console, picking }) {
+export function PreviewBar({ frame, onLoad, width, console, mayPick, picking, theme }) {
   function go(event) {
     event.preventDefault();
     onLoad(`/${event.target.elements.path.value.trim().replace(/^\//, "")}`);
@@ -23,10 +24,18 @@ export function PreviewBar({ frame, onLoad, width, console, picking }) {
         icon={SquareMousePointer}
         label="Point at something in the app"
         data-testid="pick-button"
-        hidden={!console}
+        hidden={!mayPick}
         disabled={!picking}
         aria-pressed={picking && picking[0]}
         onClick={() => picking[1](!picking[0])}
+      />
+      <Tool
+        icon={Palette}
+        label="Theme"
+        data-testid="theme-button"
+        hidden={!theme}
+        aria-pressed={theme[0]}
+        onClick={() => theme[1](!theme[0])}
       />
       <Tool icon={RotateCw} label="Reload the app" onClick={() => onLoad()} />
       <form onSubmit={go}>

@@ -23,7 +23,7 @@ function Plain({ text, className }) {
 }
 
 /** A thought is shown as written, but for the bold lines that head the parts of a summary. */
-function Thought({ text, className }) {
+export function Thought({ text, className }) {
   return (
     <div className={className} data-testid="thought-content">
       {text.split(/^\*\*([^*\n]+)\*\*$/m).map((run, index) => (

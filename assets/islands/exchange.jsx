@@ -3,6 +3,8 @@ import { CircleCheck, Download, FileUp, FolderUp, LoaderCircle, TriangleAlert } 
 import { useRef, useState } from "react";
 import { Link } from "react-router";
 import { request } from "./api.js";
+import { RemoteForm } from "./git/RemoteForm.jsx";
+import { AfterImport } from "./OutsideBackend.jsx";
 
 const LEFT_OUT = /^(.*\/)?(node_modules|\.git)(?=\/)/;
 
@@ -104,12 +106,46 @@ export function Import({ project, maxBytes, onImported }) {
           <div>Nothing was imported. {reply.error}</div>
         </div>
       )}
-      {reply?.imported && <Summary {...reply} isNew={!project} />}
+      <Imported reply={reply} isNew={!project} />
     </>
   );
 }
 
-function Summary({ project, imported, skipped, remarks, isNew }) {
+/** @param {{ onImported?: () => void }} props */
+export function ImportFromGit({ onImported }) {
+  const [reply, setReply] = useState(null);
+  function onDone(answer) {
+    setReply(answer);
+    onImported?.();
+  }
+  return (
+    <>
+      <RemoteForm
+        method="POST"
+        url="/api/imports/git"
+        action="Import and connect"
+        doing="Importing…"
+        onDone={onDone}
+      />
+      <Imported key={reply?.project} reply={reply} isNew />
+    </>
+  );
+}
+
+/** @param {{ reply: any, isNew: boolean }} props */
+function Imported({ reply, isNew }) {
+  return reply?.can_move_in ? (
+    <AfterImport project={reply.project}>
+      {(isKept, question) => (
+        <Summary {...reply} {...(!isKept && { remarks: [] })} isNew question={question} />
+      )}
+    </AfterImport>
+  ) : (
+    reply?.imported && <Summary {...reply} isNew={isNew} />
+  );
+}
+
+function Summary({ project, imported, skipped, remarks, isNew, question }) {
   return (
     <div className="imported" role="status" data-testid="import-summary">
       <CircleCheck size={16} className="good" aria-hidden />
@@ -120,6 +156,7 @@ function Summary({ project, imported, skipped, remarks, isNew }) {
             <li key={line}>{line}</li>
           ))}
         </ul>
+        {question}
         {isNew && (
           <Link className="button primary" to={`/projects/${project}`}>
             Open the project
@@ -139,7 +176,7 @@ export function Export({ project, mayReadRaw }) {
   return (
     <ul className="list">
       <Choice format="zip" title="The app" url={url("zip") + (withHistory ? "?history=1" : "")}>
-        <p>A ZIP of an ordinary Vite project.</p>
+        <p>A ZIP of an ordinary Vite project. The rows of its database, if any, go out in Data.</p>
         {mayReadRaw && (
           <label className="option">
             <input
@@ -148,7 +185,10 @@ export function Export({ project, mayReadRaw }) {
               checked={withHistory}
               onChange={({ target }) => setWithHistory(target.checked)}
             />
-            <small>Include the conversation. {withHistory && NOT_REDACTED}</small>
+            <small>
+              Include the conversation and every version, with deleted files.{" "}
+              {withHistory && NOT_REDACTED}
+            </small>
           </label>
         )}
       </Choice>

@@ -5,6 +5,8 @@ import { Follow } from "./layout.jsx";
 const HEADLINES = {
   rejection: "Something that the app was waiting for failed.",
   blank: "The page is blank.",
+  kept: "The latest change ran into an error. The preview keeps the app as it was.",
+  stuck: "The app has stopped responding. The next build starts it afresh, and so does Reload.",
 };
 const FORGET = "Erase all that the app has saved in this browser? That cannot be undone.";
 const headline = ({ kind }) => HEADLINES[kind] ?? "The app ran into an error.";
@@ -34,9 +36,11 @@ export function RuntimeProblem({ frame: { problems, path }, onFix, onDismiss }) 
           </button>
         )}
       </div>
-      <button type="button" className="button icon" aria-label="Dismiss" onClick={onDismiss}>
-        <X size={16} aria-hidden />
-      </button>
+      {onDismiss && (
+        <button type="button" className="button icon" aria-label="Dismiss" onClick={onDismiss}>
+          <X size={16} aria-hidden />
+        </button>
+      )}
     </div>
   );
 }

@@ -20,6 +20,11 @@ _FAILED = (
     "Your answer is held back, because the check of the app failed. Fix the cause of each problem, "
     "then answer again, as if for the first time:"
 )
+_MOST_ACCESS = 60
+_ACCESS = (
+    "The check tried the database as a stranger, and as one user against another's rows. If this "
+    "allows more than the app needs, close it with your next change:"
+)
 _SCENARIOS = (
     "A scenario is behaviour that the user has had so far. Change its file, or delete it, only if "
     "they asked for that behaviour to change. Otherwise mend the app."
@@ -30,7 +35,7 @@ async def check_turn(journal: Journal, inspector: Inspector) -> CheckFinished:
     """Checks the app as it is now. If it fails, the model is told why."""
     await journal.record(CheckStarted())
     first = await journal.db.read(versions.get, journal.lease.project_id, 0)
-    report = await inspector.check(await journal.files(), first.manifest)
+    report = await inspector.check(await journal.files(), first.manifest, journal.lease.project_id)
     inherited = await _inherited(journal, inspector) if report.findings else set()
     screenshots = [
         Image(path=caption, hash=await journal.keep(of_screenshot(image)))
@@ -51,6 +56,8 @@ def as_event(report: Report, inherited: Container[object] = ()) -> CheckFinished
         pages_left=report.pages_left,
         scenarios=report.scenarios,
         blocked=report.blocked[:MOST_PROBLEMS],
+        access=tuple(map(str, report.access)),
+        open_data=tuple(one.name for one in report.access if one.is_open),
     )
 
 
@@ -71,7 +78,8 @@ async def _inherited(journal: Journal, inspector: Inspector) -> set[object]:
     first = await journal.db.read(_first_files, journal.lease.project_id)
     if PLACEHOLDER.encode() in first.get("src/pages/Home.tsx", b""):
         return set()
-    return {finding.identity for finding in (await inspector.check(first, first)).findings}
+    report = await inspector.check(first, first, journal.lease.project_id)
+    return {finding.identity for finding in report.findings}
 
 
 def _first_files(session: Session, project_id: str) -> Files:
@@ -80,6 +88,6 @@ def _first_files(session: Session, project_id: str) -> Files:
 
 def _told(check: CheckFinished) -> list[Entry]:
     advice = [_SCENARIOS] * any("scenario" in problem.message for problem in check.problems)
-    return (
-        [note("\n".join([_FAILED, *map(str, check.problems), *advice]))] if check.problems else []
-    )
+    failure = note("\n".join([_FAILED, *map(str, check.problems), *advice]))
+    access = note("\n".join([_ACCESS, *check.access[:_MOST_ACCESS]]))
+    return [access] * bool(check.access) + [failure] * bool(check.problems)

@@ -1,6 +1,7 @@
 """The agent's loop: it asks the model, runs its calls, builds the app and asks again."""
 
 from slopweb.agent import tools
+from slopweb.agent.backend_files import give_guide
 from slopweb.agent.conversation import Conversation
 from slopweb.agent.finishing import is_done
 from slopweb.agent.journal import Journal
@@ -8,6 +9,7 @@ from slopweb.agent.repeats import RepeatGuard
 from slopweb.agent.resuming import catch_up
 from slopweb.agent.steps import StepRunner
 from slopweb.agent.turn_models import TurnModels
+from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
@@ -24,6 +26,7 @@ async def work(
     bundler: Bundler,
     max_steps: int,
     inspector: Inspector | None = None,
+    backends: Backends | None = None,
 ) -> None:
     """Runs a turn from its last committed step to its answer. Any other ending raises.
 
@@ -31,7 +34,7 @@ async def work(
     """
     turn, offered = await journal.turn(), tools.offered(turn_models)
     step_runner = StepRunner(
-        journal, offered, turn.mode, bundler, turn_models.image_model, inspector
+        journal, offered, turn.mode, bundler, turn_models.image_model, inspector, backends
     )
     repeat_guard, was_cut_off = RepeatGuard(), False
     if turn.calls:
@@ -43,6 +46,7 @@ async def work(
         await step_runner.build()
     conversation = Conversation(journal, turn_models.model, offered, calls_made=len(turn.calls))
     for _ in range(max_steps):
+        await give_guide(journal)
         await journal.take_pending(turn.mode)
         reply = await conversation.ask()
         steps = await step_runner.run(reply.calls)

@@ -1,11 +1,13 @@
 """What comes of a tool call: a result and its effect on the files, or a wait for the user."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from slopweb.errors import SlopwebError
 from slopweb.images import Picture
 from slopweb.store.apps.files import blob_hash
+from slopweb.store.engine.database import StorageError
 from slopweb.trajectory.diffs import diff
 from slopweb.trajectory.events import FileChange, Image
 
@@ -18,11 +20,24 @@ class ToolError(SlopwebError):
     """A call that cannot be run. The message tells the model how to do better."""
 
 
+@contextmanager
+def as_tool_error() -> Iterator[None]:
+    """Gives the model an error that would otherwise fail the turn."""
+    try:
+        yield
+    except StorageError:
+        raise
+    except SlopwebError as error:
+        raise ToolError(str(error)) from None
+
+
 @dataclass(frozen=True)
 class Wait:
     """Pauses the turn until the user answers. The answer becomes the call's result."""
 
     reason: str
+    secret: str = ""
+    """The name of a secret to ask for, on a card from which its value goes to the server alone."""
     """What the user is asked for."""
 
 
@@ -41,6 +56,8 @@ class Outcome:
     """The label of the step's row, in place of the tool's own."""
     shows: tuple[str, ...] = ()
     """The files whose content the result shows."""
+    is_activity: bool = False
+    """Whether the call changed the project in some way other than its files."""
 
 
 def written(files: Files, path: str, content: bytes | None, result: str = "") -> Outcome:

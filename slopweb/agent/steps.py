@@ -1,13 +1,14 @@
 """Runs the model's tool calls, and builds the result. Each step commits on its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from slopweb.agent import tool_calls
 from slopweb.agent.journal import Journal, note
 from slopweb.agent.outcomes import Files, Outcome, ToolError, Wait
 from slopweb.agent.tool import Effect, ToolContext
+from slopweb.backend.backends import Backends
 from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.image_model import ImageModel
@@ -47,6 +48,7 @@ class StepRunner:
     bundler: Bundler
     image_model: ImageModel | None
     inspector: Inspector | None = None
+    backends: Backends | None = None
 
     async def run(self, calls: Sequence[ToolCall]) -> list[ToolFinished]:
         files, steps = await self.journal.files() if calls else {}, []
@@ -57,7 +59,7 @@ class StepRunner:
                 outcome = await self._perform(call, arguments, files)
             except (ToolError, PathError) as error:
                 outcome = Outcome(f"Error: {error}", ok=False)
-            steps.append(await self._commit(call, arguments, outcome))
+            steps.append(await self._commit(call, arguments, await self._masked(outcome)))
             written = {**files, **outcome.writes}
             files = {path: content for path, content in written.items() if content is not None}
         return steps
@@ -68,15 +70,21 @@ class StepRunner:
             if has_open_intent(await self.journal.transcript()):
                 return Outcome(OUTCOME_UNKNOWN, ok=False)
             await self.journal.record(entries=[Entry(type="intent", call_id=call.id)])
-        outcome = await tool.perform(
-            ToolContext(files, self.journal, self.bundler, self.image_model, self.inspector)
-        )
+        services = (self.bundler, self.image_model, self.inspector, self.backends)
+        outcome = await tool.perform(ToolContext(files, self.journal, *services, self.mode))
         if isinstance(outcome, Wait):
             about = {"call_id": call.id, "name": call.name, "traits": tool.traits()}
-            raise WaitingError(TurnWaiting(reason=outcome.reason, arguments=arguments, **about))
+            raise WaitingError(TurnWaiting(arguments=arguments, **vars(outcome), **about))
         if outcome.writes and Effect.CHANGES_PROJECT not in tool.effect_of_call():
             raise ToolError(f"{call.name} does not declare that it changes the project.")
         return outcome
+
+    async def _masked(self, outcome: Outcome) -> Outcome:
+        """A function can have put one of the app's secrets in a row, or on a page."""
+        if self.backends is None:
+            return outcome
+        mask = await self.backends.secrets.mask(self.journal.lease.project_id)
+        return replace(outcome, result=mask(outcome.result))
 
     async def _commit(
         self, call: ToolCall, arguments: dict[str, Any], outcome: Outcome
@@ -84,7 +92,7 @@ class StepRunner:
         traits = next((tool.traits() for tool in self.offered if tool.name == call.name), None)
         if traits and outcome.label:
             traits = traits.model_copy(update={"done": outcome.label})
-        if traits and outcome.writes:
+        if traits and (outcome.writes or outcome.is_activity):
             traits = traits.model_copy(update={"is_activity": True})
         pictures = outcome.pictures.items()
         step = ToolFinished(

@@ -2,18 +2,21 @@
 
 import asyncio
 import enum
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar
 
 from pydantic import BaseModel
 
 from slopweb.agent.journal import Journal
-from slopweb.agent.outcomes import Files, Outcome, Wait
+from slopweb.agent.outcomes import Files, Outcome, ToolError, Wait, as_tool_error
 from slopweb.agent.turn_models import TurnModels
+from slopweb.backend.backends import Backends
 from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.image_model import ImageModel
-from slopweb.trajectory.events import Display, ToolStarted, ToolTraits
+from slopweb.supabase_layout import has_backend, migrations_in
+from slopweb.trajectory.events import Display, Mode, ToolStarted, ToolTraits
 
 
 class Effect(enum.Flag):
@@ -32,6 +35,13 @@ class ToolContext:
     bundler: Bundler
     image_model: ImageModel | None
     inspector: Inspector | None = None
+    backends: Backends | None = None
+    mode: Mode = "build"
+
+    def require_backends(self) -> Backends:
+        if self.backends is None:
+            raise ToolError("This server gives apps no backend.")
+        return self.backends
 
 
 class Tool(BaseModel):
@@ -77,4 +87,16 @@ class FileTool(Tool):
         raise NotImplementedError
 
     async def perform(self, context: ToolContext) -> Outcome:
-        return await asyncio.to_thread(self.run, context.files)
+        outcome = await asyncio.to_thread(self.run, context.files)
+        if context.backends and has_backend(context.files):
+            await _keep_migrations(context, context.backends, outcome.writes)
+        return outcome
+
+
+async def _keep_migrations(
+    context: ToolContext, backends: Backends, paths: Collection[str]
+) -> None:
+    if migrations_in(dict.fromkeys([*context.files, *paths])).keys() - context.files.keys():
+        raise ToolError("Add a migration with add_migration, which also applies it.")
+    with as_tool_error():
+        await backends.require_unapplied(context.journal.lease.project_id, paths)

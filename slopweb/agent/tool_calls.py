@@ -1,5 +1,6 @@
 """Describes a tool to the model, and reads the model's call of one."""
 
+import functools
 import inspect
 from collections.abc import Sequence
 from typing import Any
@@ -24,6 +25,7 @@ _LONGEST_BOUND = 1000
 """Longer `maxLength`s are checked here and not sent: llama.cpp's grammar would refuse them."""
 
 
+@functools.cache
 def spec(tool: type[Tool]) -> ToolSpec:
     schema = tool.model_json_schema()
     parameters = _portable({"required": [], **schema}, schema.get("$defs", {}), ())

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperGroup
 
-from slopweb.cli import terminal
+from slopweb.cli import data_commands, git_commands, secret_commands, terminal
 from slopweb.errors import SlopwebError
 
 
@@ -31,6 +31,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(data_commands.app, name="data")
+app.add_typer(git_commands.app, name="git")
+app.add_typer(secret_commands.app, name="secret")
+app.command()(secret_commands.ai)
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7570
@@ -110,6 +114,21 @@ def show(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson 
 
 
 @app.command()
+def why(
+    project: Annotated[str, typer.Argument(metavar="ID")],
+    place: Annotated[str, typer.Argument(metavar="PATH:LINE")],
+    earlier: Annotated[
+        int, typer.Option(min=0, max=100, help="How many earlier changes to list.")
+    ] = 3,
+    as_json: AsJson = False,
+) -> None:
+    """Print the prompt, the thought and the step that wrote a line."""
+    from slopweb.cli import reasons
+
+    asyncio.run(reasons.why(project, place, earlier, as_json=as_json))
+
+
+@app.command()
 def check(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
     """Open an app's pages, check its names and replay its scenarios. Exits with 0 if all pass."""
     from slopweb.cli import apps
@@ -139,7 +158,9 @@ def scenarios(
 @app.command()
 def publish(
     project: Annotated[str, typer.Argument(metavar="ID")],
-    yes: Annotated[bool, typer.Option("--yes", help="Publish even if the check fails.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Publish even if the check fails, or data is open.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Publish an app's latest version, and print its address."""
@@ -173,11 +194,34 @@ def bring_in(
         str | None, typer.Option(metavar="ID", help="Add the chat to this project.")
     ] = None,
     as_json: AsJson = False,
+    backend: Annotated[
+        Literal["here", "keep"],
+        typer.Option(help="Move the app's Supabase backend in, or leave it where it is."),
+    ] = "keep",
 ) -> None:
     """Make a project of an export, a Vite app, or a Lovable or Manual Slop chat. Prints its id."""
     from slopweb.cli import exchange
 
-    asyncio.run(exchange.bring_in(path, project, as_json=as_json))
+    asyncio.run(exchange.bring_in(path, project, moves_in=backend == "here", as_json=as_json))
+
+
+@app.command()
+def move_in(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
+    """Move the Supabase backend of an imported app in, as a version of its own."""
+    from slopweb.cli import exchange
+
+    asyncio.run(exchange.move_in(project, as_json=as_json))
+
+
+@app.command()
+def variables(
+    project: Annotated[str, typer.Argument(metavar="ID")],
+    settings: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...")] = None,
+) -> None:
+    """Set an app's public VITE_ variables, and list those that it reads and nothing sets."""
+    from slopweb.cli import exchange
+
+    asyncio.run(exchange.variables(project, settings or []))
 
 
 @app.command()
@@ -186,7 +230,7 @@ def backup(
         str | None, typer.Argument(help="A file, or a folder/. Default: backups/ in the home.")
     ] = None,
 ) -> None:
-    """Save every project, account and model to one file, also while serving. Prints its path."""
+    """Save projects, their data, accounts and models to a file, and print its path."""
     from slopweb.cli import data
 
     data.back_up(path)

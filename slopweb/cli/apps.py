@@ -4,16 +4,16 @@ import json
 from contextlib import AbstractAsyncContextManager
 from dataclasses import asdict
 
-from slopweb.cli import DEFAULT_PORT, terminal
+from slopweb.addresses import Address
+from slopweb.cli import terminal
 from slopweb.errors import SlopwebError
 from slopweb.projects.publishing import FailedCheckError
-from slopweb.settings import Settings, load_settings
+from slopweb.settings import load_settings
 from slopweb.store.apps import versions
 from slopweb.store.chat import turns
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from slopweb.trajectory import wording
-from slopweb.web.addresses import Address
 
 
 async def check(project_id: str, scenario: str | None = None, *, as_json: bool) -> bool:
@@ -52,22 +52,17 @@ async def publish(project_id: str, *, anyway: bool, as_json: bool) -> None:
                 OWNER, project_id, latest.number, anyway=anyway
             )
         except FailedCheckError as error:
-            lines = [str(error), *map(str, error.problems), "To publish it anyway, add --yes."]
+            causes = map(str, (*error.problems, *error.openings))
+            lines = [str(error), *causes, "To publish it anyway, add --yes."]
             raise SlopwebError("\n".join(lines)) from None
         site = (await studio.publishing.of(OWNER, project_id)).site
     if site is None or site.live != latest.number:
         raise SlopwebError("Someone else has published or unpublished the app meanwhile.")
     if not_checked:
         terminal.say(f"It is published, but was not checked. {not_checked}", "yellow")
-    url = _address(studio.settings).app_origin(site.label)
+    url = Address.usual(studio.settings).app_origin(site.label)
     print(json.dumps({"url": url}) if as_json else url)
 
 
 def _studio() -> AbstractAsyncContextManager[Studio]:
     return Studio(load_settings(), terminal.progress).open(stays=False)
-
-
-def _address(settings: Settings) -> Address:
-    """Returns the public address, or else the local one at which this home was last served."""
-    port = settings.last_port.read_text() if settings.last_port.exists() else DEFAULT_PORT
-    return Address.public(settings) or Address.local(f":{port}")

@@ -25,7 +25,12 @@ async def run_all() -> bool:
     checks |= {"checks": _checks} if studio.inspector else {}
     checks |= {"workers": _workers} if studio.settings.database_url else {}
     checks |= {"redis": _redis} if studio.settings.redis_url else {}
-    checks |= {name: partial(_child, name) for name in studio.supervisor.states()}
+    # The backend's processes start only for a server that has a use for them.
+    has_backends = studio.backends.server.may_have_data
+    checks |= {"backend": _backend} if has_backends else {}
+    unstarted = ("postgres",) if has_backends else ("postgres", "sidecar")
+    children = (name for name in studio.supervisor.states() if name not in unstarted)
+    checks |= {name: partial(_child, name) for name in children}
     healthy = True
     for name, check in checks.items():
         try:
@@ -53,6 +58,13 @@ async def _checks(studio: Studio) -> str:
     if cause := (await studio.inspector.check(starter.files())).not_checked:
         raise SlopwebError(f"Apps are not checked. {cause}")
     return "A browser opens the starter app, and its types are checked"
+
+
+async def _backend(studio: Studio) -> str:
+    await studio.backends.databases.templates.whole()
+    await studio.backends.sidecar.system_schema()
+    apps = {database.project_id for database in await studio.backends.databases.listed()}
+    return f"The apps' PostgreSQL answers, and has the data of {count(len(apps), 'app')}"
 
 
 async def _child(name: str, studio: Studio) -> str:

@@ -16,6 +16,7 @@ import uvicorn
 from reflex.constants import Env
 from reflex.environment import environment
 
+from slopweb.addresses import Address
 from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
 from slopweb.inspection import programs
@@ -24,7 +25,6 @@ from slopweb.settings import Settings, load_settings
 from slopweb.store.engine import backups
 from slopweb.store.engine.connect import database_of
 from slopweb.ui import frontend
-from slopweb.web.addresses import Address
 from slopweb.web.health import ping_redis
 
 

@@ -18,12 +18,17 @@ from slopweb.providers.catalog import ENVIRONMENT
 from slopweb.runs.attachments import Upload, upload
 from slopweb.runs.messages import Message
 from slopweb.settings import load_settings
-from slopweb.store.chat.turns import Lease
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from slopweb.trajectory import wording
 from slopweb.trajectory.parts import Part, TextPart
+from slopweb.trajectory.redaction import has_key_shape
 from slopweb.trajectory.turn import Turn
+
+_ABOUT_KEY = (
+    "The prompt seems to have a key in it, which the model gets. To keep a key from it, use "
+    "`slopweb secret set {} NAME`, and put only the name in prompts."
+)
 
 
 async def build(
@@ -44,20 +49,29 @@ async def build(
         message = Message(text=prompt, mode="plan" if plan else "build", uploads=uploads)
         lease = await studio.prompts.send(OWNER, message, project_id, model_id=model_id)
         terminal.say(f"Project {lease.project_id}", "bold")
-        turn = await _follow(studio, lease)
+        if has_key_shape(prompt):
+            terminal.say(_ABOUT_KEY.format(lease.project_id), "yellow")
+        turn = await follow(studio, lease.project_id, lease.turn_id)
+    report(lease.project_id, turn, as_json=as_json)
+    return turn.status == "completed"
+
+
+def report(project_id: str, turn: Turn, *, as_json: bool = False) -> None:
+    """Prints how a turn has ended, and what can be done next."""
     if turn.status == "waiting":
         terminal.say(f"The turn waits for you: {turn.waiting_for}", "bold")
-        terminal.say(f"To go on: slopweb build 'Your answer' --project {lease.project_id}", "dim")
+        answer = f"build 'Your answer' --project {project_id}"
+        answer = f"secret set {project_id} {turn.waiting_secret}" if turn.waiting_secret else answer
+        terminal.say(f"To go on: slopweb {answer}", "dim")
     elif turn.status != "completed":
         terminal.say(turn.error or "Stopped. Finished work is kept.", "red")
-        terminal.say(f"To go on: slopweb build 'Carry on' --project {lease.project_id}", "dim")
+        terminal.say(f"To go on: slopweb build 'Carry on' --project {project_id}", "dim")
     elif turn.changes:
-        terminal.say(f"To see it: slopweb serve, then /projects/{lease.project_id}", "dim")
+        terminal.say(f"To see it: slopweb serve, then /projects/{project_id}", "dim")
     if as_json:
-        print(as_document(lease.project_id, [turn]))
+        print(as_document(project_id, [turn]))
     elif turn.answer:
         print(terminal.inert(turn.answer))
-    return turn.status == "completed"
 
 
 async def show(project_id: str, *, as_json: bool) -> None:
@@ -74,18 +88,18 @@ async def _upload(studio: Studio, path: Path) -> Upload:
         return await upload(studio.db, OWNER, path.name, file.read(MAX_UPLOAD_BYTES + 1))
 
 
-async def _follow(studio: Studio, lease: Lease) -> Turn:
+async def follow(studio: Studio, project_id: str, turn_id: str) -> Turn:
     """Prints each step of a turn as it finishes. Ctrl-C stops the turn."""
     interrupted = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())
     reported: set[str] = set()
-    with studio.feed.watch(OWNER, lease.project_id) as watcher:
+    with studio.feed.watch(OWNER, project_id) as watcher:
         while True:
             snapshot = await watcher.look(1)
             if snapshot.trouble:
                 raise SlopwebError(snapshot.trouble)
-            turn = next((turn for turn in snapshot.turns if turn.id == lease.turn_id), None)
+            turn = next((turn for turn in snapshot.turns if turn.id == turn_id), None)
             if turn is None:
                 raise SlopwebError("A backup from before this turn has been restored.")
             for part in turn.parts[: turn.open_call]:
@@ -95,7 +109,7 @@ async def _follow(studio: Studio, lease: Lease) -> Turn:
             if not turn.is_under_way:
                 return turn
             if interrupted.is_set():
-                await studio.prompts.stop(OWNER, lease.project_id)
+                await studio.prompts.stop(OWNER, project_id)
             await watcher.wait()
 
 

@@ -1,10 +1,11 @@
-"""Plays the script as a Responses stream, from inside the process."""
+"""Plays a demo's script as a Responses stream, from inside the process."""
 
 import asyncio
 import json
 import re
 import tomllib
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,32 @@ from slopweb.providers.model import Model
 from slopweb.providers.presets import Preset
 
 _HERE = Path(__file__).parent
-_SCRIPT = tomllib.loads((_HERE / "script.toml").read_text(encoding="utf-8"))
 
-TITLE: str = _SCRIPT["title"]
-PROMPT: str = _SCRIPT["prompt"]
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Script:
+    title: str
+    prompt: str
+    reply: list[Json]
+    folder: Path
+    """Where the files that it writes are."""
+
+    @classmethod
+    def read(cls, name: str, folder: str) -> "Script":
+        return cls(
+            **tomllib.loads((_HERE / name).read_text(encoding="utf-8")), folder=_HERE / folder
+        )
+
+
+HABITS = Script.read("script.toml", "app")
+BOOKING = Script.read("booking.toml", "booking")
+TITLE, PROMPT = HABITS.title, HABITS.prompt
 
 _ENDPOINT = Endpoint(Preset(name="scripted"), "http://demo.invalid", "scripted-demo")
 _PACE = 0.035
 """Seconds between deltas: slow enough to watch."""
-
-Json = dict[str, Any]
 
 
 def model() -> Model:
@@ -33,17 +50,19 @@ def model() -> Model:
 
 
 def _respond(request: httpx.Request) -> httpx.Response:
-    played = sum(item["type"] == "reasoning" for item in json.loads(request.content)["input"])
-    number = min(played, len(_SCRIPT["reply"]) - 1)
+    items = json.loads(request.content)["input"]
+    script = BOOKING if BOOKING.prompt in json.dumps(items) else HABITS
+    played = sum(item["type"] == "reasoning" for item in items)
+    number = min(played, len(script.reply) - 1)
     headers = {"Content-Type": "text/event-stream"}
-    return httpx.Response(200, headers=headers, content=_stream(number))
+    return httpx.Response(200, headers=headers, content=_stream(script, number))
 
 
-async def _stream(number: int) -> AsyncIterator[bytes]:
+async def _stream(script: Script, number: int) -> AsyncIterator[bytes]:
     def event(kind: str, **fields: Any) -> bytes:
         return f"data: {json.dumps({'type': f'response.{kind}', **fields})}\n\n".encode()
 
-    for index, (item, channel, pieces) in enumerate(_items(number)):
+    for index, (item, channel, pieces) in enumerate(_items(script, number)):
         yield event("output_item.added", output_index=index, item=item)
         for piece in pieces:
             await asyncio.sleep(_PACE)
@@ -52,9 +71,9 @@ async def _stream(number: int) -> AsyncIterator[bytes]:
     yield event("completed", response={"status": "completed"})
 
 
-def _items(number: int) -> Iterator[tuple[Json, str, list[str]]]:
+def _items(script: Script, number: int) -> Iterator[tuple[Json, str, list[str]]]:
     """Yields each output item of a reply, the channel that it streams on, and its deltas."""
-    reply = _SCRIPT["reply"][number]
+    reply = script.reply[number]
     for key, kind, channel in (
         ("thought", "reasoning", "reasoning_text"),
         ("say", "message", "output_text"),
@@ -64,10 +83,7 @@ def _items(number: int) -> Iterator[tuple[Json, str, list[str]]]:
         yield item, channel, re.findall(r"\S+\s*", text)
 
     for index, call in enumerate(reply.get("calls", [])):
-        arguments = {key: value for key, value in call.items() if key != "name"}
-        if call["name"] == "write_file":
-            arguments["content"] = (_HERE / "app" / call["path"]).read_text(encoding="utf-8")
-        text = json.dumps(arguments)
+        text = json.dumps(_arguments(script, call))
         item = {
             "type": "function_call",
             "call_id": f"demo_{number}_{index}",
@@ -75,3 +91,13 @@ def _items(number: int) -> Iterator[tuple[Json, str, list[str]]]:
             "arguments": text,
         }
         yield item, "function_call_arguments", re.findall(r".{1,200}", text)
+
+
+def _arguments(script: Script, call: Json) -> Json:
+    """A call's arguments stand beside its name, or under `arguments` if one is called "name"."""
+    given: Json = call.get("arguments") or {key: one for key, one in call.items() if key != "name"}
+    if call["name"] == "write_file":
+        return given | {"content": (script.folder / given["path"]).read_text(encoding="utf-8")}
+    if call["name"] == "add_migration":
+        return given | {"sql": (script.folder / f"{given['name']}.sql").read_text(encoding="utf-8")}
+    return given

@@ -9,15 +9,14 @@ from slopweb.exchange import lenient
 from slopweb.exchange.archives import Member
 from slopweb.exchange.parsed import ParsedImport, UnreadableError, too_large
 from slopweb.preview import environment
-from slopweb.preview.dependencies import MANIFEST
+from slopweb.preview.dependencies import MANIFEST, START
 from slopweb.store.apps import paths
+from slopweb.supabase_layout import MARKER
 
 MAX_ASSET = 25_000_000
 
 _SERVER_RENDERED = {
-    "@tanstack/react-start": "TanStack Start",
-    "@tanstack/start": "TanStack Start",
-    "@lovable.dev/vite-tanstack-config": "TanStack Start",
+    "@tanstack/start": "an early version of TanStack Start",
     "next": "Next.js",
     "@remix-run/react": "Remix",
     "@react-router/dev": "React Router's framework mode",
@@ -36,8 +35,11 @@ _OTHER = {
     "@angular/core": "Angular",
     "solid-js": "Solid",
 }
-_NOT_SOURCE = re.compile(r"(dist|\.vite|\.vercel|\.netlify)/|(.*/)?(\.npmrc|\.yarnrc\.yml)$")
-"""Build output, and files that can hold a registry's token."""
+_ROUTERS = {f"src/router.{ending}" for ending in ("tsx", "ts", "jsx", "js")}
+NOT_SOURCE = re.compile(
+    r"(dist|\.vite|\.vercel|\.netlify)/|(.*/)?(node_modules/|(\.npmrc|\.yarnrc\.yml)$)"
+)
+"""Build output, packages, and files that can hold a registry's token."""
 _LOVABLES_SCRIPT = re.compile(
     rb"(?:[ \t]?<!--[^<>]{0,99}DO NOT REMOVE THIS SCRIPT[^<>]{0,99}-->\s*)?"
     rb"<script[^<>]{0,99}cdn\.gpteng\.co/gptengineer\.js[^<>]{0,99}>\s*</script>"
@@ -49,7 +51,8 @@ def root_of(members: Mapping[str, Member]) -> str | None:
     roots = [
         path.removesuffix(MANIFEST) for path in members if posixpath.basename(path) == MANIFEST
     ]
-    roots = [root for root in roots if f"{root}index.html" in members] or roots
+    entries = ("index.html", *_ROUTERS)
+    roots = [root for root in roots if any(root + one in members for one in entries)] or roots
     roots.sort(key=lambda root: root.count("/"))
     if len(roots) > 1 and roots[0].count("/") == roots[1].count("/"):
         raise UnreadableError(f"It holds several apps, in {roots[0]} and {roots[1]}. Import one.")
@@ -58,10 +61,10 @@ def root_of(members: Mapping[str, Member]) -> str | None:
 
 def read(members: Mapping[str, Member], parsed: ParsedImport) -> None:
     """Reads an app's files into `parsed`. `members` are keyed by their paths in the app."""
-    _require_vite_and_react(members)
+    is_start = _require_vite_and_react(members)
     wanted = {}
     for path, member in members.items():
-        if found := _NOT_SOURCE.match(path):
+        if found := NOT_SOURCE.match(path):
             parsed.skipped[found[1] or found[3]] = 0
         elif member.size > MAX_ASSET:
             raise too_large(path, MAX_ASSET)
@@ -77,16 +80,23 @@ def read(members: Mapping[str, Member], parsed: ParsedImport) -> None:
         app[path] = public
         if others:
             parsed.skipped[f"values other than VITE_* in {path}"] = others
-    app["index.html"], had_script = _LOVABLES_SCRIPT.subn(b"", app["index.html"])
-    if had_script:
+    if _LOVABLES_SCRIPT.search(app.get("index.html", b"")):
+        app["index.html"] = _LOVABLES_SCRIPT.sub(b"", app["index.html"])
         parsed.skipped["Lovable's editor script in index.html"] = 0
-    if any(path.startswith("supabase/functions/") for path in app):
-        parsed.remarks.append("Its Supabase functions are kept as files. They do not run here.")
-    parsed.sources.insert(0, "a Vite app")
+    if is_start and _needs_only_functions(app):
+        app[MARKER] = b"# The app's server functions run in slopweb's backend.\n"
+    parsed.sources.insert(0, "a TanStack Start app" if is_start else "a Vite app")
     parsed.app = app
 
 
-def _require_vite_and_react(members: Mapping[str, Member]) -> None:
+def _needs_only_functions(app: Mapping[str, bytes]) -> bool:
+    """An app that also uses Supabase gets its functions when that moves in."""
+    has_functions = any(b"createServerFn(" in app[path] for path in app if path.startswith("src/"))
+    return has_functions and b'"@supabase/' not in app[MANIFEST] and MARKER not in app
+
+
+def _require_vite_and_react(members: Mapping[str, Member]) -> bool:
+    """Returns whether it is a TanStack Start app, which has no index.html."""
     try:
         manifest = lenient.table(json.loads(members[MANIFEST].read()))
     except (ValueError, RecursionError) as error:
@@ -98,12 +108,15 @@ def _require_vite_and_react(members: Mapping[str, Member]) -> None:
         if framework := next((title for name, title in frameworks.items() if name in names), None):
             raise UnreadableError(
                 f"This app is made with {framework}, which is not supported yet.{why} "
-                "slopweb runs Vite and React apps that live wholly in the browser."
+                "slopweb runs React apps that are made with Vite or TanStack Start."
             )
     if "react" not in names:
         raise UnreadableError(f"Its {MANIFEST} has no react. Other apps are not supported yet.")
-    if "index.html" not in members:
+    if START not in names and "index.html" not in members:
         raise UnreadableError(f"There is no index.html beside its {MANIFEST}, as a Vite app has.")
+    if START in names and "index.html" not in members and not _ROUTERS & members.keys():
+        raise UnreadableError("There is no src/router.tsx, as a TanStack Start app has.")
+    return START in names
 
 
 def _is_usable(path: str) -> bool:

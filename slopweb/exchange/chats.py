@@ -1,10 +1,11 @@
 """Tells from a file's content which kind of chat it is, and reads it."""
 
 import codecs
-import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+
+import regex
 
 from slopweb.exchange import manual_slop
 from slopweb.exchange.history import reading as history
@@ -12,17 +13,20 @@ from slopweb.exchange.lovable import documents, markdown
 from slopweb.exchange.parsed import ParsedImport, UnreadableError
 from slopweb.trajectory.wording import gist
 
-_JSON = re.compile(r"\s*+(\{|\[\s*+(\]|\{|\[\s*+\{))")
-_TOML = re.compile(r"""(?:\s++|#.*+)*+(\[.+\][ \t]*(#.*)?$|[\w"'.-]++[ \t]*=)""", re.MULTILINE)
-_STRING_OR_COMMENT = re.compile(
+_JSON = regex.compile(r"\s*+(\{|\[\s*+(\]|\{|\[\s*+\{))")
+_TOML = regex.compile(
+    r"""(?:\s++|#.*+)*+(\[.+\][ \t]*(#.*)?$|[\w"'.-]++[ \t]*=)""", regex.MULTILINE
+)
+_STRING_OR_COMMENT = regex.compile(
     r'"{3}(?:[^"\\]++|\\.|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?|#[^\n]*+|'
     r"'{3}(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?",
-    re.DOTALL,
+    regex.DOTALL,
 )
-_ENDLESS_KEY = re.compile(r"(?:\.[ \t]*+[\w-]++[ \t]*+){50}")
-_HISTORY_MARK = re.compile(
-    rb"""^(format *= *["']slopweb-history|\[(discussion\.)?discussions[.\]])""", re.MULTILINE
+_ENDLESS_KEY = regex.compile(r"(?:\.[ \t]*+[\w-]++[ \t]*+){50}")
+_HISTORY_MARK = regex.compile(
+    rb"""^(format *= *["']slopweb-history|\[(discussion\.)?discussions[.\]])""", regex.MULTILINE
 )
+_OPENING_FENCE = regex.compile(r"\s*+(`{3,}+|~{3,}+)[^`\n]*+(?=\n)")
 _KNOWN = (
     "slopweb imports its own exports, Manual Slop's TOML, Lovable chats as JSON or Markdown, "
     "and Vite apps as a ZIP or a folder."
@@ -34,7 +38,7 @@ def read(files: Mapping[str, bytes], parsed: ParsedImport) -> None:
     found = []
     for name, content in sorted(files.items()):
         with _naming(name):
-            text = _text(content)
+            text = _unfenced(_text(content))
             if len(files) == 1 and not _JSON.match(text):
                 return _read_other(text, parsed)
             found += documents.parse(text)
@@ -81,10 +85,20 @@ def _text(content: bytes) -> str:
             f"It is binary, or UTF-16 text that should be saved as UTF-8. {_KNOWN}"
         )
     try:
-        return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
+        return regex.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UnreadableError(f"Line {line} is not UTF-8. Save the file as UTF-8.") from None
+
+
+def _unfenced(text: str) -> str:
+    """Takes off a Markdown code fence around the whole file. Lines keep their numbers."""
+    if not (opening := _OPENING_FENCE.match(text)):
+        return text
+    inside = "\n" * opening[0].count("\n") + text[opening.end() :]
+    body, _, last_line = inside.rstrip().rpartition("\n")
+    closing, fence = last_line.strip(), opening[1]
+    return f"{body}\n" if closing.startswith(fence) and not closing.strip(fence[0]) else inside
 
 
 @contextmanager

@@ -6,12 +6,21 @@ from pathlib import Path
 
 from slopweb.exchange import apps, archives, chats
 from slopweb.exchange.archives import Member
+from slopweb.exchange.history import schema
 from slopweb.exchange.parsed import MAX_BYTES, ParsedImport, UnreadableError, too_large
+from slopweb.preview.dependencies import MANIFEST
+from slopweb.store.engine import backups
+
+_SQLITE = b"SQLite format 3\0"
 
 
 def from_path(path: Path) -> ParsedImport:
     try:
+        # A backup is often larger than an import may be, and its size is not what is wrong.
+        if path.is_file() and path.stat().st_size > MAX_BYTES and backups.is_backup(path):
+            raise _backup()
         if path.is_dir():
+            _refuse_backup({entry.name for entry in path.iterdir()})
             return _from_members(archives.in_folder(path))
         with path.open("rb") as file:
             return from_bytes(path.name, file.read(MAX_BYTES + 1))
@@ -23,10 +32,29 @@ def from_bytes(name: str, content: bytes) -> ParsedImport:
     if len(content) > MAX_BYTES:
         raise too_large(name, MAX_BYTES)
     if archives.is_zip(content):
-        return _from_members(archives.in_zip(content))
+        listing = list(archives.in_zip(content))
+        _refuse_backup({posixpath.basename(member.path) for member in listing})
+        return _from_members(iter(listing))
+    if content.startswith(_SQLITE):
+        raise UnreadableError(
+            f"{name} is a SQLite database, not a project. To bring over a whole server, run "
+            "`slopweb backup` there and `slopweb restore FILE` here."
+        )
     parsed = ParsedImport()
     chats.read({name: content}, parsed)
     return _unless_empty(parsed)
+
+
+def _refuse_backup(names: set[str]) -> None:
+    if backups.DATABASE in names and MANIFEST not in names:
+        raise _backup()
+
+
+def _backup() -> UnreadableError:
+    return UnreadableError(
+        "That is a backup of a whole server, not a project. `slopweb restore FILE` takes its ZIP, "
+        "and replaces everything here with it. To bring over one project, export that instead."
+    )
 
 
 def _from_members(listing: Iterator[Member]) -> ParsedImport:
@@ -48,7 +76,9 @@ def _from_members(listing: Iterator[Member]) -> ParsedImport:
         parsed.skipped[f"files outside {root}"] = outside
     apps.read(inside, parsed)
     if history:
-        chats.read({history.path: history.read()}, parsed)
+        chats.read({history.path: (content := history.read())}, parsed)
+        if parsed.contents and content.endswith(schema.mark_of(parsed.app)):
+            parsed.app = {}  # The last version has it, without what the export added for npm.
     return parsed
 
 
@@ -80,6 +110,6 @@ def _folder(path: str) -> str:
 
 
 def _unless_empty(parsed: ParsedImport) -> ParsedImport:
-    if not any(parsed.branches):
+    if not (any(parsed.branches) or parsed.contents):
         raise UnreadableError(f"It is {parsed.sources[0]}, but has no messages.")
     return parsed

@@ -1,5 +1,6 @@
 """Reads values of unknown shape from imported files, without raising."""
 
+import math
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -19,6 +20,13 @@ def text(source: dict[str, Any], *names: str) -> str:
     """Returns the first of these fields that has text. Protobuf wraps some in {"value": …}."""
     values = (table(source.get(name)).get("value", source.get(name)) for name in names)
     return next((value for value in values if isinstance(value, str) and value), "")
+
+
+def number(value: Any) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(found := float(value)):
+            return found
+    return None
 
 
 def milliseconds(value: Any, unit: float = 1) -> int | None:

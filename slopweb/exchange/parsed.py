@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from slopweb.errors import SlopwebError
-from slopweb.trajectory.record import TurnRecord
+from slopweb.trajectory.record import TurnRecord, VersionRecord
 
 MAX_BYTES = 100_000_000
 """The size limit of an upload, and of one chat file."""
@@ -34,6 +34,11 @@ class ParsedImport:
     remarks: list[str] = field(default_factory=list)
     _turns: int = 0
     _parts: int = 0
+    tree: list[TurnRecord] = field(default_factory=list)
+    """For a history, the turns of all its branches, oldest first, each with its place."""
+    versions: list[VersionRecord] = field(default_factory=list)
+    contents: dict[str, bytes] = field(default_factory=dict)
+    """The files that the versions and steps name, by hash. Without them, neither names any."""
 
     def count(self, *, turns: int = 0, parts: int = 0) -> None:
         """Counts what is read, so that too long a chat is refused before it fills the memory."""

@@ -29,7 +29,7 @@ class TurnBuilder:
         self.parsed.count(turns=1)
         self._end_turn()
         self.at(at)
-        self._turns.append(TurnRecord([]))
+        self._turns.append(TurnRecord([], is_timed=at is not None))
         self.add(e.TurnStarted(prompt=text.strip(), source="import"))
 
     def think(self, text: str, duration_ms: int | None = None, source_event: str = "") -> None:

@@ -1,9 +1,11 @@
 """What a check, or a run of steps, has found."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
+
+from slopweb.backend.access_report import Access
 
 Files = Mapping[str, bytes]
 
@@ -36,6 +38,7 @@ class Report:
     """The outside hosts that the app was kept from."""
     screenshots: Mapping[str, bytes] = field(default_factory=dict)
     """JPEG images, by their captions."""
+    access: Sequence[Access] = ()
 
 
 @dataclass(frozen=True)

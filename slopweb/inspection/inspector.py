@@ -6,18 +6,22 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
+from slopweb.backend.backends import Backends
+from slopweb.backend.migrations import MigrationError
 from slopweb.errors import SlopwebError
-from slopweb.inspection import pages, programs, scenarios, site
+from slopweb.inspection import pages, programs, scenarios
+from slopweb.inspection.checked_app import CheckedApp
 from slopweb.inspection.findings import Files, Finding, Report, Run, distinct, from_child
 from slopweb.inspection.on_demand import OnDemand
 from slopweb.inspection.scenarios import MAX_SCENARIOS, Scenario
-from slopweb.preview import cache
 from slopweb.preview.bundle import Bundle
-from slopweb.preview.bundler import Built, Bundler
+from slopweb.preview.bundler import Bundler
 from slopweb.preview.toolchain import Toolchain
 from slopweb.processes import Command, Supervisor
+from slopweb.supabase_layout import FUNCTIONS, has_backend
 
 _SCRIPT = re.compile(r"(?!public/).*\.m?[jt]sx?")
+_OF_DENO = re.compile(r"'(Deno|EdgeRuntime|process|Buffer|global|require|(set|clear)Immediate)'")
 _SPINS = "The page stops responding"
 
 
@@ -28,6 +32,7 @@ class Inspector:
         bundler: Bundler,
         supervisor: Supervisor,
         chromium: str | None = None,
+        backends: Backends | None = None,
     ) -> None:
         def node(*arguments: str) -> Command:
             return Command([programs.node(), *arguments], programs.scripts(tools))
@@ -39,43 +44,48 @@ class Inspector:
             return node("--max-old-space-size=1024", "types.js")
 
         self._bundler = bundler
+        self._backends = backends
         self.browser = OnDemand(supervisor, "browser", browser, timeout=150)
         self.type_checker = OnDemand(supervisor, "checker", type_checker, timeout=60)
 
-    async def check(self, files: Files, first: Container[str] = ()) -> Report:
-        """Checks an app's types, pages and scenarios. `first` has the paths that it began with."""
-        built = await self._built(files)
+    async def check(self, files: Files, first: Container[str] = (), project_id: str = "") -> Report:
+        """Checks an app's types, pages, scenarios and data. `first` has its first paths."""
+        built = await self._bundler.built(files)
         if not isinstance(built, Bundle):
             return Report(tuple(Finding(**vars(error)) for error in built))
+        app = self._app(built, files, project_id)
         bundled = await asyncio.to_thread(pages.bundled_files, built)
-        seen, typed = await asyncio.gather(self._open(built, files), self._types(files, bundled))
+        seen, typed = await asyncio.gather(self._open(app), self._types(files, bundled))
         # The type checker would only repeat a crash that the browser has seen.
         crashed = {(one.file, one.line) for one in seen.findings}
         unseen = [one for one in typed.findings if (one.file, one.line) not in crashed]
         findings = distinct([*seen.findings, *unseen, *pages.unrouted(files, bundled, first)])
         return replace(seen, findings=findings, not_checked=seen.not_checked or typed.not_checked)
 
-    async def use(self, files: Files, scenario: Scenario) -> Run:
+    async def use(self, files: Files, scenario: Scenario, project_id: str = "") -> Run:
         """Takes a scenario's steps in a fresh profile. Raises if the app cannot be opened."""
-        return await self._run(await self._bundle(files), files, scenario, screenshot=True)
+        app = self._app(await self._bundle(files), files, project_id)
+        return await self._run(app, scenario, screenshot=True)
 
-    async def replay(self, files: Files, path: str) -> Report:
+    async def replay(self, files: Files, path: str, project_id: str = "") -> Report:
         """Replays one kept scenario. Raises if the app cannot be opened."""
-        return await self._replay(await self._bundle(files), files, path, Report())
+        return await self._replay(
+            self._app(await self._bundle(files), files, project_id), path, Report()
+        )
 
     async def close(self) -> None:
         await asyncio.gather(self.browser.close(), self.type_checker.close())
 
+    def _app(self, bundle: Bundle, files: Files, project_id: str) -> CheckedApp:
+        backends = self._backends if project_id and has_backend(files) else None
+        return CheckedApp(bundle, files, project_id, backends)
+
     async def _bundle(self, files: Files) -> Bundle:
-        built = await self._built(files)
+        built = await self._bundler.built(files)
         if not isinstance(built, Bundle):
             place = f"{built[0].file}:{built[0].line}: " if built[0].file else ""
             raise SlopwebError(f"The app does not build. {place}{built[0].message}")
         return built
-
-    async def _built(self, files: Files) -> Built:
-        cached = self._bundler.cache.find(await asyncio.to_thread(cache.digests, files))
-        return cached or await self._bundler.build(files)
 
     async def _types(self, files: Files, bundled: Sequence[str]) -> Report:
         texts = {
@@ -88,23 +98,29 @@ class Inspector:
             reply = await self.type_checker.ask({"files": texts, "used": used})
         except SlopwebError as error:
             return Report(not_checked=str(error))
-        return Report(tuple(from_child(problem, files) for problem in reply["problems"]))
+        found = (from_child(problem, files) for problem in reply["problems"])
+        return Report(tuple(one for one in found if not _is_denos(one)))
 
-    async def _open(self, bundle: Bundle, files: Files) -> Report:
+    async def _open(self, app: CheckedApp) -> Report:
         report = Report()
         try:
-            report = await self._tour(bundle, files)
+            report = replace(report, access=await app.access())
+            report = replace(await self._tour(app), access=report.access)
             # In an app that spins, each scenario would only wait for its time to run out.
             has_spun = any(one.message.startswith(_SPINS) for one in report.findings)
-            for path in [] if has_spun else scenarios.paths_in(files):
-                report = await self._replay(bundle, files, path, report)
+            for path in [] if has_spun else scenarios.paths_in(app.files):
+                report = await self._replay(app, path, report)
+        except MigrationError as error:
+            problem = {"message": error.message, "file": error.path, "line": error.line or 1}
+            return replace(report, findings=(*report.findings, from_child(problem, app.files)))
         except SlopwebError as error:
             return replace(report, not_checked=str(error))
         return report
 
-    async def _tour(self, bundle: Bundle, files: Files) -> Report:
-        async with site.serving(bundle) as served:
-            reply = await self.browser.ask({"site": served})
+    async def _tour(self, app: CheckedApp) -> Report:
+        files = app.files
+        async with app.served(with_data=True) as served:
+            reply = await self.browser.ask({"site": served.site})
         findings: list[Finding] = []
         screenshots = {}
         for view in reply["views"]:
@@ -124,15 +140,16 @@ class Inspector:
             screenshots=screenshots,
         )
 
-    async def _replay(self, bundle: Bundle, files: Files, path: str, report: Report) -> Report:
+    async def _replay(self, app: CheckedApp, path: str, report: Report) -> Report:
         """Returns the report with one more scenario in it."""
+        files = app.files
         try:
             if len(report.scenarios) >= MAX_SCENARIOS:
                 raise SlopwebError(f"An app can keep {MAX_SCENARIOS} scenarios. This is one more.")
             scenario = scenarios.read(path, files[path])
         except SlopwebError as error:
             return replace(report, findings=(*report.findings, Finding(str(error), path, 1)))
-        run = await self._run(bundle, files, scenario, screenshot=False)
+        run = await self._run(app, scenario, screenshot=False)
         shot = {scenario.name: run.screenshot} if run.screenshot else {}
         return replace(
             report,
@@ -141,21 +158,26 @@ class Inspector:
             screenshots={**report.screenshots, **shot},
         )
 
-    async def _run(
-        self, bundle: Bundle, files: Files, scenario: Scenario, *, screenshot: bool
-    ) -> Run:
+    async def _run(self, app: CheckedApp, scenario: Scenario, *, screenshot: bool) -> Run:
+        files = app.files
         wanted = {step.value for step in scenario.steps if step.action == "upload"}
         uploads = {path: base64.b64encode(files[path]).decode() for path in wanted & files.keys()}
         request = {"scenario": scenario.model_dump(), "uploads": uploads, "screenshot": screenshot}
-        async with site.serving(bundle) as served:
-            reply = await self.browser.ask({"site": served, **request})
+        # A scenario that is kept must pass whatever people do in the preview.
+        async with app.served(with_data=not scenario.name) as served:
+            reply = await self.browser.ask({"site": served.site, **request})
         return Run(
             passed=reply["passed"],
             miss=reply["miss"],
             findings=distinct(from_child(problem, files) for problem in reply["problems"]),
             path=reply.get("path", ""),
             snapshot=reply.get("snapshot", ""),
-            console=tuple(reply["console"]),
+            console=(*reply["console"], *served.log),
             blocked=tuple(reply.get("blocked", ())),
             screenshot=base64.b64decode(reply["screenshot"]) if "screenshot" in reply else None,
         )
+
+
+def _is_denos(finding: Finding) -> bool:
+    """Returns whether an unknown name is in a function, and one that Deno has."""
+    return (finding.file or "").startswith(FUNCTIONS) and bool(_OF_DENO.search(finding.message))

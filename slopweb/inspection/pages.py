@@ -1,10 +1,10 @@
 """Finds a page that no route shows, and the starter's placeholder where the app should be."""
 
+import base64
 import json
 import re
 from collections.abc import Container, Iterator
 
-from slopweb.inspection import site
 from slopweb.inspection.findings import Files, Finding, from_child, place_of_text
 from slopweb.preview.bundle import Bundle
 
@@ -14,9 +14,12 @@ _PAGE = re.compile(r"src/pages/(?:[\w-]+/)*[\w-]+\.[jt]sx")
 
 
 def bundled_files(bundle: Bundle) -> list[str]:
-    """Returns the app's files whose code is in its bundle."""
-    sources: list[str] = json.loads(site.source_map(bundle))["sources"]
-    return [source.removeprefix("app:/") for source in sources if source.startswith("app:/")]
+    """Returns the app's files whose code is in its bundle, or in a function's."""
+    sources: list[str] = []
+    for script in bundle.functions.values():
+        sources += json.loads(base64.b64decode(script.code.rpartition(b"base64,")[2]))["sources"]
+    ours = (source.removeprefix("app:/") for source in sources if source.startswith("app:/"))
+    return list(dict.fromkeys([*(bundle.program.files if bundle.program else ()), *ours]))
 
 
 def unrouted(files: Files, bundled: Container[str], first: Container[str]) -> Iterator[Finding]:

@@ -30,7 +30,9 @@ _NAMED = re.compile(r"""^\s*- '?(\w+) "((?:[^"\\]|\\.)+)"|^\s*- (\w+): (.+)""", 
 class Step(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    action: Literal["goto", "click", "fill", "select", "press", "upload", "expect", "expect_gone"]
+    action: Literal[
+        "goto", "click", "fill", "select", "press", "upload", "expect", "expect_gone", "visitor"
+    ]
     target: str = Field("", max_length=300, description="A name, label or visible text.")
     value: str = Field(
         "",
@@ -38,16 +40,20 @@ class Step(BaseModel):
         description="goto: a path. fill: the text. select: an option. press: a key, such as "
         "Enter. upload: a file of the app, or any name for a sample. expect, expect_gone: "
         "part of a text, in any case, that must show or be gone within 4 seconds, anywhere or "
-        "within the target. A checkbox shows checked or unchecked.",
+        "within the target. A checkbox shows checked or unchecked. visitor: a name, to go on in "
+        "that person's own browser. To come back to the first person, name them in step 1.",
     )
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.action in ("goto", "expect", "expect_gone") and not self.value:
+        if self.action in ("goto", "expect", "expect_gone", "visitor") and not self.value:
             self.target, self.value = "", self.target
         if self.action in ("click", "fill", "select") and not self.target.strip():
             raise ValueError(f"{self.action} needs a target")
-        if self.action in ("select", "press", "expect", "expect_gone") and not self.value:
+        if (
+            self.action in ("select", "press", "expect", "expect_gone", "visitor")
+            and not self.value
+        ):
             raise ValueError(f"{self.action} needs a value")
         if self.action == "goto" and re.match(r"\s*(\w[\w+.-]*:|[/\\]\s*[/\\])", self.value):
             raise ValueError("goto takes a path in the app, such as /about")

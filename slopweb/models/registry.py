@@ -76,6 +76,9 @@ class Models:
         image_model = ImageModel(images, self._connection) if images else None
         return TurnModels(Model(catalog.endpoint(model_id), self._connection), image_model)
 
+    def at(self, endpoint: Endpoint) -> Model:
+        return Model(endpoint, self._connection)
+
     async def save(self, form: ModelForm) -> None:
         """Saves a model. A new one becomes the default, and an image model replaces the last."""
         model, catalog = await self._completed(form)

@@ -2,8 +2,11 @@
 
 import mimetypes
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+
+from slopweb.preview.functions import Scripts
+from slopweb.preview.program import Program
 
 PAGE = "/index.html"
 
@@ -26,6 +29,13 @@ class Resource:
 @dataclass(frozen=True)
 class Bundle:
     resources: Mapping[str, bytes | Path]
+    functions: Scripts = field(default_factory=dict)
+    program: Program | None = None
+    """A preview's modules. `resources` has their script and its map."""
+    remarks: tuple[str, ...] = ()
+    """Where the app runs otherwise than it would under Vite."""
+    size: int = 0
+    """The bytes that it holds in memory, where a cache needs to know."""
 
     def find(self, path: str, *, navigating: bool) -> Resource | None:
         found = route(path, self.resources, navigating=navigating)
@@ -37,7 +47,7 @@ def route(path: str, paths: Container[str], *, navigating: bool) -> str | None:
 
     A path that names no file is a client-side route, unless it asks for an asset.
     """
-    if path in paths:
+    if path.startswith("/") and path in paths:
         return path
     return PAGE if navigating or not PurePosixPath(path).suffix else None
 

@@ -1,21 +1,33 @@
 """Builds apps in the one bundler process that serves every project."""
 
 import asyncio
+import hashlib
 import json
 from asyncio.subprocess import Process
-from collections.abc import Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Coroutine, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
 
 from slopweb.errors import SlopwebError
-from slopweb.preview import cache, dependencies, environment
+from slopweb.preview import cache, dependencies, environment, functions
 from slopweb.preview.bundle import BuildError, Bundle
 from slopweb.preview.dependencies import PackageError
-from slopweb.preview.installer import Installer
-from slopweb.preview.toolchain import Toolchain, fingerprint
+from slopweb.preview.functions import Script, Scripts
+from slopweb.preview.installer import Installer, remarks_in
+from slopweb.preview.program import Module, Program
+from slopweb.preview.toolchain import Toolchain
 from slopweb.processes import Command, Supervisor
+from slopweb.supabase_layout import has_backend
+
+MAX_SCRIPT_BYTES = 10_000_000
 
 Built = Bundle | list[BuildError]
+T = TypeVar("T")
 
 
 class Bundler:
@@ -33,8 +45,11 @@ class Bundler:
         self.timeout = timeout
         self.installer = Installer(toolchain, install_timeout)
         self.cache = cache.BundleCache()
+        self._scripts = LRUCache[bytes, bytes](4 * MAX_SCRIPT_BYTES, len)
+        self._sent = LRUCache[str, bool](50_000)
+        self._modules = WeakValueDictionary[str, Module]()
         self._turn_taking = asyncio.Lock()
-        self._builds: set[asyncio.Task[Built]] = set()
+        self._builds: set[asyncio.Task[Any]] = set()
 
     @property
     def process(self) -> Process | None:
@@ -44,11 +59,24 @@ class Bundler:
         self, files: Mapping[str, bytes], *, production: bool = False, also: Sequence[str] = ()
     ) -> Built:
         """Builds an app. `also` names packages to bundle even if the app does not import them."""
-        # A caller that is cancelled must not leave its reply in the pipe for the next one.
-        build = asyncio.create_task(self._bundle(dict(files), production, also))
-        self._builds.add(build)
-        build.add_done_callback(self._builds.discard)
-        return await asyncio.shield(build)
+        return await self._whole(self._bundle(dict(files), production, also))
+
+    async def built(self, files: Mapping[str, bytes]) -> Built:
+        """Returns an app's preview, from the cache if it is there."""
+        cached = self.cache.find(await asyncio.to_thread(cache.digests, files))
+        return cached or await self.build(files)
+
+    async def consult(self, files: Mapping[str, bytes], **question: object) -> Any:
+        """Returns what js/direct/ answers about an app's source. Raises what it refuses."""
+
+        async def ask() -> dict[str, Any]:
+            order = await self._order_for(files, "development")
+            return await self._order(order | {"files": _texts(files), "direct": question})
+
+        reply = await self._whole(ask())
+        if reply["errors"]:
+            raise SlopwebError(reply["errors"][0]["message"])
+        return reply["answer"]
 
     async def close(self) -> None:
         self.installer.close()
@@ -57,34 +85,129 @@ class Bundler:
         await asyncio.gather(*self._builds, return_exceptions=True)
         await self._child.stop()
 
+    async def _whole(self, work: Coroutine[Any, Any, T]) -> T:
+        """A caller that is cancelled must not leave its reply in the pipe for the next one."""
+        self._builds.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._builds.discard)
+        return await asyncio.shield(task)
+
+    async def _order_for(
+        self, files: Mapping[str, bytes], mode: str, also: Sequence[str] = ()
+    ) -> dict[str, object]:
+        manifest = dependencies.Manifest(files)
+        needs = await asyncio.to_thread(manifest.needs, files)
+        wanted = needs.wanted
+        return {
+            "packages": str(await self.installer.folder(wanted, needs.lock)),
+            "env": environment.variables(files, mode),
+            # The starter's are sure to bundle, and soon imported. Others may be tools for Node.
+            "prebundled": [*sorted(wanted.keys() & dependencies.of_starter().keys()), *also],
+            "usesTailwind3": manifest.uses_tailwind_3,
+            "isStart": manifest.is_start,
+            "hasBackend": has_backend(files),
+        }
+
     async def _bundle(
         self, files: Mapping[str, bytes], production: bool, also: Sequence[str]
     ) -> Built:
         try:
-            manifest = dependencies.Manifest(files)
-            wanted = await asyncio.to_thread(manifest.needed, files)
-            packages = await self.installer.folder(wanted)
+            order = await self._order_for(
+                files, "production" if production else "development", also
+            )
         except PackageError as error:
             return [BuildError(str(error), dependencies.MANIFEST, error.line)]
-        texts = {path: _text(content) for path, content in files.items()}
-        # Published files are named by their content, which the bundler lacks for a binary one.
-        digests = {path: fingerprint({path: files[path]}) for path in files} if production else None
-        order = {
-            "files": texts,
-            "packages": str(packages),
-            "digests": digests,
-            "env": environment.variables(files, "production" if production else "development"),
-            # The starter's are sure to bundle, and soon imported. Others may be tools for Node.
-            "prebundled": [*(wanted.keys() & dependencies.of_starter().keys()), *also],
-            "usesTailwind3": manifest.uses_tailwind_3,
-        }
+        blobs = dict(sorted(await asyncio.to_thread(cache.digests, files)))
+        if production:
+            reply = await self._order(
+                order | {"files": _texts(files), "blobs": blobs, "production": True}
+            )
+            program = None
+        else:
+            reply, program = await self._preview(order, files, blobs)
+        scripts, errors = await self._functions(files)
+        if errors := [BuildError(**error) for error in reply["errors"]] + errors:
+            return errors
+        if server := reply.get("server"):
+            scripts = {**scripts, functions.OF_START: Script(server.encode(), verifies_jwt=False)}
+        remarks = [*remarks_in(Path(str(order["packages"]))), *reply.get("remarks", ())]
+        bundle = replace(_assembled(files, reply, program, scripts), remarks=tuple(remarks))
+        if not production:
+            self.cache.keep(frozenset(blobs.items()), bundle)
+        return bundle
+
+    async def _preview(
+        self, order: Mapping[str, object], files: Mapping[str, bytes], blobs: Mapping[str, str]
+    ) -> tuple[dict[str, Any], Program | None]:
+        """Each side names what it lacks, so only new texts go in, and only new modules come out."""
+        paths = {blob: path for path, blob in blobs.items()}
+        lacks = [blob for blob in paths if self._sent.get(blob) is None]
+        texts: dict[str, str | None] = {}
+        held: dict[str, Module] = {}
+        wanted: list[str] = []
+        while True:
+            texts |= {blob: _text(files[paths[blob]]) for blob in lacks}
+            self._sent.update(dict.fromkeys(lacks, True))
+            reply = await self._order({**order, "blobs": blobs, "texts": texts, "wanted": wanted})
+            if reply["errors"]:
+                return reply, None
+            if lacks := reply.get("lacks", []):
+                continue
+            new = {one["hash"]: Module(**one) for one in reply["modules"]}
+            self._modules.update(new)
+            held |= {key: one for key in reply["hashes"] if (one := self._modules.get(key))}
+            if not (wanted := [key for key in reply["hashes"] if key not in held]):
+                return reply, Program(reply["about"], [held[key] for key in reply["hashes"]])
+
+    async def _functions(self, files: Mapping[str, bytes]) -> tuple[Scripts, list[BuildError]]:
+        try:
+            sources = functions.sources_in(files)
+        except functions.SettingsError as error:
+            return {}, [BuildError(str(error), error.path, 1)]
+        scripts, errors = {}, list[BuildError]()
+        for source in sources:
+            its = {path: _text(data) for path, data in files.items() if source.may_import(path)}
+            key = hashlib.sha256(json.dumps([source.entry, its, source.imports]).encode()).digest()
+            code = self._scripts.get(key) or await self._function(source, its)
+            if isinstance(code, list):
+                errors += [error for error in code if error not in errors]
+            else:
+                self._scripts[key] = code
+                scripts[source.name] = Script(code, source.verifies_jwt)
+        return scripts, errors
+
+    async def _function(
+        self, source: functions.Source, texts: Mapping[str, str | None]
+    ) -> bytes | list[BuildError]:
+        """Builds twice: to learn which packages the function imports, and then with them."""
+
+        async def build(wanted: Mapping[str, str]) -> dict[str, Any]:
+            packages = await self.installer.folder(wanted or dependencies.of_starter())
+            about = {"entry": source.entry, "imports": source.imports, "isInstalled": bool(wanted)}
+            return await self._order({"files": texts, "packages": str(packages), "function": about})
+
+        try:
+            reply = await build({})
+            if needs := reply.get("needs"):
+                specs = (f"{name}@{version}" for name, version in needs.items())
+                reply = await build(dict(map(dependencies.parse_spec, specs)))
+        except PackageError as error:
+            return [BuildError(str(error), source.entry, 1)]
+        if reply["errors"]:
+            return [BuildError(**error) for error in reply["errors"]]
+        if len(code := str(reply["script"]).encode()) > MAX_SCRIPT_BYTES:
+            message = f"With its packages, a function can have {MAX_SCRIPT_BYTES // 10**6} MB."
+            return [BuildError(message, source.entry, 1)]
+        return code
+
+    async def _order(self, order: Mapping[str, object]) -> dict[str, Any]:
         request = json.dumps(order).encode()
         async with self._turn_taking:
             try:
                 reply = await self._ask(request) or await self._ask(request)
             except TimeoutError:
                 await self._child.stop()
-                return [BuildError(f"The build did not finish within {self.timeout:g} seconds.")]
+                message = f"The build did not finish within {self.timeout:g} seconds."
+                return {"errors": [{"message": message}]}
             except OSError as error:
                 raise SlopwebError(
                     f"The bundler does not start: {error}.\n\n"
@@ -92,18 +215,7 @@ class Bundler:
                 ) from error
         if reply is None:
             raise SlopwebError("The bundler keeps crashing. Run `slopweb doctor` to find out why.")
-        if reply["errors"]:
-            return [BuildError(**error) for error in reply["errors"]]
-        public = {p.removeprefix("public"): c for p, c in files.items() if p.startswith("public/")}
-        bundle = Bundle(
-            public
-            | {url: files[path] for url, path in reply["appFiles"].items()}
-            | {url: Path(path) for url, path in reply["packageFiles"].items()}
-            | {url: text.encode() for url, text in reply["generated"].items()}
-        )
-        if not production:
-            self.cache.keep(await asyncio.to_thread(cache.digests, files), bundle)
-        return bundle
+        return reply
 
     async def _ask(self, request: bytes) -> dict[str, Any] | None:
         """Sends the bundler a request, and returns its reply, or None if it died."""
@@ -113,6 +225,22 @@ class Bundler:
         tools = self._toolchain
         bun, folder = await asyncio.to_thread(lambda: (tools.bun(), tools.bundler()))
         return Command([bun, "--no-install", "main.js"], folder)
+
+
+def _assembled(
+    files: Mapping[str, bytes], reply: Mapping[str, Any], program: Program | None, scripts: Scripts
+) -> Bundle:
+    own = {p.removeprefix("public"): c for p, c in files.items() if p.startswith("public/")}
+    own |= {url: files[path] for url, path in reply["appFiles"].items()}
+    own |= {url: text.encode() for url, text in reply["generated"].items()}
+    packages = {url: Path(path) for url, path in reply["packageFiles"].items()}
+    size = sum(map(len, [*own.values(), *(script.code for script in scripts.values())]))
+    resources = ChainMap[str, Any](cast(Any, program or {}), own, packages)
+    return Bundle(resources, scripts, program, size=size + (program.size if program else 0))
+
+
+def _texts(files: Mapping[str, bytes]) -> dict[str, str | None]:
+    return {path: _text(content) for path, content in files.items()}
 
 
 def _text(content: bytes) -> str | None:

@@ -32,5 +32,4 @@ class BundleCache:
 
 def _size(bundle: Bundle) -> int:
     """Returns a bundle's size, capped so that one larger than the whole cache is kept, alone."""
-    in_memory = (len(data) for data in bundle.resources.values() if isinstance(data, bytes))
-    return min(MAX_BYTES, sum(in_memory))
+    return min(MAX_BYTES, bundle.size)

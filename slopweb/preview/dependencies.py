@@ -3,49 +3,43 @@
 import functools
 import json
 import re
+import threading
 from collections.abc import Mapping
-from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from slopweb.errors import SlopwebError
-from slopweb.preview import starter
+from cachetools import LRUCache, cached
 
+from slopweb.preview import locks, starter
+from slopweb.preview.locks import Lock
+from slopweb.preview.specs import NAME, is_range
+from slopweb.preview.specs import PackageError as PackageError
+from slopweb.preview.specs import parse_spec as parse_spec
+
+START = "@tanstack/react-start"
 MANIFEST = "package.json"
 MAX_DEPENDENCIES = 200
 
 Dependencies = Mapping[str, str]
 """Each package's name and version."""
 
-_NAME = r"(?:@[a-z0-9][\w.-]*/)?[A-Za-z0-9][\w.-]*"
-_BOUND = r"(?:[~^]|[<>]?=?) ?v?(?:\d+|[x*])(?:\.(?:\d+|[x*])){0,2}(?:[-+][\w.+-]+)?"
-_VERSION = rf"(?:{_BOUND}(?:(?: \|\| | - | ){_BOUND})*|[a-z][a-z0-9-]*)"
-"""Matches a version range or a tag, and never a URL, a git address or a path."""
-_SPEC = re.compile(rf"({_NAME})(?:@({_VERSION}))?(?<!\.tgz)(?<!\.tar)(?<!\.gz)", re.ASCII)
-EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+[\w.+-]*", re.ASCII)
 _APP_CODE = re.compile(
-    r"src/(?!.*\b(tests?|spec|stories|__tests__|setupTests|d)\b[./]).*\.([jt]sx?|css)"
+    r"src/(?!.*\b(tests?|spec|stories|__tests__|setupTests|d)\b[./]).*\.([jt]sx?|s?css)"
 )
-_IMPORTED = re.compile(rf"""\b(?:from|import)\s*\(?["']({_NAME})""".encode())
+_IMPORTED = re.compile(rf"""\b(?:from|import)\s*\(?["']({NAME.pattern})""".encode())
 _OURS = {"tailwindcss", "vite"}
 """The packages that the bundler stands in for."""
+_OF_START = re.compile(r"@tanstack/(react-start|router-plugin)|@\w+/vite(-plugin)?|vite-.*|nitro")
+"""Tools that a TanStack Start app lists as dependencies. They are large, and none runs here."""
+_PATH = re.compile(r"(file|link|workspace):")
 
 
-class PackageError(SlopwebError):
-    def __init__(self, message: str, line: int = 1) -> None:
-        super().__init__(message)
-        self.line = line
-        """The number of the faulty line in package.json."""
+@dataclass(frozen=True)
+class Needs:
+    """What to install for an app."""
 
-
-def parse_spec(spec: str) -> tuple[str, str]:
-    """Splits "name" or "name@version" into the name and the version, which may be empty."""
-    found = _SPEC.fullmatch(spec.strip()) if len(spec) < 260 else None
-    if found is None:
-        raise PackageError(
-            f"{spec[:100]!r} is not a package of the npm registry. Give a name, or name@version. "
-            "URLs, git addresses, paths and aliases are refused."
-        )
-    return found[1], found[2] or ""
+    wanted: Dependencies
+    lock: Lock
 
 
 class Manifest:
@@ -59,8 +53,12 @@ class Manifest:
         except (ValueError, RecursionError) as error:
             message, line = getattr(error, "msg", "Too deep"), getattr(error, "lineno", 1)
             raise PackageError(f"{MANIFEST} is not valid JSON: {message}.", line) from None
-        self.dependencies: dict[str, str] = _section(self._document, "dependencies")
+        listed = _section(self._document, "dependencies")
+        self._paths = {name for name, version in listed.items() if _PATH.match(str(version))}
+        self.dependencies = {name: listed[name] for name in listed if name not in self._paths}
+        """Those from the registry. One that is a path stops nothing, until the app imports it."""
         self._tools = _section(self._document, "devDependencies")
+        self.is_start = START in self.dependencies and "index.html" not in files
         self._check(text)
 
     @property
@@ -68,26 +66,28 @@ class Manifest:
         version = (self._tools | self.dependencies).get("tailwindcss")
         return bool(re.match(r"\D*[123]\b", str(version)))
 
-    def needed(self, files: Mapping[str, bytes]) -> dict[str, str]:
-        """Returns what to install: also the `devDependencies` that the app imports, as locked."""
-        wanted, tools = dict(self.dependencies), self._tools
-        code = b"".join(data for path, data in files.items() if _APP_CODE.fullmatch(path))
-        for name in {found.decode() for found in _IMPORTED.findall(code)} & tools.keys() - _OURS:
-            if _SPEC.fullmatch(f"{name}@{tools[name]}"):
-                wanted.setdefault(name, tools[name])
+    @property
+    def declared(self) -> dict[str, str]:
+        """Every package from the registry, tools too."""
+        tools = {name: wanted for name, wanted in self._tools.items() if is_range(wanted)}
+        return {name: tools[name] for name in filter(NAME.fullmatch, tools)} | self.dependencies
 
-        locked = {}
-        with suppress(ValueError, RecursionError):
-            locked = _section(json.loads(files.get("package-lock.json", b"{}")), "packages")
-        root = locked.get("", {})
-        for name, version in wanted.items():
-            with suppress(AttributeError, LookupError, TypeError):
-                declared = root.get("devDependencies", {}) | root["dependencies"]
-                exact = locked[f"node_modules/{name}"]["version"]
-                # A lock file that another tool has left behind says nothing of a changed range.
-                if declared[name] == version and EXACT_VERSION.fullmatch(exact):
-                    wanted[name] = exact
-        return wanted
+    def needed(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        return dict(self.needs(files).wanted)
+
+    def needs(self, files: Mapping[str, bytes]) -> Needs:
+        """Adds what the app imports of its tools, and of the other packages in its lock."""
+        declared, wanted = self.declared, dict(self.dependencies)
+        if self.is_start:
+            wanted = {name: wanted[name] for name in wanted if not _OF_START.fullmatch(name)}
+        lock = locks.of_app(files, declared)
+        imported = set().union(
+            *(_imports(files[path]) for path in files if _APP_CODE.fullmatch(path))
+        )
+        for name in imported - _OURS - self.dependencies.keys():
+            if version := declared.get(name) or lock.version_of(name):
+                wanted[name] = version
+        return Needs(pinned(wanted, lock), lock)
 
     def with_dependency(self, name: str, version: str) -> bytes:
         return self._with("dependencies", {**self.dependencies, name: version})
@@ -98,7 +98,7 @@ class Manifest:
         return None if has_it else self._with("devDependencies", {**self._tools, name: version})
 
     def _with(self, section: str, packages: Mapping[str, str]) -> bytes:
-        listed = dict(sorted(packages.items()))
+        listed = dict(sorted({**_section(self._document, section), **packages}.items()))
         text = json.dumps(self._document | {section: listed}, indent=2, ensure_ascii=False)
         return f"{text}\n".encode(errors="replace")
 
@@ -114,6 +114,19 @@ class Manifest:
             except PackageError as error:
                 line = text[: max(0, text.find(json.dumps(name)))].count("\n") + 1
                 raise PackageError(str(error), line) from None
+
+
+def pinned(wanted: Dependencies, lock: Lock) -> dict[str, str]:
+    """A lock that another tool has left behind says nothing of a range that has changed since."""
+    locked = {
+        name: lock.version_of(name) for name in wanted if lock.declared.get(name) == wanted[name]
+    }
+    return {name: locked.get(name) or version for name, version in sorted(wanted.items())}
+
+
+@cached(LRUCache(20_000), key=hash, lock=threading.Lock())
+def _imports(code: bytes) -> frozenset[str]:
+    return frozenset(found.decode() for found in _IMPORTED.findall(code))
 
 
 @functools.cache

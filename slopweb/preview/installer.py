@@ -7,19 +7,22 @@ import re
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from slopweb.preview import starter, toolchain
-from slopweb.preview.dependencies import (
-    EXACT_VERSION,
-    MANIFEST,
-    Dependencies,
-    PackageError,
-    of_starter,
-)
+from slopweb.preview import locks, starter, substitutes, toolchain
+from slopweb.preview.dependencies import MANIFEST, Dependencies, of_starter
+from slopweb.preview.locks import Lock
+from slopweb.preview.specs import EXACT_VERSION, PackageError
 from slopweb.preview.toolchain import Toolchain
 from slopweb.processes import ProcessGroup
 
+REMARKS = "remarks.json"
+"""In a folder of packages: how they differ from what the app's lock asked for."""
+
+_MOST_ROUNDS = 10
 _LOCKED = re.compile(r'^ {4}"(.+?)": \["(@?[^@"]+)@([^"]*)"', re.MULTILINE)
 
 
@@ -37,8 +40,22 @@ class Installer:
         """Returns the exact version that the registry has for a range or a tag."""
         return await asyncio.wrap_future(self._threads.submit(self._resolve, others, name, version))
 
-    async def folder(self, wanted: Dependencies) -> Path:
-        return await asyncio.wrap_future(self._threads.submit(self._folder, wanted))
+    async def folder(self, wanted: Dependencies, lock: Lock | None = None) -> Path:
+        return await asyncio.wrap_future(self._threads.submit(self._folder, wanted, lock or Lock()))
+
+    async def as_installed(self, wanted: Dependencies, lock: Lock) -> Lock:
+        """Returns a lock with the versions that the preview runs, which may be substitutes."""
+        folder = await self.folder(wanted, lock)
+        installed = locks.read(locks.BUN, await asyncio.to_thread((folder / locks.BUN).read_bytes))
+        if lock.packages and not remarks_in(folder):
+            return lock
+        return Lock(
+            {**installed.declared, **lock.declared}, {**lock.packages, **installed.packages}
+        )
+
+    async def completed(self, wanted: Dependencies, lock: Lock) -> Lock:
+        """Returns a lock for all these packages, which keeps what it can of the one given."""
+        return await asyncio.wrap_future(self._threads.submit(self._completed, wanted, lock))
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -47,37 +64,70 @@ class Installer:
 
     def _resolve(self, others: Dependencies, name: str, version: str) -> str:
         with tempfile.TemporaryDirectory() as scratch:
-            return self._lock(Path(scratch), {**others, name: version or "latest"})[name]
+            return self._lock(Path(scratch), {**others, name: version or "latest"}, Lock())[name]
 
-    def _folder(self, wanted: Dependencies) -> Path:
-        if wanted == of_starter():
+    def _folder(self, wanted: Dependencies, whole: Lock) -> Path:
+        lock = whole.for_only(wanted)
+        if wanted == of_starter() and not lock.packages:
             return self._tools.packages()
+        name = f"packages-{_key(wanted, lock)}"
+        install = partial(self._install, wanted, lock, whole.declared)
+        return self._tools.provide(name, "Installing the app's packages", install)
 
-        def install(folder: Path) -> None:
-            self._lock(folder, wanted)
-            self._bun(folder, "--frozen-lockfile")
+    def _completed(self, wanted: Dependencies, whole: Lock) -> Lock:
+        lock = whole.for_only(wanted)
+        folder = self._tools.provide(
+            f"lock-{_key(wanted, lock)}",
+            "Locking the app's packages",
+            lambda folder: self._lock(folder, wanted, lock),
+        )
+        return locks.read(locks.BUN, (folder / locks.BUN).read_bytes())
 
-        key = toolchain.fingerprint({name: version.encode() for name, version in wanted.items()})
-        return self._tools.provide(f"packages-{key}", "Installing the app's packages", install)
+    def _install(
+        self, wanted: Dependencies, lock: Lock, ranges: Dependencies, folder: Path
+    ) -> None:
+        remarks = []
+        for _ in range(_MOST_ROUNDS):
+            self._lock(folder, wanted, lock)
+            try:
+                self._bun(folder, "install", "--frozen-lockfile", "--linker=hoisted")
+                break
+            except _FailedError as failure:
+                if not (gone := substitutes.gone(lock, failure.output)):
+                    raise
+            for place in gone:
+                ask = partial(self._ask_registry, folder)
+                wanted, lock, remark = substitutes.with_nearest(wanted, lock, place, ranges, ask)
+                remarks.append(remark)
+        else:
+            raise PackageError("Too many of the lock file's versions are gone. Delete that file.")
+        (folder / REMARKS).write_text(json.dumps(list(dict.fromkeys(remarks))))
 
-    def _lock(self, folder: Path, wanted: Dependencies) -> dict[str, str]:
-        """Resolves every version, starting from the starter's, and checks each one's source."""
+    def _ask_registry(self, folder: Path, spec: str, field: str) -> Any:
+        with suppress(ValueError, _FailedError):
+            return json.loads(self._bun(folder, "info", spec, field, "--json"))
+        return None
+
+    def _lock(self, folder: Path, wanted: Dependencies, lock: Lock) -> dict[str, str]:
+        """Resolves what the lock lacks, or else the starter's, and checks each version's source."""
         manifest = json.dumps({"dependencies": wanted}).encode()
-        toolchain.write_files(folder, {MANIFEST: manifest, "bun.lock": starter.LOCK.read_bytes()})
-        self._bun(folder, "--lockfile-only")
+        known = lock.as_buns() if lock.packages else starter.LOCK.read_bytes()
+        toolchain.write_files(folder, {MANIFEST: manifest, locks.BUN: known})
+        if "Ignoring lockfile" in self._bun(folder, "install", "--lockfile-only"):
+            raise PackageError("The lock file contradicts itself. Delete it, or make it anew.")
         locked = _LOCKED.findall((folder / "bun.lock").read_text(encoding="utf-8"))
         for _, name, version in locked:
             if not EXACT_VERSION.fullmatch(version):
                 raise PackageError(f"It needs {name}, which is not from the npm registry.")
         return {place: version for place, _, version in locked}
 
-    def _bun(self, folder: Path, option: str) -> None:
+    def _bun(self, folder: Path, command: str, *options: str) -> str:
         # With nothing on its PATH, Bun cannot run git for a package that asks it to.
         env = {**os.environ, "NPM_CONFIG_REGISTRY": toolchain.registry(), "PATH": str(folder)}
         with (
             ProcessGroup() as group,
             subprocess.Popen(
-                [self._tools.bun(), "install", "--ignore-scripts", "--no-progress", option],
+                [self._tools.bun(), command, "--ignore-scripts", "--no-progress", *options],
                 cwd=folder,
                 env={**env, "NO_COLOR": "1"},
                 stdin=subprocess.DEVNULL,
@@ -99,7 +149,23 @@ class Installer:
             finally:
                 self._running.discard(process)
         if process.returncode:
-            raise PackageError(_explained(output))
+            raise _FailedError(output)
+        return output
+
+
+class _FailedError(PackageError):
+    def __init__(self, output: str) -> None:
+        super().__init__(_explained(output))
+        self.output = output
+
+
+def remarks_in(folder: Path) -> list[str]:
+    return list(json.loads((folder / REMARKS).read_bytes())) if (folder / REMARKS).exists() else []
+
+
+def _key(wanted: Dependencies, lock: Lock) -> str:
+    named = {name: version.encode() for name, version in wanted.items()}
+    return toolchain.fingerprint(named | ({"": lock.as_buns()} if lock.packages else {}))
 
 
 def _explained(output: str) -> str:

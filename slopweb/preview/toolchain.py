@@ -6,9 +6,11 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -35,6 +37,12 @@ class Toolchain:
         self.cache = cache
         self._progress = progress
 
+    def with_cache(self, cache: Path) -> "Toolchain":
+        return Toolchain(cache, self._progress)
+
+    def has(self, name: str) -> bool:
+        return (self.cache / name / _READY).exists()
+
     def prepare(self) -> None:
         """Installs now what the first build would otherwise wait for."""
         self.bundler()
@@ -42,15 +50,20 @@ class Toolchain:
 
     def bun(self) -> Path:
         # Bun's own installer needs GitHub, which closed networks block. Its npm package does not.
-        def install(folder: Path) -> None:
-            command = [_npm(), "install", "--prefix", ".", "--ignore-scripts", f"bun@{BUN_VERSION}"]
-            run(command, folder, "Installing Bun")
-
-        folder = self.provide(f"bun-{BUN_VERSION}", f"Installing Bun {BUN_VERSION}", install)
+        folder = self.from_npm("bun", BUN_VERSION, f"Installing Bun {BUN_VERSION}")
         binaries = sorted(folder.glob("node_modules/@oven/*/bin/bun*"))
         if not binaries:
             raise SlopwebError(f"npm installed no Bun for this system. Delete {folder} and retry.")
         return binaries[0]
+
+    def from_npm(self, name: str, version: str, description: str) -> Path:
+        """Returns a folder in which npm has installed a program's package."""
+
+        def install(folder: Path) -> None:
+            command = [_npm(), "install", "--prefix", ".", "--ignore-scripts", f"{name}@{version}"]
+            run(command, folder, description)
+
+        return self.provide(f"{name}-{version}", description, install)
 
     def bundler(self) -> Path:
         """Returns the folder that the bundler runs from."""
@@ -64,15 +77,15 @@ class Toolchain:
         }
         return self.with_packages("packages", "Installing the packages that apps use", sources)
 
-    def provide(self, name: str, description: str, fill: Callable[[Path], None]) -> Path:
+    def provide(self, name: str, description: str, fill: Callable[[Path], object]) -> Path:
         """Returns the cache's folder `name`, which `fill` fills exactly once across processes."""
         folder = self.cache / name
-        if (folder / _READY).exists():
+        if self.has(name):
             return folder
         try:
             self.cache.mkdir(parents=True, exist_ok=True)
             with self._progress(description), FileLock(self.cache / f"{name}.lock"):
-                if not (folder / _READY).exists():
+                if not self.has(name):
                     shutil.rmtree(folder, ignore_errors=True)
                     folder.mkdir()
                     fill(folder)
@@ -103,6 +116,24 @@ class Toolchain:
 def registry() -> str:
     """Returns the npm registry that the user has configured."""
     return run([_npm(), "config", "get", "registry"], Path.home(), "Asking npm").strip()
+
+
+class PublicRegistry(NamedTuple):
+    url: str
+    """npm's built-in one. In a lock, npm takes it for whichever registry it is set up with."""
+    other_scopes: frozenset[str]
+    """The scopes whose packages come from elsewhere here."""
+
+
+@functools.cache
+def public_registry() -> PublicRegistry:
+    settings = json.loads(run([_npm(), "config", "list", "--json"], Path.home(), "Asking npm"))
+    scopes = frozenset(name.partition(":")[0] for name in settings if name.endswith(":registry"))
+    with tempfile.TemporaryDirectory() as empty:
+        unset = [f"--{kind}config={empty}/{kind}" for kind in ("user", "global")]
+        ignored = {name: "" for name in os.environ if name.lower() == "npm_config_registry"}
+        url = run([_npm(), "config", "get", "registry", *unset], Path(empty), "Asking npm", ignored)
+    return PublicRegistry(url.strip(), scopes)
 
 
 def fingerprint(files: Mapping[str, bytes]) -> str:

@@ -52,7 +52,7 @@ class Checks:
 
         app, first = await self._db.read(read)
         return await self._shown(
-            await self._inspector.check(app, first) if self._inspector else _TURNED_OFF
+            await self._inspector.check(app, first, project_id) if self._inspector else _TURNED_OFF
         )
 
     async def scenarios(self, reader: Reader, project_id: str) -> list[KeptScenario]:
@@ -68,7 +68,7 @@ class Checks:
         path = scenarios.path_of((await self._find(account_id, project_id, name)).slug)
         app = await self._db.read(files.current, project_id)
         return await self._shown(
-            await self._inspector.replay(app, path) if self._inspector else _TURNED_OFF
+            await self._inspector.replay(app, path, project_id) if self._inspector else _TURNED_OFF
         )
 
     async def delete_scenario(self, account_id: str, project_id: str, name: str) -> None:

@@ -1,20 +1,24 @@
 """What users do to a project themselves, between turns. Each change to its files is a version."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 
 from sqlmodel import Session
 
 from slopweb.agent.outcomes import MAX_FILE_BYTES
+from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
 from slopweb.runs.runner import Runner
 from slopweb.store.apps import files, versions
+from slopweb.store.apps.migration_files import refusing_to_cross
 from slopweb.store.apps.paths import require_new_path
 from slopweb.store.chat import branches, turns
 from slopweb.store.engine.database import Database
 from slopweb.store.people import access
 from slopweb.store.people.access import Reader, Role
 from slopweb.store.tables import Project, Version
+from slopweb.supabase_layout import MARKER
 
 MAX_INSTRUCTIONS = 10_000
 
@@ -28,7 +32,10 @@ class StaleError(SlopwebError):
 
 
 class ProjectEditor:
-    def __init__(self, db: Database, feed: Feed, runner: Runner) -> None:
+    def __init__(
+        self, db: Database, feed: Feed, runner: Runner, backends: Backends | None = None
+    ) -> None:
+        self._backends = backends
         self._db = db
         self._feed = feed
         self._runner = runner
@@ -41,14 +48,20 @@ class ProjectEditor:
         """Starts any build that is still due, as a process can die between a save and its build."""
         self._runner.build_later(project_id)
 
-    async def restore(self, account_id: str, project_id: str, number: int) -> None:
+    async def restore(
+        self, account_id: str, project_id: str, number: int, *, asks: bool = False
+    ) -> None:
+        """Restores a version. If it `asks`, it refuses to cross a migration, as do those below."""
+
         def restore(session: Session, _: Project) -> None:
             title = f"Restored version {number}"
             versions.check_out(session, project_id, number, "restore", title)
 
-        await self._change(account_id, project_id, restore)
+        await self._change(account_id, project_id, restore, asks=asks)
 
-    async def undo(self, account_id: str, project_id: str, number: int) -> None:
+    async def undo(
+        self, account_id: str, project_id: str, number: int, *, asks: bool = False
+    ) -> None:
         """Undoes the latest version.
 
         `number` names it, so that a second click does not undo the undo.
@@ -61,10 +74,14 @@ class ProjectEditor:
                 earlier = versions.before(session, latest)
                 versions.check_out(session, project_id, earlier, "restore", f"Undid {undone}")
 
-        await self._change(account_id, project_id, undo)
+        await self._change(account_id, project_id, undo, asks=asks)
 
-    async def switch_branch(self, account_id: str, project_id: str, turn_id: str) -> None:
-        await self._change(account_id, project_id, lambda s, p: branches.switch(s, p, turn_id))
+    async def switch_branch(
+        self, account_id: str, project_id: str, turn_id: str, *, asks: bool = False
+    ) -> None:
+        await self._change(
+            account_id, project_id, lambda s, p: branches.switch(s, p, turn_id), asks=asks
+        )
 
     async def save_file(
         self, account_id: str, project_id: str, path: str, text: str, base: str | None
@@ -76,18 +93,37 @@ class ProjectEditor:
         content = text.encode(errors="replace")
         if len(content) > MAX_FILE_BYTES:
             raise SlopwebError(f"A file can have at most {MAX_FILE_BYTES:,} bytes.")
+        title = f"Edited {path} by hand"
+        await self.save_files(account_id, project_id, {path: content}, {path: base}, title)
+        return files.blob_hash(content)
+
+    async def save_files(
+        self,
+        account_id: str,
+        project_id: str,
+        contents: files.Changes,
+        bases: Mapping[str, str | None],
+        title: str,
+    ) -> None:
+        """Saves files as one version, unless one no longer has the hash that `bases` names."""
 
         def save(session: Session, _: Project) -> None:
             listing = files.listing(session, project_id)
-            if listing.get(path) not in (base, files.blob_hash(content)):
-                raise StaleError(path, listing.get(path))
-            if path not in listing:
-                require_new_path(path, listing)
-            files.change(session, project_id, {path: content})
-            versions.save(session, project_id, "edit", f"Edited {path} by hand")
+            paths = {path for path in listing if contents.get(path, b"") is not None}
+            for path, content in contents.items():
+                wanted = None if content is None else files.blob_hash(content)
+                if listing.get(path) not in (bases[path], wanted):
+                    raise StaleError(path, listing.get(path))
+                if content is not None and path not in listing:
+                    require_new_path(path, paths)
+                    paths.add(path)
+            files.change(session, project_id, contents)
+            versions.save(session, project_id, "edit", title)
 
+        if self._backends and any(path == MARKER or path.endswith(".sql") for path in contents):
+            await self._db.read(access.require, account_id, project_id, Role.EDITOR)
+            await self._backends.require_unapplied(project_id, contents)
         await self._change(account_id, project_id, save)
-        return files.blob_hash(content)
 
     async def delete_file(self, account_id: str, project_id: str, path: str, title: str) -> None:
         def delete(session: Session, _: Project) -> None:
@@ -115,13 +151,18 @@ class ProjectEditor:
         self._feed.logged(project_id)
 
     async def _change(
-        self, account_id: str, project_id: str, change: Callable[[Session, Project], None]
+        self,
+        account_id: str,
+        project_id: str,
+        change: Callable[[Session, Project], None],
+        *,
+        asks: bool = False,
     ) -> None:
         def when_idle(session: Session) -> None:
             project = access.project(session, account_id, project_id, Role.EDITOR)
             turns.require_idle(session, project_id)
-            change(session, project)
+            with refusing_to_cross(session, project_id) if asks else nullcontext():
+                change(session, project)
 
         await self._db.write(when_idle)
-        self._feed.logged(project_id)
-        self._runner.build_later(project_id)
+        self._runner.announce_and_build(project_id)

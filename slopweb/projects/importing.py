@@ -1,43 +1,47 @@
 """Imports apps and chats. All is read and checked first, and then stored in one transaction."""
 
 import asyncio
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, get_args
 
 from sqlmodel import Session
 
 from slopweb.agent.journal import note
 from slopweb.agent.steps import find_problems
 from slopweb.errors import SlopwebError
-from slopweb.exchange.parsed import ParsedImport, UnreadableError
-from slopweb.images import MAX_GENERATED_BYTES, ImageError, Picture, read_picture
+from slopweb.exchange import merging
+from slopweb.exchange.parsed import ParsedImport
 from slopweb.models.registry import Models
-from slopweb.preview import starter
+from slopweb.moving import outside
+from slopweb.preview import environment, starter
+from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler
+from slopweb.projects import imported_turns
 from slopweb.projects.editing import MAX_INSTRUCTIONS
+from slopweb.projects.imported_chat import ImportedChat
+from slopweb.projects.imported_turns import Pictures
 from slopweb.projects.library import MAX_TITLE
+from slopweb.projects.moving_in import MovingIn, kept_remarks
 from slopweb.runs import briefing
 from slopweb.runs.feed import Feed
-from slopweb.store.apps import files, images, projects
+from slopweb.store.apps import files, images, projects, version_records
 from slopweb.store.apps.titles import title_of
-from slopweb.store.chat import records, turns
+from slopweb.store.chat import turns
 from slopweb.store.engine.database import Database, allow_long_transaction
 from slopweb.store.people import access
 from slopweb.store.people.access import Role
 from slopweb.store.tables import Project, Tree
+from slopweb.supabase_layout import has_backend
 from slopweb.trajectory import events as e
 from slopweb.trajectory.record import TurnRecord
 from slopweb.trajectory.redaction import Redactor
-from slopweb.trajectory.transcript import MarkType
 from slopweb.trajectory.wording import count, gist
 
 _IMPORTED = note(
     "The conversation so far was imported. The app's files may differ from what it says of them, "
     "so list them, and read what you will change before you change it."
 )
-
-Pictures = Mapping[tuple[str, str], Picture]
 
 
 @dataclass(frozen=True)
@@ -46,17 +50,32 @@ class Summary:
     imported: str
     skipped: list[str]
     remarks: list[str]
+    can_move_in: bool = False
+    """Whether the app still has its Supabase backend elsewhere."""
 
 
 class Importing:
-    def __init__(self, db: Database, feed: Feed, bundler: Bundler, models: Models) -> None:
+    def __init__(
+        self,
+        db: Database,
+        feed: Feed,
+        bundler: Bundler,
+        models: Models,
+        moving_in: MovingIn | None = None,
+    ) -> None:
         self._db = db
         self._feed = feed
         self._bundler = bundler
         self._models = models
+        self._moving_in = moving_in
 
     async def store(
-        self, account_id: str, parsed: ParsedImport, project_id: str | None = None
+        self,
+        account_id: str,
+        parsed: ParsedImport,
+        project_id: str | None = None,
+        *,
+        moves_in: bool = False,
     ) -> Summary:
         """Stores an import as a new project, or as further turns of the one that is named."""
         if project_id and parsed.app:
@@ -64,43 +83,70 @@ class Importing:
                 "That is an app. Import it as a new project, and its chat into that."
             )
         redactor = await self._models.current_redactor()
-        pictures = await asyncio.to_thread(_pictures, parsed)
-        branches = await asyncio.to_thread(_fit_to_store, parsed, pictures, redactor)
-        problems = await find_problems(self._bundler, parsed.app) if parsed.app else ()
-        problems = tuple(map(redactor.event, problems))
+        if parsed.contents and not (parsed.app or project_id):
+            parsed = await asyncio.to_thread(_with_app_of_history, parsed)
+        pictures = await asyncio.to_thread(imported_turns.pictures_of, parsed)
+        chat = await asyncio.to_thread(_chat, parsed, pictures, redactor, is_new=not project_id)
+        is_elsewhere = outside.can_move_in(parsed.app)
+        mover = self._moving_in if moves_in and is_elsewhere else None
+        move = await mover.prepare(parsed.app) if mover else None
+        app = move.changes.applied_to(parsed.app) if move else parsed.app
+        problems = await find_problems(self._bundler, app) if app and not move else ()
+        problems = move.problems if move else tuple(map(redactor.event, problems))
 
-        def store(session: Session) -> str:
+        def store(session: Session) -> tuple[str, list[TurnRecord]]:
             allow_long_transaction(session)
             if project_id:
                 project = access.project(session, account_id, project_id, Role.EDITOR)
                 turns.require_idle(session, project_id)
             else:
                 project = _new_project(session, account_id, parsed, redactor, problems)
+                if move and not chat.contents:
+                    move.store(session, project.id)
             for picture in pictures.values():
                 images.keep_for_project(session, project.id, picture)
             if parsed.instructions and project_id:
                 parsed.skipped["the history's instructions, as the project keeps its own"] = 0
             elif parsed.instructions:
                 project.instructions = parsed.instructions[:MAX_INSTRUCTIONS]
-            if not (parsed.is_ours and parsed.app):
+            notes = []
+            # Without the versions' files, nothing else tells the model that a turn was undone.
+            lacks_versions = chat.versions and not chat.contents
+            if chat.turns and (lacks_versions or not (parsed.is_ours and parsed.app)):
                 notes = [_IMPORTED, *briefing.about_the_app(session, project.id)]
-                for branch in branches:
-                    branch[-1].entries += notes
-            records.append(
-                session, project, _unmarked(branches) if project.head_turn_id else branches
-            )
-            return project.id
+            added = chat.store(session, project, notes)
+            if move and chat.contents:
+                move.store(session, project.id)
+            return project.id, added
 
-        stored_id = await self._db.write(store)
+        stored_id, added = await self._db.write(store)
         self._feed.logged(stored_id)
         remarks = [
             *parsed.remarks,
             *(f"The app does not build yet. {p.headline}" for p in problems[:1]),
+            *(await self._how_it_runs(app, builds=not problems) if app else ()),
+            *_remarks(parsed, chat, is_new=not project_id),
         ]
-        if not (parsed.app or project_id):
-            remarks.append("A chat holds no code, so the project has a blank app.")
+        if known := len(chat.turns) - len(added):
+            parsed.skipped["turns that the project already has"] = known
         skipped = [f"{what}: {many:,}" if many else what for what, many in parsed.skipped.items()]
-        return Summary(stored_id, _imported(parsed, branches), skipped, remarks)
+        if move:
+            remarks += ["Its backend has moved in.", *move.changes.remarks]
+            skipped += move.changes.skipped
+        elif is_elsewhere:
+            remarks += await asyncio.to_thread(kept_remarks, parsed.app)
+        imported = _imported(parsed, chat, added)
+        return Summary(stored_id, imported, skipped, remarks, is_elsewhere and not move)
+
+    async def _how_it_runs(self, app: Mapping[str, bytes], *, builds: bool) -> list[str]:
+        built = await self._bundler.built(app) if builds else None
+        remarks = list(built.remarks) if isinstance(built, Bundle) else []
+        if unset := await asyncio.to_thread(environment.unset, app):
+            remarks.append(
+                f"The app reads {', '.join(unset)}, which nothing sets. "
+                "Set that over the preview, or with `slopweb variables`."
+            )
+        return remarks
 
 
 def _new_project(
@@ -123,79 +169,51 @@ def _new_project(
     return project
 
 
-def _pictures(parsed: ParsedImport) -> Pictures:
-    pictures = {}
-    for number, (names, content) in enumerate(parsed.images.items(), 1):
-        try:
-            pictures[names] = read_picture(content, MAX_GENERATED_BYTES)
-        except ImageError as error:
-            raise UnreadableError(f"Image {number} of the history {error}") from None
-    return pictures
+def _with_app_of_history(parsed: ParsedImport) -> ParsedImport:
+    """Takes the app from the last version, for a history that was taken out of its ZIP."""
+    [last] = deque(version_records.manifests(parsed.versions), maxlen=1)
+    return replace(parsed, app={path: parsed.contents[digest] for path, digest in last.items()})
 
 
-def _fit_to_store(
-    parsed: ParsedImport, pictures: Pictures, redactor: Redactor
-) -> list[list[TurnRecord]]:
-    """Returns the import's branches, redacted, and naming only images that came with the import."""
-    hashes = {old: files.blob_hash(picture.content) for (old, _), picture in pictures.items()}
-    views = {old: files.blob_hash(picture.view) for (_, old), picture in pictures.items()}
+def _chat(
+    parsed: ParsedImport, pictures: Pictures, redactor: Redactor, *, is_new: bool
+) -> ImportedChat:
+    tree = parsed.tree or merging.as_tree(parsed.branches)
+    shown = parsed.branches[-1] if parsed.tree and parsed.branches[-1] else tree
+    contents = parsed.contents if is_new else {}
+    return ImportedChat(
+        imported_turns.fit_to_store(tree, pictures, contents, redactor),
+        merging.place_of(shown[-1]).id if shown else None,
+        [replace(version, title=redactor.text(version.title)) for version in parsed.versions],
+        contents,
+    )
 
-    def known(*shown: e.Image | None) -> tuple[e.Image, ...]:
-        return tuple(
-            e.Image(path=i.path, hash=hashes[i.hash]) for i in shown if i and i.hash in hashes
+
+def _remarks(parsed: ParsedImport, chat: ImportedChat, *, is_new: bool) -> Iterator[str]:
+    if is_new and not parsed.app:
+        yield "A chat holds no code, so the project has a blank app."
+    if not chat.contents and any(version.after_turn_id for version in chat.versions):
+        yield (
+            "Its undos, restores and edits are noted in the chat and in History, but have no "
+            "files of their own. A ZIP with its history has those, as a new project."
         )
-
-    def fit(payload: e.Payload) -> e.Payload:
-        changes: dict[str, Any] = {}
-        match payload := redactor.event(payload):
-            case e.TurnStarted() | e.MessageAdded():
-                changes["images"] = known(*payload.images)
-            case e.ToolFinished() if payload.image or payload.result_images:
-                changes["result_images"] = known(*payload.result_images)
-                changes["image"] = next(iter(known(payload.image)), None)
-            case e.CheckFinished():
-                changes["screenshots"] = known(*payload.screenshots)
-            case e.ThoughtImported(thinking=str(thinking)):
-                changes["thinking"] = redactor.thought(thinking)
-        return payload.model_copy(update=changes) if changes else payload
-
-    def fitted(turn: TurnRecord) -> TurnRecord:
-        entries = [
-            replace(
-                entry,
-                attachments=tuple(
-                    replace(a, blob=views[a.blob]) for a in entry.attachments if a.blob in views
-                ),
-            )
-            for entry in turn.entries
-        ]
-        return TurnRecord(
-            [event._replace(payload=fit(event.payload)) for event in turn.events], entries
-        )
-
-    return [list(map(fitted, branch)) for branch in parsed.branches if branch]
+    if chat.contents and has_backend(parsed.app):
+        yield "A history has migrations but no rows, so the app's data starts afresh."
 
 
-def _unmarked(branches: list[list[TurnRecord]]) -> list[list[TurnRecord]]:
-    """Drops the transcript's marks, whose entry counts are wrong after other turns."""
-    marks = get_args(MarkType)
-    return [
-        [
-            replace(turn, entries=[one for one in turn.entries if one.type not in marks])
-            for turn in branch
-        ]
-        for branch in branches
-    ]
-
-
-def _imported(parsed: ParsedImport, branches: list[list[TurnRecord]]) -> str:
-    events = [event.payload for branch in branches for turn in branch for event in turn.events]
+def _imported(parsed: ParsedImport, chat: ImportedChat, added: list[TurnRecord]) -> str:
+    sources = " and ".join(parsed.sources)
+    if chat.turns and not added:
+        return f"Read {sources}: the project has all of its turns already."
+    events = [event.payload for turn in added for event in turn.events]
+    shown = {image.hash for turn in added for image in turn.images}
     counts = {
         "file": len(parsed.app),
-        "turn": sum(map(len, branches)),
+        "version": len(chat.versions) if chat.contents else 0,
+        "turn": len(added),
         "thought": sum(isinstance(one, e.ThinkingStarted | e.ThoughtImported) for one in events),
         "step": sum(isinstance(one, e.ToolFinished) for one in events),
-        "image": len(parsed.images),
+        "image": len(shown),
     }
     amounts = ", ".join(count(many, noun) for noun, many in counts.items() if many)
-    return f"Imported {' and '.join(parsed.sources)}: {amounts}."
+    return f"Imported {sources}: {amounts}."

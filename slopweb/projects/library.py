@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
 from pathlib import PurePosixPath
 
 from sqlmodel import Session
 
+from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
 from slopweb.store.apps import copying, files, images, projects
@@ -14,13 +16,15 @@ from slopweb.store.chat import comms, turns
 from slopweb.store.engine.database import Database
 from slopweb.store.people import access, members
 from slopweb.store.people.access import Guest, NotAllowedError, ProjectAccess, Reader, Role
-from slopweb.store.tables import Project, now_ms
+from slopweb.store.tables import Project, new_id, now_ms
+from slopweb.supabase_layout import has_backend
 
 MAX_TITLE = 100
 
 
 class ProjectLibrary:
-    def __init__(self, db: Database, feed: Feed) -> None:
+    def __init__(self, db: Database, feed: Feed, backends: Backends | None = None) -> None:
+        self._backends = backends
         self._db = db
         self._feed = feed
 
@@ -46,13 +50,26 @@ class ProjectLibrary:
         self._feed.logged(project_id)
 
     async def duplicate(self, account_id: str, project_id: str) -> Project:
-        def duplicate(session: Session) -> Project:
-            original = access.project(session, account_id, project_id, Role.EDITOR)
-            turns.require_idle(session, project_id)
-            title = f"Copy of {original.title}"[:MAX_TITLE]
-            return copying.duplicate(session, original, account_id, title)
+        """Copies a project, with its preview's data but not the published app's."""
 
-        return await self._db.write(duplicate)
+        def original(session: Session) -> Project:
+            project = access.project(session, account_id, project_id, Role.EDITOR)
+            turns.require_idle(session, project_id)
+            return project
+
+        def duplicate(session: Session) -> Project:
+            title = f"Copy of {original(session).title}"[:MAX_TITLE]
+            return copying.duplicate(session, original(session), account_id, title, copy_id)
+
+        copy_id, _ = new_id(), await self._db.read(original)
+        async with AsyncExitStack() as unless_copied:
+            # The data comes first, so that no copy is ever seen without it.
+            if self._backends and has_backend(await self._db.read(files.listing, project_id)):
+                unless_copied.push_async_callback(self._backends.databases.drop_project, copy_id)
+                await self._backends.duplicate(project_id, copy_id)
+            copy = await self._db.write(duplicate)
+            unless_copied.pop_all()
+        return copy
 
     async def remix(self, account_id: str, guest: Guest) -> Project:
         """Copies a link's app into a new project, without the chat and its raw items."""
@@ -64,7 +81,9 @@ class ProjectLibrary:
             if not app:
                 raise SlopwebError("This app has not been built yet.")
             app = _without_unused(app, images.shown_in(session, guest.project_id))
-            copy = projects.create(session, account_id, f"Remix of {title_of(app)}", app, "Remixed")
+            copy = projects.create(
+                session, account_id, f"Remix of {title_of(app)}", app, projects.REMIXED
+            )
             copy.preview_revision = 1
             return copy
 

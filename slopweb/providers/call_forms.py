@@ -5,10 +5,11 @@ A server should turn these into calls, but its parser may be off, or miss one. N
 
 import ast
 import json
-import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+import regex
 
 from slopweb.providers.payloads import Json, dig, parse
 
@@ -46,12 +47,12 @@ _WRAPPER = (
     r"|<\|(?:python_(?:tag|start|end)|call|eom_id|eot_id)\|>|<(?:start|end)_function_call>"
     r"|\[TOOL_CALLS\]|functools"
 )
-_OPENING = re.compile(rf"(?:(?:{_WRAPPER})\s{{0,20}}){{1,4}}\Z")
-_CLOSING = re.compile(rf"(?:\s*+(?=</|<[^>]*(?:end|call\||_id))(?:{_WRAPPER}))*")
-_DESCRIBES = re.compile(r',\s*"description"')
+_OPENING = regex.compile(rf"(?:(?:{_WRAPPER})\s{{0,20}}){{1,4}}\Z")
+_CLOSING = regex.compile(rf"(?:\s*+(?=</|<[^>]*(?:end|call\||_id))(?:{_WRAPPER}))*")
+_DESCRIBES = regex.compile(r',\s*"description"')
 """What follows the name in a tool's definition, which is no call."""
 _JSON = json.JSONDecoder(strict=False)
-_SPACE = re.compile(r"\s*+")
+_SPACE = regex.compile(r"\s*+")
 
 
 def find(text: str, tools: Collection[str]) -> Iterator[Found]:
@@ -79,7 +80,7 @@ def find(text: str, tools: Collection[str]) -> Iterator[Found]:
             yield Found(opening.start() if opening else start, at, calls, name)
 
 
-def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
+def _end(pattern: regex.Pattern[str], text: str, at: int) -> int:
     found = pattern.match(text, at)
     return found.end() if found else at
 
@@ -91,17 +92,19 @@ def _json_at(text: str, at: int) -> tuple[Any, int]:
         return None, at
 
 
-def _tagged(parameter: str, closer: str) -> Callable[[str, re.Match[str]], _Read]:
+def _tagged(parameter: str, closer: str) -> Callable[[str, regex.Match[str]], _Read]:
     """Makes the reader of a form that has a pair of tags around each argument."""
-    next_one = re.compile(rf"\s*+{parameter}", re.DOTALL)
-    call_end = re.compile(rf"\s*+(?:{closer}|(?=</tool_call>))")
+    next_one = regex.compile(rf"\s*+{parameter}", regex.DOTALL)
+    call_end = regex.compile(rf"\s*+(?:{closer}|(?=</tool_call>))")
 
-    def read(text: str, head: re.Match[str]) -> _Read:
+    def read(text: str, head: regex.Match[str]) -> _Read:
         arguments, at = _json_at(text, head.end())  # Llama 3.1 has JSON in Qwen's tags.
         arguments = arguments if isinstance(arguments, dict) else {}
         while found := next_one.match(text, at):
             # Qwen puts each value on lines of its own.
-            value = re.sub(r"\A\r?\n(.*?)(?:\r?\n)?\Z", r"\1", found["value"], flags=re.DOTALL)
+            value = regex.sub(
+                r"\A\r?\n(.*?)(?:\r?\n)?\Z", r"\1", found["value"], flags=regex.DOTALL
+            )
             arguments[found["key"]], at = Text(value), found.end()
         end = call_end.match(text, at)
         return ([(head["name"], arguments)], end.end()) if end else None
@@ -109,14 +112,14 @@ def _tagged(parameter: str, closer: str) -> Callable[[str, re.Match[str]], _Read
     return read
 
 
-def _json_arguments(text: str, head: re.Match[str]) -> _Read:
+def _json_arguments(text: str, head: regex.Match[str]) -> _Read:
     arguments, at = _json_at(text, head.end())
     if not isinstance(arguments, dict):
         return None
     return [(head["name"], arguments)], _fence_end(text, at) if "```" in head[0] else at
 
 
-def _named_objects(text: str, head: re.Match[str]) -> _Read:
+def _named_objects(text: str, head: regex.Match[str]) -> _Read:
     value, at = _json_at(text, head.start())
     calls = []
     for one in value if isinstance(value, list) else [value]:
@@ -130,13 +133,13 @@ def _named_objects(text: str, head: re.Match[str]) -> _Read:
     return calls, at
 
 
-_PYTHON_TOKEN = re.compile(
+_PYTHON_TOKEN = regex.compile(
     r"""(?P<quote>'''|\"\"\"|'|")(?:\\.|(?!(?P=quote))[^\\])*+(?:(?P=quote)|\\?\Z)|[\[\](){}]""",
-    re.DOTALL,
+    regex.DOTALL,
 )
 
 
-def _python(text: str, head: re.Match[str]) -> _Read:
+def _python(text: str, head: regex.Match[str]) -> _Read:
     """Reads `[f(a="b"), g()]`."""
     depth = 0
     for token in _PYTHON_TOKEN.finditer(text, head.start()):
@@ -147,7 +150,7 @@ def _python(text: str, head: re.Match[str]) -> _Read:
     return None
 
 
-def _tool_code(text: str, head: re.Match[str]) -> _Read:
+def _tool_code(text: str, head: regex.Match[str]) -> _Read:
     end = text.find("\n```", head.end())
     calls = _python_calls(text[head.end() : end]) if end >= 0 else []
     return (calls, _fence_end(text, end)) if calls else None
@@ -171,12 +174,12 @@ def _python_calls(source: str) -> Calls:
     return []
 
 
-_GEMMA_TOKEN = re.compile(
-    r"""(<\|"\|>|<escape>)(?P<text>.*?)\1|(?P<key>\w++)(?=:)|\w++|.""", re.DOTALL
+_GEMMA_TOKEN = regex.compile(
+    r"""(<\|"\|>|<escape>)(?P<text>.*?)\1|(?P<key>\w++)(?=:)|\w++|.""", regex.DOTALL
 )
 
 
-def _gemma(text: str, head: re.Match[str]) -> _Read:
+def _gemma(text: str, head: regex.Match[str]) -> _Read:
     """Reads JSON that has bare keys, and tokens for quotation marks."""
     pieces, depth = [], 0
     for token in _GEMMA_TOKEN.finditer(text, head.end()):
@@ -190,11 +193,11 @@ def _gemma(text: str, head: re.Match[str]) -> _Read:
 
 
 def _fence_end(text: str, at: int) -> int:
-    return _end(re.compile(r"\s*+```"), text, at)
+    return _end(regex.compile(r"\s*+```"), text, at)
 
 
 _VALUE = "(?P<value>.*?)"
-_HEADS: dict[str, Callable[[str, re.Match[str]], _Read]] = {
+_HEADS: dict[str, Callable[[str, regex.Match[str]], _Read]] = {
     # Qwen3-Coder, Seed, Nemotron, Llama 3.1
     rf"<function={_NAME}>": _tagged(
         rf"<parameter=(?P<key>[\w-]+)>{_VALUE}(?:</parameter>|(?=\n<parameter=|\n</function>))",
@@ -228,4 +231,4 @@ _HEADS: dict[str, Callable[[str, re.Match[str]], _Read]] = {
     r"```tool_code[ \t]*\n": _tool_code,
     rf"(?:<\|tool_call>|<start_function_call>)call:{_NAME}(?=\{{)": _gemma,
 }
-_FORMS = [(re.compile(head), read) for head, read in _HEADS.items()]
+_FORMS = [(regex.compile(head), read) for head, read in _HEADS.items()]

@@ -46,6 +46,11 @@ class Feed:
             if not watchers:
                 del self._watchers[project_id]
 
+    @property
+    def watched(self) -> list[str]:
+        """Returns the projects that someone has open in this process."""
+        return [project_id for project_id in self._watchers if project_id.isalnum()]
+
     async def snapshot(
         self, account_id: Reader, project_id: str, last: int | None = None
     ) -> Snapshot:

@@ -1,7 +1,10 @@
 """Starts, resumes and stops turns. The browser and the CLI both come through here."""
 
+from contextlib import nullcontext
+
 from sqlmodel import Session
 
+from slopweb.backend.app_secrets import AppSecrets
 from slopweb.demo import scripted
 from slopweb.models.registry import Models
 from slopweb.preview import starter
@@ -11,6 +14,7 @@ from slopweb.runs.feed import Feed
 from slopweb.runs.messages import Message, as_typed, compose
 from slopweb.runs.runner import Runner
 from slopweb.store.apps import projects
+from slopweb.store.apps.migration_files import refusing_to_cross
 from slopweb.store.chat import branches, pending, queue, turns, waits
 from slopweb.store.chat.turns import Lease
 from slopweb.store.engine.database import Database
@@ -26,6 +30,7 @@ class Prompts:
     def __init__(
         self, db: Database, feed: Feed, models: Models, runner: Runner, dispatcher: Dispatcher
     ) -> None:
+        self._secrets = AppSecrets(db)
         self._db = db
         self._feed = feed
         self._models = models
@@ -40,15 +45,19 @@ class Prompts:
         *,
         model_id: str | None = None,
         instead_of: str | None = None,
+        asks: bool = False,
+        preview_key: str = "",
     ) -> Lease:
         """Starts a turn, in a new project unless one is named. It is stored when this returns.
 
         Without a `model_id`, a project goes on with the model that it last used. The turn can take
-        the place of an earlier one, which stays reachable on a branch of its own.
+        the place of an earlier one, which stays reachable on a branch of its own. If it `asks`, it
+        refuses to take back a migration for that. A new project gets `preview_key`, if it is free.
         """
         message = prompt if isinstance(prompt, Message) else Message(text=prompt)
         message.check()
         model_id = await self._model(account_id, project_id, model_id)
+        message = await self._without_secrets(message, project_id)
 
         def begin(session: Session) -> Lease:
             if project_id is None:
@@ -56,6 +65,7 @@ class Prompts:
                 words = self._models.redactor.text(message.text.strip() or message.uploads[0].name)
                 title = gist(" ".join(words.split()), 60) or "An image"
                 project = projects.create(session, account_id, title, starter.files())
+                projects.give_key(session, project, preview_key)
             else:
                 project = _to_prompt(session, account_id, project_id)
             if not self._dispatcher.serves:
@@ -63,7 +73,8 @@ class Prompts:
             turns.require_idle(session, project.id)
             waits.stop(session, project.id)
             if instead_of:
-                branches.rewind(session, project, instead_of)
+                with refusing_to_cross(session, project.id) if asks else nullcontext():
+                    branches.rewind(session, project, instead_of)
             project.model_id = model_id
             news = briefing.for_new_turn(session, project, message.mode)
             shown, entry = compose(session, account_id, project, message)
@@ -86,17 +97,22 @@ class Prompts:
             return is_busy
 
         message.check()
+        message = await self._without_secrets(message, project_id)
         redactor = await self._models.current_redactor()
         if await self._db.write(queue):
             self._feed.logged(project_id)
             return None
         return await self.send(account_id, message, project_id, model_id=model_id)
 
-    async def resend(self, account_id: str, project_id: str, turn_id: str, text: str) -> None:
+    async def resend(
+        self, account_id: str, project_id: str, turn_id: str, text: str, *, asks: bool = False
+    ) -> None:
         """Sends an earlier prompt again with new text, and with its mode, images and pointers."""
         await self._db.read(access.project, account_id, project_id, Role.EDITOR)
         old = await self._db.read(branches.prompt_of, project_id, turn_id)
-        await self.send(account_id, Message.again(old, text), project_id, instead_of=turn_id)
+        await self.send(
+            account_id, Message.again(old, text), project_id, instead_of=turn_id, asks=asks
+        )
 
     async def send_pending(self, account_id: str, project_id: str, pending_id: int | None) -> None:
         """Starts a turn with a message that no turn took up."""
@@ -128,13 +144,13 @@ class Prompts:
 
         return await self._db.read(read)
 
-    async def start_demo(self, account_id: str) -> Lease:
+    async def start_demo(self, account_id: str, script: scripted.Script = scripted.HABITS) -> Lease:
         """Starts the demo in a new project, as the scripted model only answers its own prompt."""
 
         def begin(session: Session) -> Lease:
             spending.require_room_for_turn(session, account_id)
-            project = projects.create(session, account_id, scripted.TITLE, starter.files())
-            started = TurnStarted(prompt=scripted.PROMPT, source="demo")
+            project = projects.create(session, account_id, script.title, starter.files())
+            started = TurnStarted(prompt=script.prompt, source="demo")
             return turns.begin(
                 session, project.id, started, Entry(type="prompt", text=started.prompt)
             )
@@ -184,6 +200,18 @@ class Prompts:
             self._runner.build_later(project_id)
         if await self._db.write(waits.stop, project_id) or turn_id:
             self._feed.logged(project_id)
+
+    async def require_ready(self, account_id: str, project_id: str) -> None:
+        """Raises what would keep a prompt from being sent now, such as the lack of a model."""
+        await self._model(account_id, project_id)
+        await self._db.read(_to_prompt, account_id, project_id)
+
+    async def _without_secrets(self, message: Message, project_id: str | None) -> Message:
+        if project_id is None:
+            return message
+        mask = await self._secrets.mask(project_id)
+        errors = tuple(map(mask, message.preview_errors))
+        return message.model_copy(update={"text": mask(message.text), "preview_errors": errors})
 
     async def _model(
         self, account_id: str, project_id: str | None, model_id: str | None = None

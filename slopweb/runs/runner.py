@@ -13,13 +13,14 @@ from slopweb.agent import loop
 from slopweb.agent.journal import Journal
 from slopweb.agent.steps import WaitingError, find_problems
 from slopweb.agent.turn_models import TurnModels
+from slopweb.backend.backends import Backends
 from slopweb.demo import scripted
 from slopweb.errors import SlopwebError
 from slopweb.inspection.inspector import Inspector
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
 from slopweb.runs.feed import Feed
-from slopweb.store.chat import queue, turns
+from slopweb.store.chat import origins, queue, turns
 from slopweb.store.chat.queue import Claim
 from slopweb.store.chat.turns import Lease, LeaseLostError
 from slopweb.store.engine.database import Database, StorageError
@@ -27,6 +28,7 @@ from slopweb.trajectory.events import Draft, Ending
 
 LAST_BUILD = 3
 """Seconds that a closing process waits for builds of finished work."""
+QUICK_BUILD = 0.1
 
 T = TypeVar("T")
 
@@ -47,6 +49,7 @@ class Runner:
         models: Models,
         max_steps: int,
         inspector: Inspector | None = None,
+        backends: Backends | None = None,
     ) -> None:
         self._db = db
         self._feed = feed
@@ -54,6 +57,7 @@ class Runner:
         self._models = models
         self._max_steps = max_steps
         self._inspector = inspector
+        self._backends = backends
         self._work: dict[Lease, _Work] = {}
         self._supervisors: set[asyncio.Task[Any]] = set()
         self._late_builds: set[asyncio.Task[None]] = set()
@@ -84,6 +88,17 @@ class Runner:
     def build_later(self, project_id: str) -> None:
         """Builds in the background, so that a save or an interrupted turn can end at once."""
         _keep(self._late_builds, self._build(project_id))
+
+    def announce_and_build(self, project_id: str) -> None:
+        """Tells watchers of a change once, with its build, unless that takes a while."""
+
+        async def announce() -> None:
+            await asyncio.wait(
+                [_keep(self._late_builds, self._build(project_id))], timeout=QUICK_BUILD
+            )
+            self._feed.logged(project_id)
+
+        _keep(self._late_builds, announce())
 
     async def keep_beating(self, pace: float) -> None:
         """Keeps renewing all leases in one write, which saves drafts and picks up Stop."""
@@ -126,7 +141,9 @@ class Runner:
         else:
             turn_models = self._models.for_turn(await self._models.catalog(), claim.model_id)
             journal.redactor = self._models.redactor
-        await loop.work(journal, turn_models, self._bundler, self._max_steps, self._inspector)
+        await loop.work(
+            journal, turn_models, self._bundler, self._max_steps, self._inspector, self._backends
+        )
 
     async def _supervise(self, work: _Work) -> None:
         lease = work.journal.lease
@@ -158,6 +175,7 @@ class Runner:
             return False
         logger.info("A turn is %s.", status, extra=_about(lease))
         self.build_later(lease.project_id)
+        _keep(self._late_builds, self._index(lease.project_id))
         return True
 
     async def _record_end(self, journal: Journal, task: asyncio.Task[None]) -> str:
@@ -197,6 +215,11 @@ class Runner:
                 self._feed.logged(project_id)
         except Exception as error:
             logger.warning("Project %s is not built yet: %s", project_id, error)
+
+    async def _index(self, project_id: str) -> None:
+        """Notes which lines a turn wrote, so that no later question has many turns to replay."""
+        with suppress(StorageError):
+            await origins.catch_up(self._db, project_id)
 
 
 def _about(lease: Lease) -> dict[str, str]:

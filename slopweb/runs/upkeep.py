@@ -6,11 +6,13 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
+from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.runs.dispatch import Chore, Dispatcher
 from slopweb.store.apps import purging
 from slopweb.store.chat import pending
 from slopweb.store.engine.database import Database, StorageError
+from slopweb.store.tables import now_ms
 
 SWEEP = 1
 """Seconds between looks for turns whose process has died, and for work that waits."""
@@ -54,7 +56,9 @@ class Sweeper:
         dispatcher: Dispatcher,
         wanted: asyncio.Event,
         send_pending: Callable[[str, str, int | None], Awaitable[None]],
+        backends: Backends | None = None,
     ) -> None:
+        self._backends = backends
         self._db = db
         self._dispatcher = dispatcher
         self._wanted = wanted
@@ -80,4 +84,7 @@ class Sweeper:
                 await self._db.write(pending.explain, pending_id, str(refusal))
         if time.monotonic() >= self._purge_at:
             self._purge_at = time.monotonic() + PURGE
-            await self._db.write(purging.purge)
+            began_ms = now_ms()
+            if self._backends:
+                await self._backends.purge()
+            await self._db.write(purging.purge, began_ms)

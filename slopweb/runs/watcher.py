@@ -28,6 +28,7 @@ Such a look does not query the database.
 """
 LEAP = 10
 """A watcher that finds more new turns than this joins anew, as so many cannot just have run."""
+FIRST_NOTES = 20
 
 
 class Live(Protocol):
@@ -114,7 +115,9 @@ class Watcher:
 
     async def wait(self) -> None:
         """Returns when there may be something new."""
-        await asyncio.sleep(self._live.pace())
+        # Only a turn brings news faster than it can be shown.
+        latest = next(reversed(self._turns.values()), None)
+        await asyncio.sleep(self._live.pace() if latest and latest.is_under_way else 0)
         if not self._woken.is_set():
             with suppress(TimeoutError):
                 async with asyncio.timeout(IDLE):
@@ -195,6 +198,11 @@ def _extras(session: Session, project: Project, role: Role, shown: list[str]) ->
     own = versions.made_after(session, project.id, shown)
     if role < Role.VIEWER:
         return ChatExtras(own_versions=own)
+    own = (
+        own
+        if project.head_turn_id
+        else versions.made_before_turns(session, project.id, FIRST_NOTES)
+    )
     latest = versions.latest(session, project.id)
     has_company = members.of(session, project.id) or turns.had_others(session, project)
     return ChatExtras(

@@ -122,6 +122,8 @@ class Project(SQLModel, table=True):
     deleted_at_ms: int | None = Field(default=None, sa_type=BigInteger)
     restored_at_ms: int | None = Field(default=None, sa_type=BigInteger)
     """When a restore from a backup last replaced the log that watchers had followed."""
+    reaches_outside_backend: bool = False
+    """Whether an editor has let its preview reach the app's Supabase project elsewhere."""
 
     def touch(self) -> None:
         self.revision, self.updated_at_ms = self.revision + 1, now_ms()
@@ -167,6 +169,31 @@ class Site(SQLModel, table=True):
     label: str = Field(unique=True)
     live: int | None = None
     """The number of the release that it serves."""
+
+
+class AppSecret(SQLModel, table=True):
+    """A value for an app's functions, encrypted with the vault's `secrets.key`."""
+
+    __tablename__ = "app_secret"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    side: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    sealed: bytes
+    set_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+
+
+class AppAllowance(SQLModel, table=True):
+    """The tokens that an app's functions may use a day, and what the app has used on `day`."""
+
+    __tablename__ = "app_allowance"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    daily_tokens: int = Field(default=0, sa_type=BigInteger)
+    day: int = 0
+    tokens: int = Field(default=0, sa_type=BigInteger)
+    mails: int = 0
+    sign_in_mails: int = 0
 
 
 class Tree(SQLModel, table=True):
@@ -324,5 +351,74 @@ class Version(SQLModel, table=True):
     turn_id: str | None = Field(default=None, foreign_key="turn.id", index=True)
     after_turn_id: str | None = None
     """The turn after which the user made this version."""
+    restores: int | None = None
+    """The number of the version whose files it brought back."""
     manifest: Manifest = Field(sa_type=JSON)
+    created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+
+
+class FileOrigin(SQLModel, table=True):
+    """One change to a file, and which change wrote each line that the file then had.
+
+    These rows are an index of the versions and the log, and can be made again from them.
+    """
+
+    __tablename__ = "file_origin"
+    __table_args__ = (Index("ix_file_origin_path", "project_id", "path", "version", "number"),)
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    number: int = Field(primary_key=True)
+    """Counts the project's changes. 0 stands for what it began with, and has no row."""
+    version: int
+    path: str
+    blob: str | None = None
+    step: int | None = None
+    """The sequence number of the event of the step that made the change."""
+    previous: int = 0
+    previous_blob: str | None = None
+    """The change before this one, under whichever path, and the content that it left."""
+    runs: list[list[int]] | None = Field(default=None, sa_type=JSON)
+    """As `trajectory/lines.py` has them. None for a file that is as the project began with it."""
+
+
+class GitRemote(SQLModel, table=True):
+    """The git branch that a project is kept in step with, and how far the two agree."""
+
+    __tablename__ = "git_remote"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    url: str
+    """It holds no credentials."""
+    branch: str
+    folder: str = ""
+    """The app's folder in the repository, with its slash."""
+    connected_by: str
+    sealed: bytes
+    """The token or the deploy key, encrypted with the vault's `secrets.key`."""
+    host_key: str = ""
+    commit: str | None = None
+    version: int = -1
+    """A commit on the branch, and the number of the version that has its files."""
+    merges: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    """The merges since that version, which have not been pushed yet."""
+    pushing: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    """The commit and version of a push whose outcome is not known."""
+    outcome: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    left_out: list[str] = Field(default_factory=list, sa_type=JSON)
+    tried_version: int = -1
+    tried_at_ms: int = Field(default=0, sa_type=BigInteger)
+    """The latest version when the last sync began, and when that sync ended."""
+    retry_at_ms: int | None = Field(default=None, sa_type=BigInteger)
+    lease_token: str | None = None
+    leased_until_ms: int = Field(default=0, sa_type=BigInteger)
+
+
+class DeployKey(SQLModel, table=True):
+    """An SSH key that someone has been asked to add to a repository, before it is connected."""
+
+    __tablename__ = "deploy_key"
+
+    account_id: str = Field(foreign_key="account.id", primary_key=True)
+    url: str = Field(primary_key=True)
+    sealed: bytes
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)

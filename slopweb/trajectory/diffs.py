@@ -1,5 +1,6 @@
 """What changed in a file, as people read it."""
 
+import hashlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
@@ -47,9 +48,7 @@ def diff(before: bytes, after: bytes, redactor: Redactor = Redactor()) -> Diff: 
 
 def moved_line(before: bytes, after: bytes, number: int) -> int | None:
     """Returns the number that a line has after a change, or None if it was changed or removed."""
-    old, new = (
-        [line.strip() for line in _lines(side.decode(errors="replace"))] for side in (before, after)
-    )
+    old, new = bare_lines(before), bare_lines(after)
     at = number - 1
     if not 0 <= at < len(old):
         return None
@@ -60,6 +59,17 @@ def moved_line(before: bytes, after: bytes, number: int) -> int | None:
         if a <= at < a + size and (at + 1 < a + size or at + 1 == len(old)):
             return b + number - a
     return None
+
+
+def bare_lines(content: bytes) -> list[str]:
+    """Returns a file's lines without their indentation. A binary file is one line."""
+    if b"\0" in content:
+        return [hashlib.sha256(content).hexdigest()]
+    return [line.strip() for line in _lines(content.decode("utf-8-sig", "replace"))]
+
+
+def matching_blocks(old: list[str], new: list[str]) -> list[Match]:
+    return _Aligner(old, new).get_matching_blocks()
 
 
 def _lines(text: str) -> list[str]:

@@ -269,6 +269,8 @@ class TurnWaiting(Value):
     name: str
     arguments: dict[str, Any]
     traits: ToolTraits | None = None
+    secret: str = ""
+    """The name of the secret that is asked for, if that is what it waits for."""
 
 
 class WaitAnswered(Value):
@@ -307,6 +309,10 @@ class CheckFinished(Value):
     blocked: tuple[str, ...] = ()
     """The outside hosts that the app was kept from."""
     screenshots: tuple[Image, ...] = ()
+    access: tuple[str, ...] = ()
+    """Who can read and change what in the app's database, a line for each thing in it."""
+    open_data: tuple[str, ...] = ()
+    """The tables and views that no policy guards."""
 
     @property
     def ok(self) -> bool:

@@ -26,12 +26,17 @@ def _replacements(payload: e.Payload) -> dict[str, Any]:
             return {"reason": "The server was interrupted."}
         case e.CallAbandoned():
             return {"reason": "The call to the model did not go through."}
-        case e.CheckFinished() if payload.not_checked:
-            return {"not_checked": "The project's members can see why."}
+        case e.CheckFinished():
+            why = payload.not_checked and "The project's members can see why."
+            return {"not_checked": why, "access": (), "open_data": ()}
         case e.ToolStarted() if _guests_see(payload) == "label":
             return {"path": "", "doing": ""}
         case e.TurnWaiting() if _guests_see(payload) == "label":
-            return {"arguments": {}, "reason": "An answer from one of the project's editors."}
+            return {
+                "arguments": {},
+                "secret": "",
+                "reason": "An answer from one of the project's editors.",
+            }
         case e.ToolFinished(ok=ok) if _guests_see(payload) == "label":
             return {"arguments": {}, "result": "" if ok else _STEP_FAILED, "result_images": ()}
         case e.ToolFinished(ok=False) if _guests_see(payload) == "successes":

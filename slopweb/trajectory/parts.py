@@ -91,6 +91,8 @@ class CheckPart:
     scenarios: tuple[str, ...] = ()
     blocked: tuple[str, ...] = ()
     screenshots: tuple[Image, ...] = ()
+    access: tuple[str, ...] = ()
+    open_data: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,6 +27,7 @@ _TOKENS = "|".join(
     [
         r"(?:sk|xai|glpat|xox[abeprs])-[\w-]{16,}+",
         r"(?:gsk|gh[opsur]|github_pat|hf|whsec|sb_secret|[rs]k_live|[rs]k_test)_\w{16,}+",
+        r"re_[A-Za-z0-9]{6,12}_[A-Za-z0-9]{20,}+",
         r"npm_[A-Za-z0-9]{30,}+",
         r"AIza[\w-]{30,}+",
         r"A[KS]IA[A-Z0-9]{16}",
@@ -45,6 +46,10 @@ _SHAPES = [
     r"(?P<lead>://[^\s/:@]*+:)(?:[^\s/@]*+@(?=[^\s/@]*+@))*+[^\s/@]++(?=@)",
 ]
 """The patterns of secrets. Each looks back two characters at most, and its `lead` is not masked."""
+
+
+def has_key_shape(text: str) -> bool:
+    return bool(regex.search(rf"{_START}(?:{_TOKENS})", text, regex.ASCII))
 
 
 class Redactor:

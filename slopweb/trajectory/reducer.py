@@ -99,8 +99,9 @@ class _Fold:
                 self.resume(at)
             case e.TurnQueued():
                 self.update(status="queued", ended_at_ms=at)
-            case e.TurnWaiting(reason=reason):
+            case e.TurnWaiting(reason=reason) as waiting:
                 self.update(status="waiting", waiting_for=reason, ended_at_ms=at, phase="waiting")
+                self.update(waiting_secret=waiting.secret)
             case e.TurnDequeued() | e.WaitAnswered():
                 self.resume(at)
             case e.CallStarted(call_index=index, model=model, purpose=purpose):

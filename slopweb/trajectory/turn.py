@@ -45,6 +45,8 @@ class Turn:
     """A slow step's progress, in its own words."""
     waiting_for: str = ""
     """What the user is asked for, while the status is `waiting`."""
+    waiting_secret: str = ""
+    """The name of the secret that it waits for, if it is one."""
     retry_at_ms: int = 0
     """When the call that last failed is made again."""
 
@@ -117,6 +119,17 @@ class Turn:
     @property
     def changes(self) -> list[FileChange]:
         return [part.change for part in self.parts if isinstance(part, ToolPart) and part.change]
+
+    @property
+    def steps_by_call(self) -> list[tuple[str, ToolPart]]:
+        """Each step, with the id of the model call that asked for it."""
+        steps, call_id = [], ""
+        for part in self.parts:
+            if isinstance(part, CallPart):
+                call_id = part.id
+            elif isinstance(part, ToolPart):
+                steps.append((call_id, part))
+        return steps
 
     @property
     def problems(self) -> tuple[Problem, ...]:

@@ -108,6 +108,7 @@ def check_report(check: CheckPart | CheckFinished) -> str:
         "The app came with these problems:\n{}": "\n".join(map(str, check.warnings)),
         f"Opened at desktop and phone width: {{}}.{left}": ", ".join(check.pages),
         "Scenarios replayed: {}.": "; ".join(check.scenarios),
+        "Who can do what with the data:\n{}": "\n".join(check.access),
         "The check has no network, so what needs these was not tried: {}.": ", ".join(
             check.blocked
         ),

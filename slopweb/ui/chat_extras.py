@@ -42,15 +42,19 @@ def with_extras(turn: TurnView, extras: ChatExtras, *, can_edit: bool, idle: boo
         added=[_signed(said, extras) for said in turn.added],
         can_edit=can_edit,
         undoes=undoable if extras.latest_versions_turn == turn.id else 0,
-        notes=[
-            NoteView(version.number, version.title, version.number == undoable)
-            for version in extras.own_versions
-            if version.after_turn_id == turn.id
-        ],
+        notes=notes_after(turn.id, extras, may_undo=can_edit and idle),
         branch=f"{place} of {len(family) - 2}" if turn.id in extras.forks else "",
         earlier_branch=family[place - 1],
         later_branch=family[place + 1],
     )
+
+
+def notes_after(turn_id: str | None, extras: ChatExtras, *, may_undo: bool) -> list[NoteView]:
+    return [
+        NoteView(one.number, one.title, may_undo and one.number == extras.latest_version)
+        for one in extras.own_versions
+        if one.after_turn_id == turn_id
+    ]
 
 
 def _signed(said: BubbleView, extras: ChatExtras) -> BubbleView:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from slopweb.addresses import Address
 from slopweb.runs.watcher import Snapshot
 from slopweb.store.people.access import Reader, Role
 from slopweb.studio import Studio
-from slopweb.web.addresses import Address
 
 PAGE = 50
 

@@ -219,14 +219,51 @@ class Ago(Island):
 
 class Preview(Island):
     tag = "Preview"
-    project: rx.Var[str]
+    api: rx.Var[str]
+    """The address under which this reader asks about elements. Empty if they may not."""
     origin: rx.Var[str]
     revision: rx.Var[int]
     running: rx.Var[bool]
     look_only: rx.Var[bool]
     for_guest: rx.Var[bool]
     on_fix: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+    is_old: rx.Var[bool]
+    is_covered: rx.Var[bool]
     on_picked: Annotated[rx.EventHandler, no_args_event_spec]
+    on_show: Annotated[rx.EventHandler, no_args_event_spec]
+    on_details: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+
+
+class WarmUp(Island):
+    """Has the browser load the packages for the project that the next prompt will begin."""
+
+    tag = "WarmUp"
+    origin: rx.Var[str]
+
+
+class Variables(Island):
+    """Names the `VITE_` variables that the app lacks, and takes their values."""
+
+    tag = "Variables"
+    project: rx.Var[str]
+    version: rx.Var[str]
+
+
+class ShowMade(Island):
+    """The button by which a thought shows in the preview what it made."""
+
+    tag = "ShowMade"
+    turn: rx.Var[str]
+    row: rx.Var[str]
+
+
+class OutsideBackend(Island):
+    """Offers to move an app's backend in. `over_preview`, it also asks whether to connect to it."""
+
+    tag = "OutsideBackend"
+    project: rx.Var[str]
+    version: rx.Var[str]
+    over_preview: rx.Var[bool]
 
 
 class Code(Island):
@@ -235,6 +272,33 @@ class Code(Island):
     version: rx.Var[str]
     """A value that changes whenever the files may have."""
     read_only: rx.Var[bool]
+    on_details: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+
+
+class Data(Island):
+    tag = "Data"
+    project: rx.Var[str]
+    version: rx.Var[str]
+    """A value that changes whenever a turn or an undo may have changed the data."""
+    origin: rx.Var[str]
+    is_owner: rx.Var[bool]
+
+
+class AccessReport(Island):
+    tag = "AccessReport"
+    project: rx.Var[str]
+    version: rx.Var[int]
+
+
+class SecretCard(Island):
+    """Asks for a secret. What is typed goes to the server over HTTP, and into no var."""
+
+    tag = "SecretCard"
+    name: rx.Var[str]
+
+
+class MailSettings(Island):
+    tag = "MailSettings"
 
 
 class DetailsTabs(Island):
@@ -316,6 +380,21 @@ class Import(Island):
     project: rx.Var[str]
     max_bytes: rx.Var[int]
     on_imported: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class ImportFromGit(Island):
+    tag = "ImportFromGit"
+    on_imported: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class Git(Island):
+    """The button and the dialog for a project's git remote."""
+
+    tag = "Git"
+    project: rx.Var[str]
+    version: rx.Var[str]
+    may_edit: rx.Var[bool]
+    is_owner: rx.Var[bool]
 
 
 class Export(Island):

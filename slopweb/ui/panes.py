@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
+from slopweb.addresses import Address
 from slopweb.runs.watcher import Watcher
 from slopweb.store.people.access import Guest, Reader
 from slopweb.studio import Studio
@@ -11,7 +12,6 @@ from slopweb.ui.comms import CommsScreen
 from slopweb.ui.history import HistoryScreen
 from slopweb.ui.picker import Picker
 from slopweb.ui.screen import Screen
-from slopweb.web.addresses import Address
 
 _picker_of = functools.cache(Picker)
 

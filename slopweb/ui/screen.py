@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
+from slopweb.addresses import Address
 from slopweb.runs.watcher import Snapshot
 from slopweb.store.people.access import Role
 from slopweb.trajectory import wording
@@ -11,12 +12,11 @@ from slopweb.trajectory.events import Problem
 from slopweb.trajectory.parts import Part
 from slopweb.trajectory.turn import Turn
 from slopweb.ui import picker, views
-from slopweb.ui.chat_extras import PendingView, pending_views, with_extras
+from slopweb.ui.chat_extras import PendingView, notes_after, pending_views, with_extras
 from slopweb.ui.picker import ModelOption
 from slopweb.ui.texts import Texts
-from slopweb.ui.views import RowView, TurnView
-from slopweb.web.addresses import Address
-from slopweb.web.api import changes_url
+from slopweb.ui.views import NoteView, RowView, TurnView
+from slopweb.web.api import API_PATH, changes_url
 from slopweb.web.credentials import SHARE_PATH
 
 ROWS_SETTLE_BY = 20
@@ -60,6 +60,11 @@ class Frame:
     model_id: str = ""
     models: list[ModelOption] = field(default_factory=list)
 
+    first_notes: list[NoteView] = field(default_factory=list)
+    """The user's own versions, while there is no turn for them to follow."""
+    api_url: str = ""
+    """Where those who may read the chat ask why an element is there."""
+
 
 class Screen:
     """Turns a project's snapshots into one tab's frames.
@@ -98,11 +103,13 @@ class Screen:
         turns = self._with_extras(self._turns.views(snapshot.turns), snapshot)
         if snapshot.trouble and running:
             turns[-1] = replace(turns[-1], trouble=f"{snapshot.trouble} The turn then goes on.")
+        api_url = f"{self._root}{API_PATH}projects/{snapshot.project.id}"
         return Frame(
             page_key=self._page_key,
             role=int(project_access.role),
             title=snapshot.title,
             may_remix=project_access.may_remix,
+            api_url=api_url if project_access.role >= Role.CHAT_GUEST else "",
             preview_origin=self._address.app_origin(project_access.preview_key),
             preview_revision=snapshot.project.preview_revision,
             earlier=snapshot.earlier,
@@ -110,6 +117,7 @@ class Screen:
             live_turns=turns[-1:],
             pending=pending_views(extras, turns[-1].id if running else None, self.texts),
             running=running,
+            first_notes=notes_after(None, extras, may_undo=project_access.role >= Role.EDITOR),
         )
 
     def _with_extras(self, turns: list[TurnView], snapshot: Snapshot) -> list[TurnView]:
@@ -128,6 +136,8 @@ class Screen:
             return frame
         if snapshot.project_access.role == Role.OWNER:
             rows = [replace(row, can_share=True) if row.form == "thought" else row for row in rows]
+        makers = {call for call, step in opened.steps_by_call if step.change}
+        rows = [replace(row, made_in=opened.id) if row.id in makers else row for row in rows]
         settled = max(0, len(rows) - 3) // ROWS_SETTLE_BY * ROWS_SETTLE_BY
         return replace(
             frame,

@@ -89,6 +89,7 @@ class TurnView:
     later_branch: str = ""
 
     waiting_for: str = ""
+    waiting_secret: str = ""
     retry_at_ms: int = 0
     """When a failed call is tried again. It is set only during that wait."""
     verdict: str = ""
@@ -114,6 +115,8 @@ class RowView:
     image_url: str = ""
     path: str = ""
     can_share: bool = False
+    made_in: str = ""
+    """The turn's id, on the row of a call whose steps changed files."""
     images: list[ImageView] = field(default_factory=list)
 
 
@@ -167,6 +170,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
         error=error,
         advice=advice,
         waiting_for=turn.waiting_for,
+        waiting_secret=turn.waiting_secret,
         verdict=_verdict(turn),
         cautions=[] if running else _cautions(turn),
         retry_at_ms=turn.retry_at_ms
@@ -193,6 +197,8 @@ def _cautions(turn: Turn) -> list[str]:
     check, lines = turn.check, []
     if check and check.not_checked:
         lines.append(wording.gist(check.not_checked, 300))
+    if check and check.open_data:
+        lines.append(wording.gist(f"No policy guards {', '.join(check.open_data)}. See Data."))
     if check and check.warnings:
         problems = wording.count(len(check.warnings), "problem")
         lines.append(f"The app came with {problems}: {wording.gist(check.warnings[0].headline)}")

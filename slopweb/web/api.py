@@ -26,6 +26,7 @@ from slopweb.store.engine.database import StorageError
 from slopweb.store.people import access
 from slopweb.store.people.access import NoSuchProjectError, NotAllowedError, Role
 from slopweb.studio import Studio
+from slopweb.web import code_api, data_api, git_api, outside_backends, picking_api, settings_api
 from slopweb.web.bodies import read_body
 
 API_PATH = "/api/"
@@ -65,6 +66,12 @@ def api(studio: Studio) -> Starlette:
             Route(f"{API_PATH}projects/{{project}}/export.{{form}}", routes.export),
             Route(f"{API_PATH}projects/{{project}}/imports", routes.bring_in, methods=["POST"]),
             Route(f"{API_PATH}imports", routes.bring_in, methods=["POST"]),
+            *settings_api.routes(studio, API_PATH),
+            *code_api.routes(studio, API_PATH),
+            *picking_api.routes(studio, API_PATH),
+            *git_api.routes(studio, API_PATH),
+            *data_api.routes(studio.data, API_PATH),
+            *outside_backends.routes(studio.moving_in, API_PATH),
         ],
         exception_handlers=dict.fromkeys(refusals, _refuse),
     )
@@ -149,8 +156,8 @@ class _Routes:
         if form not in get_args(exporting.Format):
             return Response(status_code=404)
         with_history = bool(request.query_params.get("history"))
-        name, content = await self._db.read(
-            exporting.export, request.user, project_id, form, with_history=with_history
+        name, content = await self._studio.downloads.export(
+            request.user, project_id, form, with_history=with_history
         )
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         media_type = "application/toml" if form == "toml" else "application/zip"

@@ -65,7 +65,7 @@ class AuthRoutes:
         return RedirectResponse(f"{request.scope['origin']}/", 303)
 
     async def _try_password(self, request: Request) -> Response:
-        typed, source = await _form(request), _source(request)
+        typed, source = await _form(request), source_of(request)
         name, then = typed.get("name", ""), _own_page(typed.get("then", ""))
         try:
             found = await self._studio.team.authenticate(name, typed.get("password", ""), source)
@@ -123,7 +123,7 @@ def _own_page(path: str) -> str:
     return path if _OWN_PAGE.fullmatch(path) and not path.startswith(SIGN_IN_PATH) else ""
 
 
-def _source(request: Request) -> str:
+def source_of(request: Request) -> str:
     """Returns the source to count attempts by.
 
     One IPv6 connection has 64 bits of addresses to use.

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from slopweb.addresses import LOOPBACK_HOSTS, Address, Host
 from slopweb.store.engine.database import StorageError
 from slopweb.studio import Studio
 from slopweb.web import health, notices
-from slopweb.web.addresses import LOOPBACK_HOSTS, Address, Host
 from slopweb.web.api import API_PATH, api
 from slopweb.web.app_hosts import AppHosts
 from slopweb.web.auth_routes import AuthRoutes
@@ -47,7 +47,7 @@ class Gate:
         self._app_hosts = AppHosts(studio)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = HTTPConnection(scope)
+        request = Request(scope, receive) if scope["type"] == "http" else HTTPConnection(scope)
         host = Host.parse(request.headers.get("host", ""))
         address = Address.of(host, self._studio.settings).with_pages_on(self._dev_port)
 
@@ -57,12 +57,12 @@ class Gate:
         except StorageError as error:
             response = notices.unavailable(str(error))
         if response:
-            refuse = WebSocketClose() if scope["type"] == "websocket" else response
-            await refuse(scope, receive, send)
+            is_refused = scope["type"] == "websocket" and isinstance(response, Response)
+            await (WebSocketClose() if is_refused else response)(scope, receive, send)
 
     async def _for_other_hosts(
         self, request: HTTPConnection, host: Host, address: Address
-    ) -> Response | None:
+    ) -> ASGIApp | None:
         if label := address.label_of(host):
             return await self._app_hosts.respond(request, label, address)
         if request.scope["path"] == health.HEALTH_PATH:

@@ -2,7 +2,7 @@
 
 from starlette.responses import HTMLResponse
 
-from slopweb.web.addresses import UI_HOST, Address
+from slopweb.addresses import UI_HOST, Address
 from slopweb.web.pages import render
 
 REACH_PATH = "/_reach"

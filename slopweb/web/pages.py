@@ -6,8 +6,12 @@ from starlette.responses import HTMLResponse
 _TEMPLATES = Environment(loader=PackageLoader("slopweb.web"), autoescape=True)
 
 
+def fragment(template: str, /, **values: object) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(values)
+
+
 def render(status: int, template: str = "page", /, **values: object) -> HTMLResponse:
-    html = _TEMPLATES.get_template(f"{template}.html").render(values)
+    html = fragment(template, **values)
     has_form = "<form" in html
     headers = {
         "Cache-Control": "no-store",

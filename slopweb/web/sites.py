@@ -24,7 +24,9 @@ class Sites:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def respond(self, request: HTTPConnection, label: str) -> Response:
+    async def respond(
+        self, request: HTTPConnection, label: str, fill: static.Fill = static.as_it_is
+    ) -> Response:
         manifest = await self._db.read(sites.served_at, label)
         if manifest is None:
             return notices.no_app()
@@ -43,7 +45,7 @@ class Sites:
         }
         if headers["ETag"] in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
-        content = await self._db.read(files.blob, digest)
+        content = await fill(await self._db.read(files.blob, digest))
         accepted = request.headers.get("accept-encoding", "")
         if _COMPRESSIBLE.fullmatch(media_type) and _GZIP.search(accepted):
             content = await asyncio.to_thread(_compressed, content)

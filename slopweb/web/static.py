@@ -1,5 +1,7 @@
 """What serving a preview and a published app have in common."""
 
+from collections.abc import Awaitable, Callable
+
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, Response
 
@@ -9,6 +11,14 @@ HEADERS = {
     "Origin-Agent-Cluster": "?1",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+Fill = Callable[[bytes], Awaitable[bytes]]
+"""Puts the URL and the key of an app's backend into one of its built files."""
+
+
+async def as_it_is(content: bytes) -> bytes:
+    return content
 
 
 def refusal(request: HTTPConnection) -> Response | None:

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from sqlmodel import select, update
 
+from slopweb.accounts import passwords
 from slopweb.errors import SlopwebError
 from slopweb.store import tables
 from slopweb.store.people import access, accounts, shares, sign_in_attempts
@@ -34,6 +35,13 @@ async def test_only_an_argon2_hash_is_stored_and_a_name_is_read_loosely(studio, 
     for name, password in [("Ben", PASSWORD + " "), ("Nobody", PASSWORD), ("", ""), ("\0", "a")]:
         with pytest.raises(SlopwebError, match="do not match"):
             await team.authenticate(name, password, "here")
+
+
+async def test_a_real_hash_takes_64_mb_and_three_passes(quick_hashes, monkeypatch):
+    monkeypatch.setattr(passwords, "_ARGON2", quick_hashes)
+    stored = await passwords.new_hash(PASSWORD)
+    assert stored.startswith("$argon2id$v=19$m=65536,t=3,")
+    assert await passwords.matches(PASSWORD, stored)
 
 
 async def test_nobody_is_invited_before_the_owner_has_a_password(studio):

@@ -5,16 +5,8 @@ import pytest
 
 from slopweb.preview.dependencies import PackageError, parse_spec, with_dependency
 from tests.support.provider import Pause, call, say
-from tests.support.registry import SCOPE, Registry
+from tests.support.registry import SCOPE
 from tests.support.turns import Project, opened
-
-
-@pytest.fixture
-def registry(tmp_path, monkeypatch):
-    with Registry(tmp_path) as registry:
-        for name, value in registry.environment.items():
-            monkeypatch.setenv(name, value)
-        yield registry
 
 
 async def add(project, provider, spec, *more):

@@ -38,6 +38,10 @@ def test_the_tools_and_their_arguments_are_the_public_ones():
         "add_dependency": ["name"],
         "generate_image": ["prompt", "path"],
         "use_app": ["steps"],
+        "add_migration": ["name", "sql"],
+        "run_sql": ["sql"],
+        "call_function": ["name"],
+        "request_secret": ["name", "reason"],
     }
 
 
@@ -108,7 +112,7 @@ def test_no_tool_takes_a_path_outside_the_app(path):
 @pytest.mark.parametrize(
     ("name", "arguments", "told"),
     [
-        ("run_shell", "{}", "no tool 'run_shell'. There are: write_file, edit_file"),
+        ("run_shell", "{}", "no tool 'run_shell'. There are: add_migration, run_sql"),
         ("read_file", '{"path": ', "not valid JSON"),
         ("read_file", "[" * 10_000, "not valid JSON"),
         ("write_file", '{"path": "a", "content": "\\ud83d"}', "not valid JSON"),

@@ -1,15 +1,15 @@
 import json
 import signal
 import socket
-import subprocess
 import time
 
 import pytest
 
 from tests.exchange.samples import chat, think
 from tests.support.commands import command
+from tests.support.forks import Fork
 from tests.support.provider import Pause, call, picture, say, thought, write_app
-from tests.support.server import KEY, Server, environment, start
+from tests.support.server import COMMAND, KEY, Server, environment, start
 
 
 @pytest.fixture
@@ -70,15 +70,15 @@ def test_ctrl_c_stops_the_turn(env, provider):
 
 
 @pytest.mark.timeout(120)
-def test_a_killed_build_frees_its_project_and_keeps_its_work(env, provider):
+def test_a_killed_build_frees_its_project_and_keeps_its_work(env, provider, tmp_path):
     env |= {"SLOPWEB_LEASE": "1"}
     provider.reply(write_app("Kept"))
     provider.reply(pause := Pause())
-    build = start("build", "Hi", env=env, stderr=subprocess.PIPE)
-    project = build.stderr.readline().split()[1]
+    build = Fork(["build", "Hi"], env, errors := tmp_path / "errors")
     assert pause.reached.wait(120)
-    build.kill()
-    build.communicate()
+    project = errors.read_text().split()[1]
+    build.send_signal(signal.SIGKILL)
+    build.communicate(timeout=30)
 
     def latest():
         return json.loads(command("show", project, "--json", env=env).stdout)["turns"][-1]
@@ -149,7 +149,7 @@ def test_a_restart_compiles_nothing_and_keeps_the_link_and_the_cookie(env):
     with Server(env) as first:
         cookie = first.cookie()
     first.log.unlink()
-    with Server(env, first.port) as second:
+    with Server(env, first.port, COMMAND) as second:
         assert second.link == first.link
         assert second.request(second.origin, cookie=cookie).status_code == 200
     assert "Building" not in second.log.read_text()
@@ -182,8 +182,11 @@ def test_import_and_export(env, tmp_path, monkeypatch):
     exported = run("export", first["project"], "--format", "toml", "--output", "out/a.toml")
     assert "not redacted" in exported.stderr
 
+    with (tmp_path / "out" / "a.toml").open("a") as history:
+        history.write('\n[[turns]]\nprompt = "More"\n')
     both = json.loads(run("import", "out/a.toml", "--project", first["project"], "--json").stdout)
-    assert [turn["parts"] for turn in both["turns"]] == [first["turns"][0]["parts"]] * 2
+    assert [turn["parts"] for turn in both["turns"]] == [first["turns"][0]["parts"], []]
+    assert both["summary"]["skipped"] == ["turns that the project already has: 1"]
     missing = run("import", "nothing")
     assert (missing.returncode, missing.stdout) == (1, "")
     assert "No such file" in missing.stderr

@@ -95,8 +95,8 @@ def manifest(name):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
+        (zipped(manifest("@tanstack/start")), "early version of TanStack Start, which is not"),
         (zipped(manifest("next")), "Next.js, which is not supported yet"),
-        (zipped(manifest("@tanstack/react-start")), "TanStack Start, which is not supported yet"),
         (zipped(FILES | manifest("vue")), "Vue, which is not supported yet"),
         (zipped(manifest("zod")), "no index.html"),
         (zipped(FILES | {"package.json": "{,}"}), "package.json is not valid JSON.*line 1"),

@@ -212,7 +212,7 @@ def test_a_manual_slop_history(prefix, line_end):
         ("x = 1\n" + "a." * 50_000 + "a = 1", "more than 50 dotted parts"),
         (json.dumps(chat("a", "<lov-delete/>" * 300_001)), "300,000 thoughts and steps"),
         ('[project]\nname = "a"', "second file"),
-        ('format = "slopweb-history"\nformat_version = 2', "version 2.*Upgrade"),
+        ('format = "slopweb-history"\nformat_version = 3', "version 3.*Upgrade"),
         (json.dumps([{"role": "user", "content": "a"}] * 20_001), "at most 20,000 turns"),
     ],
     ids=lambda value: ascii(value)[:30],

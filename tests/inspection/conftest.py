@@ -24,9 +24,8 @@ def settings(settings):
 
 @pytest.fixture
 async def studio(settings, inspector, monkeypatch):
-    """It uses the module's browser and type checker, which are warm."""
+    """It uses the module's browser, which is warm."""
     studio = Studio(settings)
     monkeypatch.setattr(studio.inspector.browser, "ask", inspector.browser.ask)
-    monkeypatch.setattr(studio.inspector.type_checker, "ask", inspector.type_checker.ask)
     async with studio.open():
         yield studio

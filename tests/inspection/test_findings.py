@@ -88,7 +88,10 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("kind", BROKEN)
-async def test_a_broken_app_is_found_out(inspector, kind):
+async def test_a_broken_app_is_found_out(inspector, kind, monkeypatch):
+    if kind == "endless loop":  # It would outlast any patience.
+        ask = inspector.browser.ask
+        monkeypatch.setattr(inspector.browser, "ask", lambda it: ask(it | {"patienceMs": 1000}))
     files, file, line, words = BROKEN[kind]
     report = await inspector.check(files, starter.files())
     assert not report.not_checked

@@ -59,7 +59,7 @@ async def test_only_the_apps_own_code_and_classes_are_built(build):
     )
     bundle = await build({"src/App.tsx": source})
     script = text(bundle, "/_slopweb/app.js")
-    [package] = re.findall(r'import \{ Sun \} from "(.+)"', script)
+    [package] = re.findall(r'import \* as \S+ from "([^"]+lucide-react[^"]+)"', script)
     assert bundle.find(package, navigating=False).content.is_file()
     assert "Moon" not in script
     assert "margin-top: 13px" in text(bundle, "/_slopweb/app.css")
@@ -103,8 +103,14 @@ async def test_an_error_has_its_file_and_line(build, path, source, line, message
 async def test_a_file_with_a_byte_order_mark_and_windows_line_ends_builds_the_same(build):
     saved = {p: b"\xef\xbb\xbf" + c.replace(b"\n", b"\r\n") for p, c in starter.files().items()}
     clean, untidy = await build({}), await build(saved)
-    for output in ("/_slopweb/app.js", "/_slopweb/app.css"):
-        assert text(untidy, output) == text(clean, output)
+    assert text(untidy, "/_slopweb/app.css") == text(clean, "/_slopweb/app.css")
+
+    def code(bundle):
+        """A module's first line has its hash, and its elements are marked with its file's."""
+        bodies = (module.text.partition("\n")[2] for module in bundle.program.modules)
+        return [re.sub(r"/[0-9a-f]{64}/", "/", body) for body in bodies]
+
+    assert code(untidy) == code(clean)
 
 
 async def test_assets_public_files_and_routes_are_served_but_not_sources(build):
@@ -141,12 +147,27 @@ async def test_what_works_under_vite_works_here(build):
         }
     )
     script, css = text(bundle, "/_slopweb/app.js"), text(bundle, "/_slopweb/app.css")
-    [class_name] = re.findall(r'hero: "(\w+)"', script)
+    [class_name] = re.findall(r'hero = "(\w+)"', script)
     assert f".{class_name} {{" in css
     assert 'new URL("/src/a.svg"' in script
     assert text(bundle, "/src/a.svg") == "<svg/>"
     assert css.startswith(f'@import "{font}";')
     assert noise in css
+
+
+async def test_a_plugins_virtual_module_has_a_stand_in(build):
+    source = 'import { registerSW } from "virtual:pwa-register"; registerSW();' + APP
+    assert isinstance(await build({"src/App.tsx": source}), Bundle)
+    [error] = await build({"src/App.tsx": 'import "virtual:unknown";' + APP})
+    assert "virtual:unknown" in error.message
+
+
+async def test_a_worker_is_built_anew_when_a_file_that_it_imports_changes(build):
+    app = {"src/App.tsx": 'export { default } from "./w?worker"', "src/w.ts": 'import "./inner"'}
+    for word in ("first", "second"):
+        bundle = await build(app | {"src/inner.ts": f'postMessage("{word}")'})
+        [url] = re.findall(r'new Worker\("(.+?)"', text(bundle, "/_slopweb/app.js"))
+        assert word in text(bundle, url)
 
 
 async def test_a_packages_subpath_is_bundled_when_an_app_asks_for_it(build):
@@ -169,6 +190,11 @@ async def test_a_packages_subpath_is_bundled_when_an_app_asks_for_it(build):
         ("src/index.css", '@import "tw-animate-css/{up}{host}.css";'),
         ("src/index.css", '@plugin "{host}.js";'),
         ("src/index.css", '@config "../vite.config.ts";'),
+        ("src/App.tsx", 'export { default } from "{up}{host}.js?worker";'),
+        ("src/App.tsx", 'export { default } from "host/{host}.json";'),
+        ("src/a.scss", '@use "{host}.css";'),
+        ("src/a.scss", '@use "file://{host}.css";'),
+        ("src/a.scss", '@use "sass:meta"; @include meta.load-css("{up}{host}.css");'),
     ],
 )
 @pytest.mark.parametrize("production", [False, True])
@@ -181,7 +207,10 @@ async def test_an_app_cannot_read_or_run_anything_on_the_host(
     (tmp_path / "host.css").write_text(".private {")
     (tmp_path / "host.js").write_text(code)
     source = template.replace("{host}", str(tmp_path / "host")).replace("{up}", "../" * 12)
-    errors = await build({path: source, "vite.config.ts": code}, production=production)
+    aliases = {"compilerOptions": {"paths": {"host/*": ["../" * 12 + "*"]}}}
+    others = {"src/App.tsx": 'import "./a.scss";' + APP} if path.endswith(".scss") else {}
+    others |= {"vite.config.ts": code, "tsconfig.json": json.dumps(aliases)}
+    errors = await build(others | {path: source}, production=production)
     assert [error.file for error in errors] == [path]
     assert "private" not in errors[0].message.replace(str(tmp_path), "")
     assert not mark.exists()
@@ -208,6 +237,8 @@ async def test_a_computed_import_is_refused_before_it_can_probe_the_host(build, 
 
 async def test_host_files_are_not_scanned_or_served(build, tmp_path):
     (tmp_path / "host.html").write_text('<p class="mt-[777px]">')
+    glob = f'export default () => import.meta.glob("{"../" * 12}{tmp_path}/*", {{ eager: true }})'
+    assert "host.html" not in text(await build({"src/App.tsx": glob}), "/_slopweb/app.js")
     css = f'@import "tailwindcss"; @source "{tmp_path}"; a {{ mask: url({tmp_path}/host.html) }}'
     bundle = await build({"src/index.css": css})
     assert "777px" not in text(bundle, "/_slopweb/app.css")

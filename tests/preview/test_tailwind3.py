@@ -105,11 +105,17 @@ def test_what_is_installed_follows_imports_and_a_lock_file_that_is_up_to_date():
 async def test_a_reply_comes_whole_through_a_pipe_that_has_filled(build, bundler):  # noqa: F811
     """Loading Tailwind 3 leaves the bundler's stdout non-blocking."""
     await build({})
-    files = {"index.html": "x" * 100_000}
+    app = {"blobs": {"index.html": "long"}, "texts": {"long": "x" * 100_000}, "wanted": []}
     packages = str(Toolchain(Settings().cache).packages())
-    order = json.dumps({"files": files, "packages": packages, "env": {}, "prebundled": []})
+    order = json.dumps({**app, "packages": packages, "env": {}, "prebundled": []})
     bundler.process.stdin.write(f"{order}\n".encode())
     await bundler.process.stdin.drain()
     time.sleep(1)  # noqa: ASYNC251 - A busy server, which reads nothing meanwhile.
     reply = json.loads(await bundler.process.stdout.readline())
     assert reply["generated"]["/index.html"].count("x") == 100_000
+
+
+async def test_one_apps_breakpoints_do_not_bar_anothers(build):
+    await build({"src/a.ts": '"min-[40rem]:italic"'})
+    bundle = await build({"src/a.ts": '"min-[900px]:italic"'})
+    assert "(min-width: 900px)" in text(bundle, "/_slopweb/app.css")

@@ -13,6 +13,7 @@ from slopweb.store.engine import backups
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from tests.store.homes import contents, without_additions
+from tests.support.commands import command
 from tests.support.provider import say
 from tests.support.server import environment
 from tests.support.turns import Project, on_both_databases
@@ -77,6 +78,18 @@ async def test_its_home_opens_whole(release, settings):
     sqlite = settings.model_copy(update={"database_url": None})
     async with Studio(sqlite).open(stays=False) as studio:
         assert without_additions(await contents(studio), stored(release)) == stored(release)
+
+
+@each_release
+def test_each_line_in_its_home_has_a_reason(release, settings):
+    with ZipFile(release / "home.zip") as archive:
+        archive.extractall(settings.home)
+    [project] = stored(release)["projects"]
+    asked = ("why", project["project"], "src/main.ts:1")
+    answer = json.loads(command(*asked, "--json", env=environment(settings.home)).stdout)
+    told = [(one["source"], one["thought"]) for one in (answer, *answer["earlier"])]
+    assert told == [("user", None), ("model", "Edit first."), ("starter", None)]
+    assert "By hand" in command(*asked, env=environment(settings.home)).stdout
 
 
 @each_release

@@ -5,7 +5,6 @@ import contextlib
 import io
 import itertools
 import json
-import re
 import threading
 import time
 from collections import deque
@@ -60,7 +59,15 @@ class Item:
             if isinstance(piece, Pause):
                 piece.hold()
             else:
-                yield from re.findall(r".{1,12}", piece, re.DOTALL)
+                yield from _cut(piece)
+
+
+def _cut(text):
+    """Twelve characters at a time, but a thousand in the middle of a long text."""
+    parts = [(text, 12)]
+    if len(text) > 1200:
+        parts = [(text[:240], 12), (text[240:-240], 1000), (text[-240:], 12)]
+    return [part[at : at + size] for part, size in parts for at in range(0, len(part), size)]
 
 
 def _text(pieces):

@@ -45,7 +45,7 @@ class Registry:
                 entry = tarfile.TarInfo(f"package/{path}")
                 entry.size = len(text.encode())
                 archive.addfile(entry, io.BytesIO(text.encode()))
-        self._packages[manifest["name"]] = manifest, buffer.getvalue()
+        self._packages.setdefault(manifest["name"], {})[version] = manifest, buffer.getvalue()
         return manifest["name"]
 
     def _answer(self, path):
@@ -55,13 +55,15 @@ class Registry:
             self.pauses[name].hold()
         if name not in self._packages:
             return b""
-        manifest, content = self._packages[name]
-        version, dist = manifest["version"], {"tarball": f"{self.url}/{name}/-/package.tgz"}
-        about = {
-            "dist-tags": {"latest": version},
-            "versions": {version: {**manifest, "dist": dist}},
+        versions = {
+            version: {**manifest, "dist": {"tarball": f"{self.url}/{name}/-/{_file(manifest)}"}}
+            for version, (manifest, _) in self._packages[name].items()
         }
-        return content if tarball else json.dumps({"name": name, **about}).encode()
+        if tarball:
+            published = self._packages[name].values()
+            return next((content for about, content in published if _file(about) == tarball), b"")
+        about = {"name": name, "dist-tags": {"latest": [*versions][-1]}, "versions": versions}
+        return json.dumps(about).encode()
 
     def __enter__(self):
         return self
@@ -71,3 +73,7 @@ class Registry:
             pause.release()
         self._server.shutdown()
         self._server.server_close()
+
+
+def _file(manifest):
+    return f"{manifest['name'].rpartition('/')[2]}-{manifest['version']}.tgz"

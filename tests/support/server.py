@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from tests.support.forks import Fork
+
 KEY = "configured-key-4f9a1c"
 COMMAND = [sys.executable, "-m", "slopweb"]
 
@@ -34,11 +36,18 @@ def start(*arguments, env, command=COMMAND, **options):
 
 
 class _Process:
-    def __init__(self, arguments, env, command=COMMAND, cwd=None):
+    forks = False
+    """Whether one without a `command` is a fork, which starts sooner. `conftest.py` sets this."""
+
+    def __init__(self, arguments, env, command=None, cwd=None):
         self.env = env
         self.log = Path(cwd or "", env["SLOPWEB_HOME"]).with_suffix(".log")
         with self.log.open("a") as log:
-            self.process = start(*arguments, env=env, command=command, cwd=cwd, stderr=log)
+            if self.forks and not (command or cwd):
+                self.process = Fork(arguments, env, self.log)
+            else:
+                command = command or COMMAND
+                self.process = start(*arguments, env=env, command=command, cwd=cwd, stderr=log)
         self.greeting = self.process.stdout.readline()
         assert self.greeting.startswith(("Open ", "Ready ")), self.greeting + self.log.read_text()
 
@@ -63,7 +72,9 @@ class Worker(_Process):
 
 
 class Server(_Process):
-    def __init__(self, env, port=0, command=COMMAND, cwd=None):
+    def __init__(self, env, port=0, command=None, cwd=None):
+        if "SLOPWEB_REDIS_URL" in env:  # Reflex reads that as it is imported, too early for a fork.
+            command = command or COMMAND
         super().__init__(["serve", "--no-browser", "--port", str(port)], env, command, cwd)
         self.link = self.greeting.split()[1]
         self.port = urlsplit(self.link).port

@@ -1,31 +1,101 @@
 """A real browser, on the real server and bundler. Only the model is scripted."""
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urljoin
 
-from tests.support.provider import Provider
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from slopweb.settings import Settings
+from slopweb.studio import Studio
+from tests.support.provider import Provider, say
 from tests.support.registry import Registry
-from tests.support.server import Server, environment
+from tests.support.server import KEY, Server, environment
+from tests.support.turns import Project
 from tests.ui.workspace import Workspace, launch
 
-expect.set_options(timeout=30_000)
-
-# No page lives long enough for V8's optimising compilers to pay.
-SHORT_LIVED = "--js-flags=--no-opt --no-maglev --no-sparkplug --min-semi-space-size=16"
-# A spare frame spends a second on loading packages ahead. Without one, a build gets a new frame.
-NO_SPARE_FRAMES = 'if (location.search === "?spare-frame") stop()'
-NO_PREVIEW = "if (self !== top) stop()"
-# Without a GPU, a spinner takes half a core.
-NO_SPINNING = """if (self === top) {
+FLAGS = (
+    "--host-resolver-rules=MAP *.test 127.0.0.1",
+    # No page lives long enough for V8's optimising compilers to pay.
+    "--js-flags=--no-opt --no-maglev --no-sparkplug --min-semi-space-size=16",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--in-process-gpu",
+)
+# Without a GPU, drawing what moves takes half a core.
+NO_MOTION = """if (self === top) {
   document.adoptedStyleSheets = [new CSSStyleSheet()];
-  document.adoptedStyleSheets[0].replaceSync(".spinner { animation: none !important }");
+  document.adoptedStyleSheets[0].replaceSync(
+    "*, ::before, ::after { animation: none !important; transition: none !important }",
+  );
 }"""
+# Each frame that loads is a new process. Without a spare frame, a build gets a new one.
+EMPTY_FRAMES = """if (self === top) {
+  HTMLIFrameElement.prototype.setAttribute = function (name, value) {
+    if (name !== "src" || !value.endsWith("%s")) {
+      Element.prototype.setAttribute.call(this, name, value);
+    }
+  };
+}"""
+NO_SPARE_FRAMES, NO_PREVIEW = EMPTY_FRAMES % "?spare-frame", EMPTY_FRAMES % ""
+SIZE = {"width": 1280, "height": 720}
+
+
+class Profile:
+    """A context and a tab that go from test to test, with the interface's scripts compiled."""
+
+    def __init__(self, browser):
+        self._browser = browser
+        self._open()
+
+    def _open(self):
+        clipboard = ["clipboard-read", "clipboard-write"]
+        self.context = self._browser.new_context(permissions=clipboard, reduced_motion="reduce")
+        self.context.add_init_script(NO_MOTION)
+        self.page = self.context.new_page()
+
+    def clean(self):
+        """Leaves no other tab, cookie, stored data, listener or emulation to the next test."""
+        context, page = self.context, self.page
+        origins = {urljoin(tab.url, "/") for tab in context.pages if tab.url.startswith("http")}
+        try:
+            for other in set(context.pages) - {page}:
+                other.close()
+            context.set_offline(False)
+            context.unroute_all()
+            page.unroute_all()
+            for event in ("console", "dialog", "request", "response", "websocket"):
+                for emitter in (page._impl_obj, context._impl_obj):
+                    for listener in emitter.listeners(event):
+                        emitter.remove_listener(event, listener)
+            if page.url.startswith("http"):
+                # It has no script to store anything anew, and keeps the tab in its process.
+                page.goto(urljoin(page.url, "/logo.svg"))
+                page.evaluate("sessionStorage.clear()")
+            session = context.new_cdp_session(page)
+            for origin in origins:
+                kept = {"origin": origin, "storageTypes": "local_storage,indexeddb"}
+                session.send("Storage.clearDataForOrigin", kept)
+            session.detach()
+            context.clear_cookies()
+            page.set_viewport_size(SIZE)
+            page.emulate_media(color_scheme="light", reduced_motion="reduce")
+        except Error:  # The test has closed the tab, or ended its server.
+            context.close()
+            self._open()
 
 
 @pytest.fixture(scope="package")
 def browser():
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield launch(playwright, "--host-resolver-rules=MAP *.test 127.0.0.1", SHORT_LIVED)
+        yield launch(playwright, *FLAGS)
+
+
+@pytest.fixture(scope="package")
+def profile(browser):
+    return Profile(browser)
 
 
 @pytest.fixture(scope="package")
@@ -56,22 +126,67 @@ def server(tmp_path_factory, shared_provider, registry):
 
 
 @pytest.fixture
-def context(browser, request):
-    clipboard = ["clipboard-read", "clipboard-write"]
-    with browser.new_context(permissions=clipboard, reduced_motion="reduce") as context:
-        context.add_init_script(NO_SPINNING)
-        if request.node.get_closest_marker("no_preview"):
-            context.add_init_script(NO_PREVIEW)
-        elif not request.node.get_closest_marker("spare_frames"):
-            context.add_init_script(NO_SPARE_FRAMES)
-        yield context
+def frames(request):
+    """The script that keeps empty the frames which this test has no use for."""
+    if request.node.get_closest_marker("no_preview"):
+        return NO_PREVIEW
+    return "// None." if request.node.get_closest_marker("spare_frames") else NO_SPARE_FRAMES
 
 
 @pytest.fixture
-def ui(context, server, provider):
-    ui = Workspace(context.new_page(), server.link)
+def context(profile, frames):
+    with profile.context.add_init_script(frames):
+        yield profile.context
+    profile.clean()
+
+
+@pytest.fixture
+def new_context(browser, frames):
+    """Opens someone else's browser, which shares nothing with `context`."""
+    opened = []
+
+    def new_context():
+        opened.append(context := browser.new_context(ignore_https_errors=True))
+        context.add_init_script(NO_MOTION)
+        context.add_init_script(frames)
+        return context
+
+    yield new_context
+    for context in opened:
+        context.close()
+
+
+@pytest.fixture
+def page(context, profile):
+    """The tab that tests share. It loads the interface in half the time that a new one takes."""
+    return profile.page
+
+
+@pytest.fixture
+def ui(page, server, provider):
+    ui = Workspace(page, server.link)
     yield ui
     # Otherwise a turn that is still running would take the next test's replies.
-    if ui.stop_button.count():
-        ui.stop_button.dispatch_event("click")
-        expect(ui.stop_button).to_have_count(0)
+    ui.stop_button.evaluate_all("buttons => buttons.forEach((button) => button.click())")
+    expect(ui.stop_button).to_have_count(0)
+
+
+@pytest.fixture
+def add_turns(ui, server, provider):
+    """Adds turns to the open project from this process, for a fifth of what typing them costs."""
+
+    async def talk(project_id, exchanges):
+        home = server.env["SLOPWEB_HOME"]
+        settings = Settings(home=home, base_url=provider.url, model="test-model", api_key=KEY)
+        async with Studio(settings).open(stays=False) as studio:
+            for prompt, answer in exchanges:
+                provider.reply(say(answer))
+                await Project(studio, project_id).send(prompt)
+
+    def add_turns(exchanges):
+        count = ui.turns.count()
+        with ThreadPoolExecutor() as apart:  # Playwright has this thread's event loop.
+            apart.submit(asyncio.run, talk(ui.project_id, exchanges)).result()
+        expect(ui.turns).to_have_count(count + len(exchanges))
+
+    return add_turns

@@ -39,7 +39,11 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
         findings = page.evaluate(
             """async () => {
                 for (const animation of document.getAnimations()) animation.cancel();
-                const options = { iframes: false, resultTypes: ["violations"] };
+                const options = { iframes: false, resultTypes: ["violations"], rules: {} };
+                // These could find nothing that counts here.
+                for (const { id, impact } of axe._audit.rules) {
+                    if (/minor|moderate/.test(impact)) options.rules[id] = { enabled: false };
+                }
                 const { violations } = await axe.run(options);
                 return violations
                     .filter(({ impact }) => impact === "serious" || impact === "critical")

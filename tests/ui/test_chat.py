@@ -12,6 +12,7 @@ HOSTILE = (
 )
 
 
+@pytest.mark.no_preview
 def test_a_provider_error_shows_its_cause_and_retry_finishes_the_turn(ui, provider):
     provider.reply(thought("Hm."), write_app("Hi"))
     provider.refuse(402, "Insufficient Balance")
@@ -50,6 +51,7 @@ def test_stop_keeps_the_app_and_the_thought(ui, provider):
     expect(ui.thoughts).to_have_text("Half a thought.")
 
 
+@pytest.mark.no_preview
 def test_the_second_half_of_a_double_click_hits_neither_stop_nor_send(ui, provider):
     provider.reply(pause := Pause(), say("Done."))
     ui.send(until="running")
@@ -65,6 +67,7 @@ def test_the_second_half_of_a_double_click_hits_neither_stop_nor_send(ui, provid
     assert (ui.turns.count(), ui.prompt.input_value()) == (1, "Half typed")
 
 
+@pytest.mark.no_preview
 def test_text_from_people_and_models_stays_text(ui, provider):
     markdown = "[bad](javascript:window.hit=1) [good](https://example.com) ![pic](/tracker.png)"
     provider.reply(thought(HOSTILE), call("read_file", path=HOSTILE[:100]))
@@ -81,6 +84,7 @@ def test_text_from_people_and_models_stays_text(ui, provider):
     assert ui.page.evaluate("window.hit") is None
 
 
+@pytest.mark.no_preview
 def test_enter_sends_but_not_with_shift_or_from_an_ime_and_a_draft_survives(ui, provider):
     provider.reply(say("Hi."))
     ui.prompt.press_sequentially("One")
@@ -99,6 +103,7 @@ def test_enter_sends_but_not_with_shift_or_from_an_ime_and_a_draft_survives(ui, 
     expect(ui.prompt).to_have_value("")
 
 
+@pytest.mark.no_preview
 def test_the_chat_follows_the_stream_until_the_reader_scrolls_up(ui, provider):
     lines = "Line\n\n" * 60
     provider.reply(say(lines, "First end.", pause := Pause(), f"\n\n{lines}Second end."))
@@ -116,10 +121,11 @@ def test_the_chat_follows_the_stream_until_the_reader_scrolls_up(ui, provider):
 
 
 @pytest.mark.no_preview
-def test_a_long_history_opens_at_its_end_and_pages_back(ui, provider):
-    for number in range(12):
+def test_a_long_history_opens_at_its_end_and_pages_back(ui, provider, add_turns):
+    for number in range(2):
         provider.reply(say(f"Answer {number}."))
         ui.send(f"Question {number}?")
+    add_turns([(f"Question {n}?", f"Answer {n}.") for n in range(2, 12)])
     ui.page.reload()
     expect(ui.turns).to_have_count(10)
     expect(ui.turns.last).to_be_in_viewport()
@@ -157,6 +163,7 @@ def test_an_unknown_project_says_so(ui, server):
     expect(lost.page.get_by_role("heading")).to_have_text("There is nothing at this address")
 
 
+@pytest.mark.no_preview
 def test_a_stated_wait_counts_down(ui, provider):
     provider.refuse(429, "Please retry in 100s.")
     ui.send(until="running")

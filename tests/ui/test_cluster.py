@@ -39,8 +39,8 @@ def site(tmp_path_factory, shared_provider, postgres):
 
 
 @pytest.fixture
-def ui(context, site, provider):
-    return Workspace(context.new_page(), site.webs[0].link)
+def ui(page, site, provider):
+    return Workspace(page, site.webs[0].link)
 
 
 def on_the_other(site, url):
@@ -58,19 +58,18 @@ def holder(site, ui):
     return next(one for one in site.workers if ui.project_id in one.log.read_text())
 
 
-def test_a_guest_on_one_follows_a_turn_begun_on_the_other(browser, site, ui, provider):
+def test_a_guest_on_one_follows_a_turn_begun_on_the_other(new_context, site, ui, provider):
     ui.build(provider, write_app("One"))
-    with browser.new_context() as strangers:
-        guest = Workspace(strangers.new_page(), on_the_other(site, ui.share(chat=True)))
-        expect(guest.app.get_by_role("heading")).to_have_text("One")
-        ui.page.keyboard.press("Escape")
-        provider.reply(say("Live ", pause := Pause(), "text."), write_app("Two"))
-        provider.reply(say("Done."))
-        ui.send("Again", until="running")
-        expect(guest.turns.last).to_contain_text("Live")
-        pause.release()
-        expect(guest.app.get_by_role("heading")).to_have_text("Two")
-        guest.expect_status("completed")
+    guest = Workspace(new_context().new_page(), on_the_other(site, ui.share(chat=True)))
+    expect(guest.app.get_by_role("heading")).to_have_text("One")
+    ui.page.keyboard.press("Escape")
+    provider.reply(say("Live ", pause := Pause(), "text."), write_app("Two"))
+    provider.reply(say("Done."))
+    ui.send("Again", until="running")
+    expect(guest.turns.last).to_contain_text("Live")
+    pause.release()
+    expect(guest.app.get_by_role("heading")).to_have_text("Two")
+    guest.expect_status("completed")
     assert not any("A turn runs" in web.log.read_text() for web in site.webs)
     assert health(site.webs[1]) == (
         200,
@@ -78,6 +77,7 @@ def test_a_guest_on_one_follows_a_turn_begun_on_the_other(browser, site, ui, pro
     )
 
 
+@pytest.mark.no_preview
 def test_stop_crosses_processes_and_one_cookie_is_good_for_all(context, site, ui, provider):
     provider.reply(say("Going ", Pause()))
     ui.send(until="running")
@@ -137,6 +137,7 @@ def test_an_open_tab_outlasts_outages_of_postgres_and_redis(site, ui, provider, 
     expect(ui.app.get_by_role("heading")).to_have_text("Still here")
 
 
+@pytest.mark.no_preview
 def test_a_killed_workers_turn_is_finished_by_the_other(site, ui, provider):
     provider.reply(thought("First."), write_app("Once"))
     provider.reply(pause := Pause())

@@ -61,12 +61,12 @@ def test_all_rows_expand_and_collapse_and_the_tokens_add_up(built):
     expect(tokens).to_have_text("Tokens: 27 in (12 cached) · 24 out (21 reasoning)")
 
 
-def test_a_link_opens_its_row_even_in_a_turn_from_long_ago(built, provider, context):
+def test_a_link_opens_its_row_even_in_a_turn_from_long_ago(built, provider, context, add_turns):
     built.thought_rows.nth(1).get_by_test_id("details-row-link").click()
     link = built.page.evaluate("navigator.clipboard.readText()")
-    for _ in range(10):
-        provider.reply(say("Yes."), stream=False)
-        built.send("More")
+    provider.reply(say("Yes."))
+    built.send("More")
+    add_turns([("More", "Yes.")] * 9)
     assert "?" not in built.page.url
 
     other = Workspace(context.new_page(), link)

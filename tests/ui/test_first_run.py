@@ -16,8 +16,8 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.spare_frames
-def test_without_a_provider_the_home_page_explains_and_offers_the_demo(context, tmp_path):
-    requested = []
+def test_without_a_provider_the_home_page_explains_and_offers_the_demo(new_context, tmp_path):
+    context, requested = new_context(), []
     context.on("request", lambda request: requested.append(request.url))
     with Server(environment(tmp_path / "home")) as server:
         ui = Workspace(context.new_page(), server.link)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import Pause, call, picture, say, thought
@@ -70,20 +71,19 @@ def test_images_are_attached_pasted_and_dropped_and_outlive_a_reload(ui, provide
     expect(attachments).to_have_count(0)
 
 
-def test_a_file_that_cannot_be_used_says_why_and_the_rest_is_kept(ui):
+def test_a_file_that_cannot_be_used_says_why_and_the_rest_is_kept(ui, tmp_path):
     ui.prompt.fill("My words")
-    files = [
-        file("notes.png", b"Words"),
-        file("huge.png", bytes(10**7 + 1)),
-        file("a.png", picture()),
-    ]
-    ui.page.get_by_test_id("attach-input").set_input_files(files)
+    files = {"notes.png": b"Words", "huge.png": bytes(10**7 + 1), "a.png": picture()}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    ui.page.get_by_test_id("attach-input").set_input_files([tmp_path / name for name in files])
     expect(ui.page.get_by_test_id("attachment")).to_have_count(1)
     expect(ui.page.get_by_role("alert")).to_contain_text("notes.png is not an image.")
     expect(ui.page.get_by_role("alert")).to_contain_text("huge.png is larger than 10 MB.")
     expect(ui.prompt).to_have_value("My words")
 
 
+@pytest.mark.no_preview
 def test_the_chat_says_when_the_model_could_not_see_an_image(ui, provider):
     provider.refuse(400, "unknown variant `image_url`, expected `text`")
     provider.reply(say("I cannot see it."))

@@ -1,15 +1,16 @@
 """A turn belongs to its project, not to a tab or a process."""
 
-import subprocess
 from contextlib import closing
 from functools import partial
 
+import pytest
 from playwright.sync_api import expect
 
 from slopweb.store.chat import turns
 from slopweb.store.engine.sqlite import Sqlite
+from tests.support.forks import Fork
 from tests.support.provider import Pause, say, thought, write_app
-from tests.support.server import Server, environment, start
+from tests.support.server import Server, environment
 from tests.support.services import eventually
 from tests.ui.workspace import Workspace
 
@@ -40,11 +41,12 @@ def test_a_reload_and_a_second_tab_join_live_and_the_turn_outlives_both(ui, prov
     expect(third.app.get_by_role("heading")).to_have_text("Hi")
 
 
-def test_a_tab_follows_a_turn_that_the_cli_runs(ui, provider, server):
+def test_a_tab_follows_a_turn_that_the_cli_runs(ui, provider, server, tmp_path):
     provider.reply(thought("From the terminal.", pause := Pause()), write_app("By CLI"))
     provider.reply(say("Done."))
-    build = start("build", "Hi", env=server.env, stderr=subprocess.PIPE)
-    ui.page.goto(f"{server.origin}/projects/{build.stderr.readline().split()[1]}")
+    build = Fork(["build", "Hi"], server.env, errors := tmp_path / "errors")
+    assert pause.reached.wait(60)
+    ui.page.goto(f"{server.origin}/projects/{errors.read_text().split()[1]}")
     open_marker(ui, "From the terminal.")
     pause.release()
     ui.expect_status("completed")
@@ -53,6 +55,7 @@ def test_a_tab_follows_a_turn_that_the_cli_runs(ui, provider, server):
     assert build.returncode == 0
 
 
+@pytest.mark.no_preview
 def test_a_tab_shows_only_the_project_that_it_is_on(ui, provider):
     provider.reply(thought("Old project.", pause := Pause(), " Goes on."), say("Old answer."))
     ui.send("First", until="running")
@@ -72,6 +75,7 @@ def test_a_tab_shows_only_the_project_that_it_is_on(ui, provider):
     expect(ui.turns).to_contain_text(["Old answer."])
 
 
+@pytest.mark.no_preview
 def test_a_turn_and_its_tab_ride_out_a_crash_of_the_server(context, provider, tmp_path):
     env = environment(tmp_path / "home", provider) | {"SLOPWEB_LEASE": "1"}
     provider.reply(thought("Midway.", Pause()))

@@ -134,6 +134,8 @@ export default () => (
   </main>
 );"""
 
+HELD = "localStorage.held = 1; while (!localStorage.go) await new Promise((go) => setTimeout(go));"
+
 
 @pytest.mark.spare_frames
 def test_a_rebuild_keeps_route_and_scroll_and_never_shows_an_empty_frame(ui, provider):
@@ -145,19 +147,29 @@ def test_a_rebuild_keeps_route_and_scroll_and_never_shows_an_empty_frame(ui, pro
     )
     expect(ui.page.get_by_label("Path in the app")).to_have_value("/deep")
 
-    held = []
-    ui.page.route("**/_slopweb/app.js", lambda route: held.append(route))
-    ui.build(provider, app(LONG % "New"))
-    expect(ui.page.locator("iframe")).to_have_count(2)
-    while not held:
-        ui.page.wait_for_timeout(10)
+    def expect_place():
+        expect(page).to_have_js_property("scrollTop", 700)
+        expect(ui.app.locator("#box")).to_have_js_property("scrollTop", 50)
+
+    old = ui.frame.element_handle()
+    ui.build(provider, app(HELD + LONG % "New"))
+    page.evaluate("async () => { while (!localStorage.held) await new Promise(setTimeout) }")
     shot = Image.open(io.BytesIO(ui.frame.screenshot())).convert("RGB")
     assert shot.getpixel((200, 300)) == (0, 0, 128)
-    held[0].continue_()
+    page.evaluate("localStorage.go = 1")
 
     expect(ui.app.get_by_role("heading")).to_have_text("New /deep")
-    assert page.evaluate("() => [scrollY, box.scrollTop]") == [700, 50]
-    expect(ui.page.locator("iframe")).to_have_count(1)
+    expect_place()
+    assert not old.evaluate("frame => frame.isConnected")
+
+    # An app that is slow to draw is shown while still empty, and scrolled afterwards.
+    old = ui.frame.element_handle()
+    page.evaluate("localStorage.clear()")
+    ui.build(provider, app(HELD + LONG % "Slow"))
+    ui.page.wait_for_function("frame => !frame.isConnected", arg=old)
+    page.evaluate("localStorage.go = 1")
+    expect(ui.app.get_by_role("heading")).to_have_text("Slow /deep")
+    expect_place()
 
 
 def test_the_bar_has_three_widths_a_reload_and_a_console(ui, provider):

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import say, thought
@@ -7,6 +8,7 @@ from tests.ui.workspace import Workspace
 KEY = "pasted-key-90be12"
 
 
+@pytest.mark.no_preview
 def test_a_model_is_set_up_tested_and_switched_and_its_key_never_comes_back(
     context, provider, tmp_path
 ):

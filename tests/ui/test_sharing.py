@@ -34,9 +34,8 @@ MARK = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"/>'
 
 
 @pytest.fixture
-def guests(browser):
-    with browser.new_context(ignore_https_errors=True) as context:
-        yield context
+def guests(new_context):
+    return new_context()
 
 
 def expect_turned_away(guest):
@@ -97,6 +96,7 @@ def test_a_link_to_the_app_alone_carries_nothing_else(ui, provider, guests):
     assert ui.frame.get_attribute("src").removesuffix("/") not in received
 
 
+@pytest.mark.no_preview
 def test_a_link_to_a_thought_opens_on_it_on_a_phone(ui, provider, guests):
     provider.reply(thought("The first idea"), call("list_files"))
     ui.build(provider, thought("The second idea"), write_app("One"))
@@ -116,13 +116,10 @@ def test_a_link_to_a_thought_opens_on_it_on_a_phone(ui, provider, guests):
 
 @pytest.mark.skipif(not shutil.which("caddy"), reason="Caddy is not installed")
 def test_behind_a_tls_proxy_a_project_is_built_shared_remixed_and_published(
-    browser, provider, guests, tmp_path
+    new_context, provider, guests, tmp_path
 ):
     env = environment(tmp_path / "home", provider)
-    with (
-        behind_tls(env, tmp_path) as server,
-        browser.new_context(ignore_https_errors=True) as context,
-    ):
+    with behind_tls(env, tmp_path) as server, new_context() as context:
         assert server.link.startswith("https://build.example.test:")
         ui = Workspace(context.new_page(), server.link)
         app = call("write_file", path="src/App.tsx", content=COUNTER)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import Pause, call, say, write_app
@@ -67,6 +68,7 @@ def test_a_plan_changes_nothing_until_it_is_built(ui, provider):
     expect(ui.page.get_by_test_id("build-mode")).to_have_attribute("aria-pressed", "true")
 
 
+@pytest.mark.no_preview
 def test_a_message_during_a_turn_is_pending_until_the_next_step(ui, provider):
     provider.reply(write_app("Red"), pause := Pause())
     provider.reply(say("Noted."))
@@ -89,6 +91,7 @@ def test_a_message_during_a_turn_is_pending_until_the_next_step(ui, provider):
     assert provider.requests[1]["input"][-1]["content"] == "Make it blue"
 
 
+@pytest.mark.no_preview
 def test_instructions_are_saved_and_sent(ui, provider):
     ui.build(provider, write_app("Hi"))
     field = ui.page.get_by_test_id("instructions-input")

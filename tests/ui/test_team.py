@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import Pause, say, write_app
@@ -11,8 +12,11 @@ def enter(page, name, password):
     page.keyboard.press("Enter")
 
 
-def test_a_colleague_joins_builds_alongside_and_is_removed(browser, context, provider, tmp_path):
-    with Server(environment(tmp_path / "home", provider)) as server, browser.new_context() as other:
+@pytest.mark.no_preview
+def test_a_colleague_joins_builds_alongside_and_is_removed(
+    new_context, context, provider, tmp_path
+):
+    with Server(environment(tmp_path / "home", provider)) as server, new_context() as other:
         olga = Workspace(context.new_page(), server.link)
         olga.build(provider, write_app("One"))
         settings = context.new_page()

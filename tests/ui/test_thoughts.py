@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import Pause, call, raw_call, say, sealed_thought, thought, write_app
@@ -39,6 +40,7 @@ def test_a_finished_build_has_no_marker_and_every_thought_expands_in_order(ui, p
     expect(ui.frame).to_be_visible()
 
 
+@pytest.mark.no_preview
 def test_an_answer_over_several_calls_has_exactly_one_marker(ui, provider):
     provider.reply(thought("One."), call("list_files"))
     provider.reply(thought("Two."), call("search_files", query="Route"))
@@ -53,6 +55,7 @@ def test_an_answer_over_several_calls_has_exactly_one_marker(ui, provider):
     assert ui.kinds() == ["thinking", "tool", "thinking", "tool", "thinking"]
 
 
+@pytest.mark.no_preview
 def test_a_call_without_readable_reasoning_is_a_plain_row(ui, provider):
     provider.reply(say("Plain."))
     ui.send()
@@ -69,6 +72,7 @@ def test_a_call_without_readable_reasoning_is_a_plain_row(ui, provider):
     assert [row.get_by_role("button").count() for row in ui.rows.all()] == [0, 1, 0]
 
 
+@pytest.mark.no_preview
 def test_the_marker_gives_way_to_the_card_when_activity_begins(ui, provider):
     reading, thinking, speaking, writing = (Pause() for _ in range(4))
     provider.reply(thought("First."), call("read_file", path="src/App.tsx"))
@@ -98,6 +102,7 @@ def test_the_marker_gives_way_to_the_card_when_activity_begins(ui, provider):
     assert ui.page.evaluate("most") == 1
 
 
+@pytest.mark.no_preview
 def test_an_open_thought_streams_and_keeps_its_selection(ui, provider):
     first, second = Pause(), Pause()
     provider.reply(thought("Select these words.", first, " More come.", second), write_app("Hi"))
@@ -119,6 +124,7 @@ def test_an_open_thought_streams_and_keeps_its_selection(ui, provider):
     assert ui.page.evaluate("getSelection().toString()") == "these"
 
 
+@pytest.mark.no_preview
 def test_a_thought_opens_by_keyboard_without_the_server_and_can_be_copied(ui, provider):
     provider.reply(thought("**Plan**\n\nCopy me."), write_app("Hi"))
     provider.reply(say("Done."))
@@ -144,6 +150,7 @@ def test_a_thought_opens_by_keyboard_without_the_server_and_can_be_copied(ui, pr
     expect(ui.page.get_by_test_id("details-button")).to_be_focused()
 
 
+@pytest.mark.no_preview
 def test_the_socket_carries_a_long_thought_once_and_never_the_key(ui, provider):
     pauses = [Pause() for _ in range(5)]
     pieces = [part for n, p in enumerate(pauses) for part in (f"{'word ' * 200}end{n}. ", p)]

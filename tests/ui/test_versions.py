@@ -119,25 +119,28 @@ def test_a_save_makes_a_version_and_a_stale_one_is_refused_with_its_text_kept(tw
     assert remote == []
 
 
-def test_typed_code_survives_another_tabs_save_and_a_discard(two, context):
-    other = Workspace(context.new_page(), two.page.url)
-    mine, theirs = (tab.page.get_by_role("textbox", name="src/App.tsx") for tab in (two, other))
-    for tab, editor, text in [(two, mine, "// Mine"), (other, theirs, "// Theirs")]:
+@pytest.mark.no_preview
+def test_typed_code_survives_another_tabs_save_and_a_discard(ui, provider, context):
+    ui.build(provider, write_app("One"))
+    other = Workspace(context.new_page(), ui.page.url)
+    mine, theirs = (tab.page.get_by_role("textbox", name="src/App.tsx") for tab in (ui, other))
+    for tab, editor, text in [(ui, mine, "// Mine"), (other, theirs, "// Theirs")]:
         tab.show("code")
         editor.fill(f"export default () => 1; {text}")
         expect(tab.page.get_by_test_id("code-save")).to_be_enabled()
     theirs.press("Control+s")
-    expect(two.page.get_by_test_id("version-note")).to_have_count(1)
+    expect(ui.page.get_by_test_id("version-note")).to_have_count(1)
 
-    two.page.reload()
-    two.show("code")
+    ui.page.reload()
+    ui.show("code")
     expect(mine).to_contain_text("Mine")
-    two.press("Discard")
+    ui.press("Discard")
     expect(mine).to_contain_text("Theirs")
-    two.page.keyboard.press("Control+z")
+    ui.page.keyboard.press("Control+z")
     expect(mine).to_contain_text("Mine")
 
 
+@pytest.mark.no_preview
 def test_my_own_prompt_comes_back_without_its_redaction(ui, provider):
     provider.reply(say("Noted."))
     ui.send(f"Use {KEY}")

@@ -8,6 +8,14 @@ from tests.support.provider import say
 
 # The shell is the same engine without a window's own pages, which each context would pay for.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+SAVE = """async ([api, path, text]) => {
+  const { revision } = await (await fetch(`${api}/previewed`)).json();
+  const { files } = await (await fetch(`${api}/files`)).json();
+  const body = JSON.stringify({ text, base: files[path] ?? null });
+  const response = await fetch(`${api}/file?path=${path}`, { method: "PUT", body });
+  if (!response.ok) throw new Error(await response.text());
+  return revision + 1;
+}"""
 
 
 def launch(playwright, *arguments):
@@ -50,6 +58,10 @@ class Workspace:
         provider.reply(*calls)
         provider.reply(say("Done."))
         self.send(prompt, until)
+
+    def save(self, path, text):
+        """Saves a file as the Code pane does. Returns the revision that a good build would have."""
+        return self.page.evaluate(SAVE, [f"/api/projects/{self.project_id}", path, text])
 
     def share(self, chat=False, remix=False):
         by_id = self.page.get_by_test_id

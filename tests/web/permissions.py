@@ -1,7 +1,11 @@
 """A row for each event handler and route: whose call changes something, and what it shows."""
 
+import json
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
+from slopweb.preview import starter
+from slopweb.store.apps.files import blob_hash
 from tests.support.provider import picture
 from tests.web.world import (
     ACCOUNTS,
@@ -76,6 +80,7 @@ HANDLERS = {
     "Actions.pick_model": change(EDITORS, model_id="{model}"),
     "Actions.undo": change(EDITORS, number=4),
     "Actions.restore": change(EDITORS, number=0),
+    "Actions.cross": Call(),
     "Actions.save_instructions": change(EDITORS, text="New"),
     "SharingState.open": show("links", PROJECT_OWNER, row_id=""),
     "SharingState.create": change(PROJECT_OWNER, form={"expiry": "Never"}),
@@ -106,6 +111,7 @@ HANDLERS = {
     "HomeState.dismiss": Call(),
     "HomeState.send": change(ACCOUNTS, sent_message=MESSAGE),
     "HomeState.start_demo": change(ACCOUNTS),
+    "HomeState.start_booking_demo": change(ACCOUNTS),
     "SettingsState.load": show("provider", HOST),
     "SettingsState.edit": Call({"model_id": "{model}"}),
     "SettingsState.make_default": change(HOST, model_id="{model}"),
@@ -149,8 +155,24 @@ def auth_route(path, answers, changes=NOBODY, body=None):
 
 API = "/api/projects/{project}"
 EDIT = b'{"text": "New", "base": null}'
+MAIN = {"file": "src/main.tsx", "blob": blob_hash(starter.files()["src/main.tsx"])}
+PICK = json.dumps({"tag": "section", "places": [{**MAIN, "line": 10, "column": 5}]})
+DELETION = f'{{"pick": {PICK}, "change": {{"kind": "delete"}}}}'.encode()
+RADIUS = b'{"kind": "radius", "key": "light --radius", "value": "0rem"}'
+SECRET = b'{"name": "KEY", "value": "New", "only": null}'
+MAIL_SERVER = b'{"address": "smtp://mail.test", "sender": "apps@example.com"}'
 A_CHAT = b'[{"role": "user", "content": "Hello"}]'
 REMIX = "/share/{app guest's token}/remix"
+DATA_ROUTES = [
+    *(("GET", path) for path in ("", "/export.sql", "/file", "/access", "/functions")),
+    *(
+        (method, path)
+        for method in ("GET", "POST")
+        for path in ("/rows", "/rows.csv", "/snapshots", "/schedules")
+    ),
+    *[("PATCH", "/rows"), ("DELETE", "/rows"), ("POST", "/sql"), ("PUT", "/sign-in")],
+    ("POST", "/import.sql"),
+]
 
 ROUTES = {
     "GET /": auth_route("/", ACCOUNTS),
@@ -173,9 +195,39 @@ ROUTES = {
         f"{API}/turns/{{turn}}/prompt", EDITORS, shows="prompt"
     ),
     "GET /api/projects/{project}/previewed": Request(f"{API}/previewed?path=own.md", MEMBERS),
+    "GET /api/projects/{project}/why": Request(
+        f"{API}/why?path=notes.md&line=1", CHAT, shows="thought"
+    ),
+    "GET /api/projects/{project}/why of a hand edit": Request(
+        f"{API}/why?path=own.md&line=1", CHAT
+    ),
+    "GET /api/projects/{project}/turns/{turn}/made/{call}": Request(
+        f"{API}/turns/{{turn}}/made/1", CHAT
+    ),
+    "POST /api/projects/{project}/element": Request(f"{API}/element", EDITORS, body=PICK.encode()),
+    "PATCH /api/projects/{project}/element": Request(f"{API}/element", EDITORS, EDITORS, DELETION),
+    # That element is no picture.
+    "PUT /api/projects/{project}/element/picture": Request(
+        f"{API}/element/picture?pick={quote(PICK)}", NOBODY, body=picture()
+    ),
+    "GET /api/projects/{project}/theme": Request(f"{API}/theme", EDITORS),
+    "PATCH /api/projects/{project}/theme": Request(f"{API}/theme", EDITORS, EDITORS, RADIUS),
     "GET /api/projects/{project}/files": Request(f"{API}/files", MEMBERS),
     "GET /api/projects/{project}/file": Request(f"{API}/file?path=own.md", MEMBERS, shows="file"),
     "PUT /api/projects/{project}/file": Request(f"{API}/file?path=a.md", EDITORS, EDITORS, EDIT),
+    "POST /api/projects/{project}/file": Request(f"{API}/file?path=b.md", EDITORS, EDITORS, b"New"),
+    "PATCH /api/projects/{project}/file": Request(
+        f"{API}/file?path=own.md&to=b.md", EDITORS, EDITORS
+    ),
+    "DELETE /api/projects/{project}/file": Request(f"{API}/file?path=own.md", EDITORS, EDITORS),
+    "GET /api/projects/{project}/file/download": Request(
+        f"{API}/file/download?path=own.md", MEMBERS, shows="file"
+    ),
+    "GET /api/projects/{project}/search": Request(f"{API}/search?q=secret", MEMBERS, shows="file"),
+    "GET /api/projects/{project}/variables": Request(f"{API}/variables", MEMBERS),
+    "PUT /api/projects/{project}/variables": Request(
+        f"{API}/variables", EDITORS, EDITORS, b'{"values": {"VITE_A": "b"}}'
+    ),
     "GET /api/projects/{project}/export.{form}": Request(f"{API}/export.zip", MEMBERS),
     "GET /api/projects/{project}/export.{form} of versions": Request(f"{API}/export.git", MEMBERS),
     "GET /api/projects/{project}/export.{form} with raw items": Request(
@@ -186,6 +238,44 @@ ROUTES = {
     ),
     "POST /api/projects/{project}/imports": Request(f"{API}/imports", EDITORS, EDITORS, A_CHAT),
     "POST /api/imports": Request("/api/imports", ACCOUNTS, ACCOUNTS, A_CHAT),
+    "GET /api/projects/{project}/outside-backend": Request(f"{API}/outside-backend", MEMBERS),
+    "POST /api/projects/{project}/outside-backend/connect": Request(
+        f"{API}/outside-backend/connect", EDITORS, EDITORS
+    ),
+    # This app has nothing to move. tests/backend/test_moving_in.py tries it on one that has.
+    "POST /api/projects/{project}/outside-backend/move-in": Request(
+        f"{API}/outside-backend/move-in", NOBODY
+    ),
+    # This project has no database. tests/backend/test_routes.py tries these on one that has.
+    **{
+        f"{method} /api/projects/{{project}}/data{path}": Request(
+            f"{API}/data{path}", EDITORS if method == "GET" else NOBODY
+        )
+        for method, path in DATA_ROUTES
+    },
+    "GET /api/projects/{project}/secrets": Request(f"{API}/secrets", EDITORS),
+    "PUT /api/projects/{project}/secrets": Request(f"{API}/secrets", EDITORS, EDITORS, SECRET),
+    "PUT /api/projects/{project}/secrets of the published app": Request(
+        f"{API}/secrets", PROJECT_OWNER, PROJECT_OWNER, SECRET.replace(b"null", b'"published"')
+    ),
+    "DELETE /api/projects/{project}/secrets": Request(f"{API}/secrets", EDITORS, EDITORS, SECRET),
+    "POST /api/projects/{project}/secrets/answer": Request(
+        f"{API}/secrets/answer", EDITORS, body=SECRET
+    ),
+    "PUT /api/projects/{project}/allowance": Request(
+        f"{API}/allowance", PROJECT_OWNER, PROJECT_OWNER, b'{"daily_tokens": 5}'
+    ),
+    # This project has no remote. tests/projects/git/test_people.py tries these on one that has.
+    "GET /api/projects/{project}/git": Request(f"{API}/git", MEMBERS),
+    "PUT /api/projects/{project}/git": Request(f"{API}/git", NOBODY, body=b'{"url": "/none"}'),
+    "DELETE /api/projects/{project}/git": Request(f"{API}/git", NOBODY),
+    "POST /api/projects/{project}/git/sync": Request(f"{API}/git/sync", NOBODY, body=b"{}"),
+    "POST /api/projects/{project}/git/hand-over": Request(f"{API}/git/hand-over", NOBODY),
+    "POST /api/imports/git": Request("/api/imports/git", NOBODY, body=b'{"url": "/none"}'),
+    "GET /api/mail": Request("/api/mail", HOST),
+    "PUT /api/mail": Request("/api/mail", HOST, HOST, MAIL_SERVER),
+    "DELETE /api/mail": Request("/api/mail", HOST, HOST),
+    "POST /api/mail/test": Request("/api/mail/test", NOBODY),
     "GET /sign-in": auth_route("/sign-in?key={chat guest's token}", NOBODY),
     "POST /sign-in": auth_route(
         "/sign-in", EVERYONE, EVERYONE, f"name=viewer+name&password={PASSWORD}".encode()

@@ -1,8 +1,8 @@
 import pytest
 
+from slopweb.addresses import Address, Host
 from slopweb.errors import SlopwebError
 from slopweb.settings import Settings, load_settings
-from slopweb.web.addresses import Address, Host
 
 
 @pytest.mark.parametrize(

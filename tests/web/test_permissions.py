@@ -175,7 +175,11 @@ def test_only_members_get_old_versions_and_source_maps_from_their_preview(world,
     key = world.ids[f"{who}'s key"]
     assert "Public name" in get(key).text
     assert (get(f"{key}-{world.ids['version']}").status_code == 200) == (who in MEMBERS)
-    assert bool(get(key, "/_slopweb/app.js.map").json()["sources"]) == (who in MEMBERS)
+    assert bool(get(key, "/_slopweb/app.js.map").json()["sections"]) == (who in MEMBERS)
+    url = f"http://{key}.slopweb.localhost:{world.server.port}/_slopweb/update"
+    update = world.server.request(url, "POST", b'{"modules": [], "styles": ""}').json()
+    assert "Hi" in update["script"]
+    assert bool(update["map"]) == (who in MEMBERS)
     for unused in ("/notes.md", "/src/assets/sketch.png"):
         assert get(key, unused).status_code == 404
 
@@ -223,3 +227,11 @@ def test_a_link_that_has_ended_loses_its_socket_and_preview_and_looks_made_up(wo
     for made_up in ("/share/" + "0" * 48, "/share/", "/share/%00é", world.root(who) + "/remix"):
         assert seen(world.root(who)) == seen(made_up)
     assert seen(world.root(who))[0] == 404
+
+
+def test_a_second_origin_shows_the_same_preview_to_the_same_reader(world):
+    def get(label):
+        return world.server.request(f"http://{label}-again7.slopweb.localhost:{world.server.port}/")
+
+    assert "Public name" in get(world.ids["app guest's key"]).text
+    assert get("0" * 32).status_code == 404

@@ -65,10 +65,10 @@ class World:
         return Tab(self.server, path, self.root(who), **self.headers(who), **options)
 
     def stored(self):
-        """All that there is to change, but for the contents of files, which are only added to."""
-        names = sorted(set(tables.metadata.tables) - {"blob"})
+        """All that there is to change, but for files' contents and an index, which only grow."""
+        names = sorted(set(tables.metadata.tables) - {"blob", "file_origin"})
         rows = [self.db.execute(f'SELECT * FROM "{name}"').fetchall() for name in names]
-        return rows, (self.home / "models.json").read_bytes()
+        return rows, [path.read_bytes() for path in sorted(self.home.glob("*.json"))]
 
     def reset(self):
         """Once nothing is under way that would write afterwards."""
@@ -80,6 +80,7 @@ class World:
             time.sleep(0.01)
         self._pristine.backup(self.db)
         (self.home / "models.json").write_bytes(self._models)
+        (self.home / "mail.json").unlink(missing_ok=True)
 
     def leaks(self, who, text):
         return [name for name, (word, to) in self.secrets.items() if word in text and who not in to]
@@ -130,6 +131,7 @@ class World:
         await studio.publishing.publish(owner, it.id, 3)
         await studio.editor.save_file(owner, it.id, "own.md", "secret-file", None)
         await studio.editor.set_instructions(owner, it.id, "secret-instructions")
+        await studio.app_settings.set_secret(owner, it.id, "KEY", "secret-value")
 
         provider.reply(pause := Pause(), call("list_files"), ending="incomplete")
         await it.begin("Again", mode="plan")
@@ -184,6 +186,7 @@ class World:
             "links": (ids["share"], PROJECT_OWNER),
             "site": (ids["site"], PROJECT_OWNER),
             "invites": ("secret-invite", HOST),
+            "app's secret": ("secret-value", NOBODY),
             "key": (KEY, NOBODY),
             "hashes": ("$argon2", NOBODY),
             "token": (hashed(self.tokens["chat guest"]), NOBODY),

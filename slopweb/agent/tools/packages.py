@@ -7,7 +7,7 @@ from pydantic import Field
 from slopweb.agent.outcomes import Outcome, ToolError, written
 from slopweb.agent.tool import Effect, Tool, ToolContext
 from slopweb.errors import SlopwebError
-from slopweb.preview import dependencies
+from slopweb.preview import dependencies, locks
 from slopweb.preview.dependencies import MANIFEST, PackageError
 from slopweb.trajectory.events import Display
 
@@ -53,10 +53,13 @@ class AddDependency(Tool):
         await self.report(context, f"Looking up {name}")
         version = await installer.resolve(present, name, wanted)
         await self.report(context, f"Installing {name} {version}")
-        await installer.folder({**present, name: version})
-        await self.report(context, f"Preparing {name} {version}")
         manifest = before.with_dependency(name, version)
-        built = await context.bundler.build({**_EMPTY_APP, MANIFEST: manifest}, also=[name])
+        its_locks = {path: files[path] for path in (locks.NPM, locks.BUN) if path in files}
+        app = {**_EMPTY_APP, **its_locks, MANIFEST: manifest}
+        needs = dependencies.Manifest(app).needs(app)
+        await installer.folder(needs.wanted, needs.lock)
+        await self.report(context, f"Preparing {name} {version}")
+        built = await context.bundler.build(app, also=[name])
         if isinstance(built, list):
             raise PackageError(f"It does not work in a browser: {built[0].message}")
         added = written(files, MANIFEST, manifest, f"Added {name} {version} to {MANIFEST}.")

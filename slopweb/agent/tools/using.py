@@ -5,9 +5,8 @@ from dataclasses import replace
 from pydantic import Field
 
 from slopweb.agent.checking import problems_of
-from slopweb.agent.outcomes import Files, Outcome, ToolError, written
+from slopweb.agent.outcomes import Files, Outcome, ToolError, as_tool_error, written
 from slopweb.agent.tool import Effect, Tool, ToolContext
-from slopweb.errors import SlopwebError
 from slopweb.images import of_screenshot
 from slopweb.inspection import scenarios
 from slopweb.inspection.findings import Run
@@ -56,10 +55,10 @@ class UseApp(Tool):
         steps = self.steps or [Step(action="goto", value="/")]
         scenario = Scenario(name=self.keep_as.strip(), width=self.width, steps=steps)
         await self.report(context)
-        try:
-            run = await context.inspector.use(context.files, scenario)
-        except SlopwebError as error:
-            raise ToolError(str(error)) from None
+        with as_tool_error():
+            run = await context.inspector.use(
+                context.files, scenario, context.journal.lease.project_id
+            )
         outcome = Outcome("\n\n".join(_described(scenario, run)), ok=run.ok)
         if run.screenshot:
             caption = f"{run.path[:200]} at {self.width} px"

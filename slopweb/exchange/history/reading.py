@@ -9,7 +9,7 @@ from typing import Any, cast, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from slopweb.exchange import lenient
-from slopweb.exchange.history import schema
+from slopweb.exchange.history import branches, schema, versions
 from slopweb.exchange.parsed import ParsedImport, UnreadableError
 from slopweb.exchange.turn_builder import retold
 from slopweb.store.tables import new_id, now_ms
@@ -37,21 +37,35 @@ def read(document: dict[str, Any], parsed: ParsedImport) -> None:
         )
     with _at():
         history = schema.History.model_validate(document)
-    parsed.count(turns=len(history.turns), parts=sum(len(turn.steps) for turn in history.turns))
+    turns = [*history.turns, *history.other_turns]
+    parsed.count(turns=len(turns), parts=sum(len(turn.steps) for turn in turns))
 
-    records, entries = [], 0
-    for number, turn in enumerate(history.turns, 1):
-        records.append(record := _record(turn, f"turn {number}", parsed))
-        entries += len(record.entries)
-        if not all(0 <= entry.covers < entries for entry in record.entries):
-            raise UnreadableError(f"In turn {number}, a raw item covers more than comes before it.")
+    contents = versions.Contents(history.contents)
+    placed = branches.placed(history, with_versions=bool(history.contents))
+    records: dict[str | None, TurnRecord] = {}
+    entries: dict[str | None, int] = {None: 0}
+    for name, turn, place in placed.turns:
+        records[place.id] = record = _record(turn, name, parsed, contents)
+        record.place = place
+        entries[place.id] = entries[place.parent_id] + len(record.entries)
+        if not all(0 <= entry.covers < entries[place.id] for entry in record.entries):
+            raise UnreadableError(f"In {name}, a raw item covers more than comes before it.")
     parsed.sources.append("a slopweb history")
     parsed.title, parsed.instructions, parsed.is_ours = history.title, history.instructions, True
-    parsed.branches = [records]
+    parsed.tree = list(records.values())
+    parsed.branches = [[records[turn_id] for turn_id in placed.shown]]
     parsed.images = {(image.hash, image.view): image.content for image in history.images}
+    parsed.versions = versions.read(history.versions, placed.ids, contents)
+    parsed.contents = contents.used
+    if history.too_large:
+        parsed.remarks.append("The files of its versions were too large for the export to hold.")
+    if contents.had_secrets:
+        parsed.skipped["values other than VITE_* in the versions' .env files"] = 0
 
 
-def _record(turn: schema.Turn, place: str, parsed: ParsedImport) -> TurnRecord:
+def _record(
+    turn: schema.Turn, place: str, parsed: ParsedImport, contents: versions.Contents
+) -> TurnRecord:
     with _at(place):
         started = e.TurnStarted.model_validate({**(turn.model_extra or {}), "author": ""})
     events = [Stamped(turn.id or new_id(), lenient.moment(turn.at) or now_ms(), started)]
@@ -77,6 +91,9 @@ def _record(turn: schema.Turn, place: str, parsed: ParsedImport) -> TurnRecord:
                 }
                 draft = e.Draft(turn_id="", **shown) if call.interrupted else None
             elif step_type in schema.STEPS:
+                if "change" in step:
+                    where = f"{place}, step {number}"
+                    step = step | {"change": contents.change(lenient.table(step["change"]), where)}
                 events.append(Stamped(own_id, at_ms, _payload(step_type, step, draft)))
                 draft = None
             else:
@@ -91,7 +108,8 @@ def _record(turn: schema.Turn, place: str, parsed: ParsedImport) -> TurnRecord:
             entries.append(_entry(item))
     # Someone may have taken them out, before handing the file on.
     has_prompt = any(entry.type == "prompt" for entry in entries)
-    return TurnRecord(events, entries if has_prompt else list(retold(events)))
+    entries = entries if has_prompt else list(retold(events))
+    return TurnRecord(events, entries, is_timed=turn.at is not None)
 
 
 def _entry(item: str) -> Entry:
@@ -112,12 +130,10 @@ def _entry(item: str) -> Entry:
 
 
 def _payload(step_type: str, step: dict[str, Any], draft: e.Draft | None) -> e.Payload:
-    """Returns a step's event, without author or blob hashes, which could name another's file."""
+    """Returns a step's event, without its author, who could be taken for someone here."""
     fields = {**step, "author": "", "draft": draft}
     if isinstance(step.get("arguments"), str):
         fields["arguments"] = _JSON.validate_json(step["arguments"])
-    if "change" in step:
-        fields["change"] = {**lenient.table(step["change"]), "before": None, "after": None}
     return cast(e.Payload, schema.STEPS[step_type].model_validate(fields))
 
 

@@ -1,14 +1,22 @@
 """The history file's schema. Fields are only added, with defaults, or else `VERSION` goes up."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import Base64Bytes, BaseModel, Field
 
+from slopweb.preview.toolchain import fingerprint
 from slopweb.trajectory import events as e
 
 FILE_NAME = "project_history.toml"
-FORMAT, VERSION = "slopweb-history", 1
+FORMAT, VERSION = "slopweb-history", 2
+
+MAX_VERSIONS = 20_000
+MAX_LISTED = 2_000_000
+"""The most files that the versions may have in all, as each version is stored with a whole list."""
+MAX_CONTENTS = 45_000_000
+"""The most bytes of files and images. As Base64 they leave an import room for the chat."""
 
 STEPS: dict[str, type[e.Value]] = {
     "message": e.MessageAdded,
@@ -30,6 +38,7 @@ STEPS: dict[str, type[e.Value]] = {
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")]
 Duration = Annotated[int, Field(ge=0, le=10**12)]
+Number = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Stamp(BaseModel):
@@ -62,6 +71,32 @@ class Turn(Stamp, extra="allow"):
     steps: list[dict[str, Any]] = []
     raw_items: list[str] | None = None
     """The transcript's entries, each as JSON, since TOML has no null and no lone surrogates."""
+    number: Number | None = None
+    """Counts the turns of all branches, in the order that they were sent."""
+    parent: Number | None = None
+    """In `other_turns`, the number of the turn that it follows, if any."""
+    first_version: Number | None = None
+    last_version: Number | None = None
+
+
+class Version(BaseModel):
+    number: Number
+    kind: Annotated[str, Field(pattern=r"^[ -~]{1,40}$")]
+    title: str
+    at: datetime
+    turn: Number | None = None
+    """The number of the turn that left it."""
+    after_turn: Number | None = None
+    """The number of the turn after which a person made it."""
+    restores: Number | None = None
+    deleted: list[str] = []
+    files: dict[str, str] = {}
+    """The hash of each file that is new or has changed since the version before."""
+
+
+class Content(BaseModel):
+    hash: str
+    content: Base64Bytes
 
 
 class Image(BaseModel):
@@ -74,4 +109,15 @@ class History(BaseModel):
     title: str = ""
     instructions: str = ""
     turns: list[Turn] = []
+    """The branch that is shown, which is all that format 1 has."""
     images: list[Image] = []
+    other_turns: list[Turn] = []
+    versions: list[Version] = []
+    too_large: bool = False
+    """Whether the versions' files were left out for their size."""
+    contents: list[Content] = []
+
+
+def mark_of(app: Mapping[str, bytes]) -> bytes:
+    """Returns the comment that ends a history, by which an import knows an unchanged ZIP."""
+    return f"\n# Exported beside files with the fingerprint {fingerprint(app)}.\n".encode()

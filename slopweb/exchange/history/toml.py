@@ -1,5 +1,6 @@
 """Writes TOML that keeps every text exactly, and shows its lines as lines where it can."""
 
+import base64
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,9 @@ def lines(table: dict[str, Any], path: str = "") -> Iterator[str]:
         if isinstance(value, JsonLines):
             quoted = (json.dumps(item).replace("'", "\\u0027") for item in value)
             yield from (f"{key} = [\n", *(f"  '{item}',\n" for item in quoted), "]\n")
+        elif isinstance(value, bytes):
+            # A literal string is read in one step, where any other is read by the character.
+            yield f"{key} = '{base64.b64encode(value).decode()}'\n"
         elif isinstance(value, dict):
             nested[f"[{path}{key}]", key] = [value]
         elif isinstance(value, list) and all(isinstance(item, dict) for item in value):

@@ -1,12 +1,12 @@
 """Reads a Lovable chat from the Markdown that a browser extension exports."""
 
 import re
-from itertools import groupby, zip_longest
 
 from slopweb.exchange.lovable import messages
 from slopweb.exchange.parsed import ParsedImport
 
 _HEADING = re.compile(r"^## +(?:(👤\ufe0f? *You)|🤖\ufe0f? *Lovable)\b.*$", re.MULTILINE)
+_DECLARED = re.compile(r"^> *Messages: *(\d{1,9})\b", re.MULTILINE)
 
 
 def is_export(text: str) -> bool:
@@ -14,22 +14,14 @@ def is_export(text: str) -> bool:
 
 
 def read(text: str, parsed: ParsedImport) -> None:
-    _, *pieces = _HEADING.split(text)
+    header, *pieces = _HEADING.split(text)
     rows = [
-        {
-            "role": "user" if from_user else "ai",
-            "content": body.strip().removesuffix("\n---").rstrip(),
-        }
+        {"role": "user" if from_user else "ai", "content": body.rstrip().removesuffix("\n---")}
         for from_user, body in zip(pieces[::2], pieces[1::2], strict=True)
     ]
-    runs = [list(run) for _, run in groupby(rows, key=lambda row: row["role"])]
-    if len(runs) == 2 and min(map(len, runs)) > 1:
-        pairs = zip_longest(*sorted(runs, key=lambda run: run[0]["role"], reverse=True))
-        rows = [row for pair in pairs for row in pair if row]
+    if (declared := _DECLARED.search(header)) and int(declared[1]) != len(rows):
         parsed.remarks.append(
-            "The file lists replies apart from prompts, so the first reply was paired with the "
-            "first prompt, and so on."
-            + " Their numbers differ, so some pairs may be wrong."
-            * (len(runs[0]) != len(runs[1]))
+            f"Its header counts {int(declared[1]):,} messages, but it has {len(rows):,}. "
+            "It may have been cut off or edited."
         )
     messages.read(rows, parsed, in_order=True)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from operator import itemgetter
 from typing import Any
 
 from slopweb.exchange import lenient
-from slopweb.exchange.lovable import replies, tools
+from slopweb.exchange.lovable import pairing, replies, tools
 from slopweb.exchange.parsed import ParsedImport
 from slopweb.exchange.turn_builder import TurnBuilder
 
@@ -28,6 +30,7 @@ def is_message(row: dict[str, Any]) -> bool:
 
 
 def read(rows: Sequence[dict[str, Any]], parsed: ParsedImport, *, in_order: bool = False) -> None:
+    """Reads messages into `parsed`. `in_order` says that they are as an extension listed them."""
     by_id: dict[object, _Message] = {}
     for place, row in enumerate(rows):
         fields = row | lenient.table(row.get("fields"))
@@ -36,7 +39,9 @@ def read(rows: Sequence[dict[str, Any]], parsed: ParsedImport, *, in_order: bool
         if _NOT_CHAT.search(lenient.text(fields, "tag")):
             parsed.skipped["rows such as reverts and commits"] += 1
             continue
-        if from_user is None or not (content.strip() or fields.get("images")):
+        # An empty message holds a place, without which a reply would go to another's prompt.
+        holds_place = from_user or in_order or "topPx" in fields
+        if from_user is None or not (content.strip() or fields.get("images") or holds_place):
             is_odd = role and from_user is None
             parsed.skipped["messages of an unknown role" if is_odd else "rows with no message"] += 1
             continue
@@ -46,14 +51,32 @@ def read(rows: Sequence[dict[str, Any]], parsed: ParsedImport, *, in_order: bool
 
     builder = TurnBuilder(parsed)
     listed = list(by_id.values())
-    for message in listed if in_order or len(listed) < 2 else _oldest_first(listed, parsed):
-        if images := message.fields.get("images"):
-            parsed.skipped["links to images"] += len(images) if isinstance(images, list) else 1
-        if message.from_user:
-            builder.prompt(message.content, message.at)
-        else:
-            _reply(builder, message)
+    for images in filter(None, (message.fields.get("images") for message in listed)):
+        parsed.skipped["links to images"] += len(images) if isinstance(images, list) else 1
+    if in_order or all("topPx" in message.fields for message in listed):
+        for prompt, reply in pairing.pair(_top_first(listed), parsed.remarks):
+            builder.prompt(prompt.content if prompt else "", prompt.at if prompt else None)
+            if reply:
+                _reply(builder, reply)
+    else:
+        listed = listed if len(listed) < 2 else _oldest_first(listed, parsed)
+        for message, following in zip_longest(listed, listed[1:]):
+            is_answered = following and not following.from_user
+            if not message.from_user:
+                _reply(builder, message)
+            elif message.content.strip() or message.fields.get("images") or is_answered:
+                builder.prompt(message.content, message.at)
+            else:
+                parsed.skipped["rows with no message"] += 1
     parsed.branches = [builder.finish()]
+
+
+def _top_first(messages: list[_Message]) -> list[_Message]:
+    """Sorts by the place on the page. If one has none, the extension's own order is the best."""
+    tops = [lenient.number(message.fields.get("topPx")) for message in messages]
+    if None in tops:
+        return messages
+    return [one for _, one in sorted(zip(tops, messages, strict=True), key=itemgetter(0))]
 
 
 def _content(fields: dict[str, Any]) -> str:
@@ -81,9 +104,6 @@ def _reply(builder: TurnBuilder, message: _Message) -> None:
 
 
 def _oldest_first(messages: list[_Message], parsed: ParsedImport) -> list[_Message]:
-    if all(isinstance(message.fields.get("topPx"), int | float) for message in messages):
-        return sorted(messages, key=lambda message: message.fields["topPx"])
-
     times = [message.at for message in messages if message.at]
     if times and times[0] != times[-1]:
         is_reversed = times[0] > times[-1]

@@ -4,21 +4,24 @@ Values hold raw newlines and angle brackets, closers are optional or misspelt, a
 cut off anywhere. No stretch of text is searched more than a few times, so time is linear.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_TAG_START = re.compile(r"<(/?)(lov-[\w-]*)")
+import regex
+
+_TAG_START = regex.compile(r"<(/?)(lov-[\w-]*)")
 _VALUE = r'(?:[^"\\]|\\.)*+'
-_TAG_REST = re.compile(rf'(?:="{_VALUE}"|=(?!")|[^<>="])*+(?:>|="{_VALUE}\\?\Z|\Z)', re.DOTALL)
-_ATTRIBUTE = re.compile(rf'(?<![\w-])([\w-]++)="({_VALUE})', re.DOTALL)
-_ENTITY = re.compile("&(quot|apos|lt|gt|amp);")
+_TAG_REST = regex.compile(
+    rf'(?:="{_VALUE}"|=(?!")|[^<>="])*+(?:>|="{_VALUE}\\?\Z|\Z)', regex.DOTALL
+)
+_ATTRIBUTE = regex.compile(rf'(?<![\w-])([\w-]++)="({_VALUE})', regex.DOTALL)
+_ENTITY = regex.compile("&(quot|apos|lt|gt|amp);")
 _ENTITIES = {"quot": '"', "apos": "'", "lt": "<", "gt": ">", "amp": "&"}
 
 _NEXT_NODE = r"<lov-tool-use\b"
 _MISSPELT = rf"(</lov-[\w-]*>)|{_NEXT_NODE}"
 _BODY_ENDS = {
-    name: (re.compile(rf"(</{name}>)|<{name}[\s>]"), re.compile(otherwise))
+    name: (regex.compile(rf"(</{name}>)|<{name}[\s>]"), regex.compile(otherwise))
     for name, otherwise in {
         "lov-write": _MISSPELT,
         "lov-thinking": _MISSPELT,
@@ -62,7 +65,7 @@ def without_entities(text: str) -> str:
     return _ENTITY.sub(lambda found: _ENTITIES[found[1]], text)
 
 
-def _is_mention(content: str, start: int, rest: re.Match[str]) -> bool:
+def _is_mention(content: str, start: int, rest: regex.Match[str]) -> bool:
     in_code_span = content[start - 1 : start] == content[rest.end() : rest.end() + 1] == "`"
     return in_code_span and "data=" not in rest[0]
 

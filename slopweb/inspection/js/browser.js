@@ -24,7 +24,8 @@ async function launch() {
   return isRoot ? plain() : chromium.launch({ ...options, chromiumSandbox: true }).catch(plain);
 }
 
-await serve(async ({ site, scenario, uploads, screenshot }) => {
+await serve(async ({ site, scenario, uploads, screenshot, patienceMs }) => {
   if (!browser?.isConnected()) browser = await launch();
-  return scenario ? use(browser, site, scenario, uploads, screenshot) : tour(browser, site);
+  if (scenario) return use(browser, site, scenario, uploads, screenshot);
+  return tour(browser, site, patienceMs);
 });

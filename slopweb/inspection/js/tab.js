@@ -1,7 +1,7 @@
 // One page of an app in a fresh profile, and what goes wrong in it.
-import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import { AnyMap, originalPositionFor } from "@jridgewell/trace-mapping";
 
-/** @typedef {{ origin: string, proxy: string, sourceMap: string }} Site */
+/** @typedef {{ origin: string, proxy: string, sourceMap: string, backend?: string }} Site */
 /** @typedef {{ message: string, file?: string, line?: number, request?: string }} Problem */
 /** @typedef {import("./probe/index.js").Probe} Probe */
 
@@ -9,6 +9,9 @@ export const HEIGHT = 800;
 const SPINNING_MS = 12_000;
 const MOST_LINES = 30;
 const FRAME = /\/_slopweb\/app\.js:(\d+):(\d+)/g;
+const BACKEND = /^\/(rest|auth|storage|realtime|functions)\/v1\//;
+/** A table, column, relationship or function that the database does not have, or a policy's loop. */
+const MISMATCH = /^(PGRST(100|20\d)|42(P01|703|883|P17))$/;
 /** How browsers and common libraries say that something did not load. */
 const OFFLINE =
   /failed to (fetch|load|send)|(could not|unable to) load|network ?error|no supported source|"isTrusted"/i;
@@ -17,6 +20,8 @@ const OFFLINE =
 export class Spinning extends Error {}
 
 export class Tab {
+  /** A page that does not answer for this long is taken to spin. */
+  patienceMs = SPINNING_MS;
   /** @type {string[]} */
   console = [];
   /** @type {Set<string>} The hosts that the app was kept from. */
@@ -25,7 +30,9 @@ export class Tab {
   #lacks = new Set();
   /** @type {Problem[]} */
   #failedRequests = [];
-  /** @type {TraceMap | undefined} */
+  /** @type {Promise<void>[]} The backend's refusals that are still being read. */
+  #refusals = [];
+  /** @type {import("@jridgewell/trace-mapping").TraceMap | undefined} */
   #map;
 
   /**
@@ -67,10 +74,16 @@ export class Tab {
       if (isNewPage) this.#lacks.clear();
       if (host && origin !== site.origin) this.#block(host, request.resourceType());
     });
-    page.on("websocket", (socket) => this.#block(new URL(socket.url()).host, "data"));
+    page.on("websocket", (socket) => {
+      const { host } = new URL(socket.url());
+      if (`http://${host}` !== site.backend) this.#block(host, "data");
+    });
     page.on("response", (response) => {
       const { origin, pathname: request } = new URL(response.url());
-      if (origin === site.origin && !response.ok() && request !== "/favicon.ico") {
+      if (origin === site.backend && BACKEND.test(request)) {
+        if (response.status() >= 400)
+          this.#refusals.push(this.#noteRefusal(response).catch(() => {}));
+      } else if (origin === site.origin && !response.ok() && request !== "/favicon.ico") {
         this.#failedRequests.push({ message: `The app has no file for ${request}.`, request });
       }
     });
@@ -95,6 +108,19 @@ export class Tab {
   }
 
   /**
+   * A refusal can be right, such as of a wrong password. A query that does not fit the schema is not.
+   * @param {import("playwright-core").Response} response
+   */
+  async #noteRefusal(response) {
+    const { pathname: request } = new URL(response.url());
+    const { code, message, msg } = await response.json();
+    const said = `${response.request().method()} ${request}: ${message ?? msg}`.slice(0, 300);
+    this.console.push(`backend: ${response.status()} for ${said}`);
+    if (MISMATCH.test(code))
+      this.#failedRequests.push({ message: `The backend refused ${said}`, request });
+  }
+
+  /**
    * Whether an error comes of having no network.
    * @param {string} message
    */
@@ -114,7 +140,7 @@ export class Tab {
     let timer;
     /** @type {Promise<never>} */
     const limit = new Promise((_, reject) => {
-      timer = setTimeout(() => reject(new Spinning()), SPINNING_MS);
+      timer = setTimeout(() => reject(new Spinning()), this.patienceMs);
     });
     try {
       return await Promise.race([work, limit]);
@@ -148,6 +174,7 @@ export class Tab {
   /** Waits for the page to be still, and returns what went wrong since the last call. */
   async problems() {
     await this.probe("settled");
+    await this.within(Promise.all(this.#refusals.splice(0)));
     const errors = await this.probe("takeErrors");
     const thrown = errors.filter(({ message }) => !this.#isExcused(message));
     /** @type {Problem[]} */
@@ -163,7 +190,7 @@ export class Tab {
    * @param {string} stack
    */
   placeOf(stack) {
-    this.#map ??= new TraceMap(this.site.sourceMap);
+    this.#map ??= new AnyMap(this.site.sourceMap);
     for (const [, row, column] of stack.matchAll(FRAME)) {
       const { source, line } = originalPositionFor(this.#map, { line: +row, column: +column - 1 });
       if (source?.startsWith("app:/")) return { file: source.slice("app:/".length), line };

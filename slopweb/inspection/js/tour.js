@@ -15,9 +15,11 @@ const ENOUGH_MS = 60_000;
 /**
  * @param {import("playwright-core").Browser} browser
  * @param {import("./tab.js").Site} site
+ * @param {number} [patienceMs]
  */
-export async function tour(browser, site) {
+export async function tour(browser, site, patienceMs) {
   const tab = await Tab.open(browser, site, DESKTOP);
+  if (patienceMs) tab.patienceMs = patienceMs;
   const until = Date.now() + ENOUGH_MS;
   const paths = new Set(["/"]);
   /** @type {Set<string>} The paths that only a link has led to. */

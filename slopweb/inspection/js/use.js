@@ -1,8 +1,10 @@
 // Runs a scenario's steps, until one fails or makes the app fail.
 import { stripVTControlCharacters } from "node:util";
-import { perform } from "./export/steps.js";
+import { firstVisitor, perform } from "./export/steps.js";
 import { SPINS } from "./spinning.js";
 import { Spinning, Tab } from "./tab.js";
+
+const MOST_VISITORS = 4;
 
 /**
  * @param {import("playwright-core").Browser} browser
@@ -12,7 +14,8 @@ import { Spinning, Tab } from "./tab.js";
  * @param {boolean} wantsScreenshot A failed run has one in any case.
  */
 export async function use(browser, site, { width, steps }, uploads, wantsScreenshot) {
-  const tab = await Tab.open(browser, site, width);
+  let tab = await Tab.open(browser, site, width);
+  const visitors = new Map([[firstVisitor(steps), tab]]);
   const readFile = (/** @type {string} */ path) =>
     Object.hasOwn(uploads, path) ? Buffer.from(uploads[path], "base64") : undefined;
   const run = { passed: 0, miss: "", problems: /** @type {import("./tab.js").Problem[]} */ ([]) };
@@ -20,9 +23,26 @@ export async function use(browser, site, { width, steps }, uploads, wantsScreens
 
   /** @param {import("./export/steps.js").Step} step */
   async function take(step) {
+    if (step.action === "visitor") return become(String(step.value));
     run.miss = await tab.within(perform(tab.page, step, readFile).then(() => "", explain));
     // A missing file is in the console, and keeps nobody from using the app.
     run.problems = (await tab.problems()).filter((problem) => !problem.request);
+  }
+
+  /**
+   * Goes on in a person's own browser, where they left off or else at the start.
+   * @param {string} name
+   * @returns {Promise<void>}
+   */
+  async function become(name) {
+    const known = visitors.get(name);
+    if (!known && visitors.size >= MOST_VISITORS) {
+      run.miss = `A run can have ${MOST_VISITORS} visitors.`;
+      return;
+    }
+    tab = known ?? (await Tab.open(browser, site, width));
+    visitors.set(name, tab);
+    if (!known) await take({ action: "goto" });
   }
 
   try {
@@ -44,7 +64,7 @@ export async function use(browser, site, { width, steps }, uploads, wantsScreens
     if (!(error instanceof Spinning)) throw error;
     return { ...run, problems: [{ message: SPINS }], console: tab.console };
   } finally {
-    await tab.close();
+    await Promise.all([...visitors.values()].map((one) => one.close()));
   }
 }
 

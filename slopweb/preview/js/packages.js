@@ -1,8 +1,9 @@
 // The installed packages. They are bundled once, so that a build compiles only the app's own code.
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import * as esbuild from "esbuild";
+import { withoutNode } from "./vite/withoutNode.js";
 
 const INLINED = [".png", ".jpg", ".gif", ".svg", ".webp", ".woff", ".woff2", ".ttf", ".eot"];
 
@@ -16,6 +17,8 @@ export const SHARED_OPTIONS = {
   loader: Object.fromEntries(INLINED.map((extension) => [extension, "dataurl"])),
 };
 
+const PICTURE = /\.(png|gif|svg|jpg)$/;
+const MOST_BESIDE = 12;
 const ALWAYS = ["react/jsx-runtime", "react/jsx-dev-runtime", "react-dom/client"];
 // What CommonJS exports is only known by running it. These name every export plainly.
 const PLAIN_COMMON_JS = ["react", "react-dom"];
@@ -25,12 +28,21 @@ export const packageName = (specifier) => specifier.match(/^(@[^/]*\/)?[^/]*/)[0
 
 export class Packages {
   #prebundles = new Map();
+  #located = new Map();
 
   constructor(folder) {
     this.folder = realpathSync(folder);
     this.modules = join(this.folder, "node_modules");
-    const manifest = JSON.parse(readFileSync(join(this.folder, "package.json"), "utf8"));
-    this.names = Object.keys(manifest.dependencies);
+    // As under npm, what another package has brought along can be imported too.
+    const within = (scope) => readdirSync(join(this.modules, scope)).map((name) => `${scope}/${name}`);
+    this.names = readdirSync(this.modules).flatMap((name) => (name[0] === "@" ? within(name) : name));
+  }
+
+  /** Leaflet finds its other markers by the address of the one that its stylesheet names. */
+  withPicturesBeside(file) {
+    const beside = PICTURE.test(file) ? readdirSync(dirname(file)).filter((name) => PICTURE.test(name)) : [];
+    const files = beside.map((name) => this.file(relative(this.modules, join(dirname(file), name))));
+    return beside.length > MOST_BESIDE ? [file] : [file, ...files.filter(Boolean)];
   }
 
   /** The real path of a file under node_modules. Undefined if it is missing or leads outside. */
@@ -42,9 +54,17 @@ export class Packages {
 
   /** Where a bare specifier leads, relative to node_modules. Undefined if nowhere. */
   locate(specifier) {
+    const file = this.#located.get(specifier) ?? this.#locate(specifier);
+    if (file) this.#located.set(specifier, file);
+    return file;
+  }
+
+  #locate(specifier) {
     const name = packageName(specifier);
     if (!this.names.includes(name) || specifier.split(/[\\/]/).includes("..")) return undefined;
-    const { exports } = JSON.parse(readFileSync(this.file(`${name}/package.json`), "utf8"));
+    const manifest = this.file(`${name}/package.json`);
+    if (!manifest) return undefined;
+    const { exports } = JSON.parse(readFileSync(manifest, "utf8"));
     const style = exports?.[`.${specifier.slice(name.length)}`]?.style;
     try {
       const path = style
@@ -99,7 +119,7 @@ export class Packages {
         metafile: true,
         define: { "process.env.NODE_ENV": '"development"' },
         minifyWhitespace: true,
-        plugins: [this.confinement()],
+        plugins: [withoutNode(this), this.confinement()],
       });
       const outputs = new Map(
         Object.entries(metafile.outputs).map(([path, output]) => [path.split("/").at(-1), output]),

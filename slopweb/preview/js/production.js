@@ -1,9 +1,9 @@
 // The build that is published: one minified script, with only what it uses of its packages.
-import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { Build } from "./app.js";
 import { PAGE, readPage } from "./page.js";
-import { inPackages } from "./sources.js";
+import { inPackages, isSheet } from "./sources.js";
+import { withoutNode } from "./vite/withoutNode.js";
 
 const digestOf = (content) => Bun.hash(content).toString(16);
 
@@ -13,12 +13,12 @@ function hashed(path, digest) {
   return `/_assets/${name}-${digest}${ext}`;
 }
 
-export async function buildForProduction(sources, digests) {
+export async function buildForProduction(sources) {
   const page = readPage(sources);
-  const build = new ProductionBuild(sources, page.entries, digests);
+  const build = new ProductionBuild(sources, page.entries);
   const output = await build.run("production", {
     minify: true,
-    plugins: [sources.packages.confinement()],
+    plugins: [withoutNode(sources.packages), sources.packages.confinement()],
   });
   const [script, styles] = [".js", ".css"].map((type) =>
     hashed(`app${type}`, digestOf(output(type))),
@@ -32,16 +32,23 @@ export async function buildForProduction(sources, digests) {
   });
 }
 
-/** Packages are left to esbuild's own resolver, which `confinement` keeps inside their folder. */
-class ProductionBuild extends Build {
-  constructor(sources, entries, digests) {
-    super(sources, entries);
-    this.digests = digests;
-  }
+/** A worker's script, or a stylesheet that the app wants by itself. */
+export async function buildApart(sources, path, outer) {
+  const build = Object.assign(new ProductionBuild(sources, [path]), { outer });
+  const plugins = [withoutNode(sources.packages), sources.packages.confinement()];
+  const output = await build.run("production", { format: "iife", minify: true, plugins });
+  return { text: output(isSheet(path) ? ".css" : ".js"), build };
+}
 
+/** Packages are left to esbuild's own resolver, which `confinement` keeps inside their folder. */
+export class ProductionBuild extends Build {
   resolve(request, build) {
     const isPackages = request.namespace === "file" && request.kind !== "entry-point";
-    return isPackages ? undefined : super.resolve(request, build);
+    if (isPackages) return undefined;
+    const found = super.resolve(request, build);
+    // A package's own worker imports its other files.
+    const isItsScript = found.namespace === "app" && inPackages(found.path) && /\.[cm]?js$/.test(found.path);
+    return isItsScript ? { path: this.sources.onDisk(found.path) } : found;
   }
 
   resolveScript(specifier, kind, build) {
@@ -55,7 +62,7 @@ class ProductionBuild extends Build {
   }
 
   placeOf(path) {
-    const own = !inPackages(path) && this.digests[path.slice(1)];
-    return hashed(path, own || digestOf(readFileSync(this.sources.onDisk(path))));
+    if (inPackages(path)) return `/_assets/${posix.basename(this.sources.packages.folder)}${path}`;
+    return hashed(path, this.sources.blobs[path.slice(1)].slice(0, 16));
   }
 }

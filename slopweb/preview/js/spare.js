@@ -1,15 +1,16 @@
 // A page that waits in an unseen frame with an app's packages loaded, and then becomes the app's
 // next build. `document.open` starts a page afresh but keeps its modules, which is the saving.
+import { meetReact } from "./runtime/hook.js";
 
 // These may be run ahead, as they do nothing to the page until they are used. Others are only parsed.
 const INERT = /^(react|react-dom|react-router(-dom)?|radix-ui|@radix-ui|lucide-react)(\+|\.js)/;
 
-export function sparePage(script, prebundled) {
+export function sparePage(imported, prebundled) {
   const all = [...prebundled.values()].map(({ url }) => url);
   const inert = all.filter((url) => INERT.test(url.split("/").at(-1)));
-  const urls = all.filter((url) => script.includes(url));
+  const urls = imported.map(({ url }) => url);
   return (
-    `<!doctype html><script>(${wait})(${JSON.stringify(inert)})</script>` +
+    `<!doctype html><script>(${meetReact})();(${wait})(${JSON.stringify(inert)})</script>` +
     urls.map((url) => `<link rel="modulepreload" href="${url}">`).join("")
   );
 }

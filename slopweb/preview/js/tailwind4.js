@@ -3,14 +3,24 @@ import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { Scanner } from "@tailwindcss/oxide";
 import { compile } from "tailwindcss4";
+import { takeMadeAhead } from "./ahead.js";
+import { classNamesIn } from "./classNames.js";
 import { loadPlugin } from "./plugins.js";
-import { importedSheet, textsWithClasses } from "./sheets.js";
+import { importedSheet, stylesKey } from "./sheets.js";
 
 const TAILWIND_SHEET = /^tailwindcss(?:\/(index|theme|preflight|utilities)(?:\.css)?)?$/;
 const REMOTE_IMPORT = /^[ \t]*@import\s+(?:url\(\s*)?["']?(?:https?:)?\/\/[^\s"')]+[^;\n]*;/gm;
 const OLD_DIRECTIVE = /@tailwind\s+(base|components)/;
 
 export async function compileWithTailwind4(path, sources) {
+  // A compiler remembers each class that it has seen, so every build needs a new one.
+  const key = `${path} ${stylesKey(sources)}`;
+  const build = await takeMadeAhead(key, () => compilerOf(path, sources));
+  const scan = (content, extension) => new Scanner({}).scanFiles([{ content, extension }]);
+  return build(classNamesIn(sources, "4", scan));
+}
+
+async function compilerOf(path, sources) {
   const sheets = new Map();
   const remoteImports = [];
   const admit = (sheet) => {
@@ -28,8 +38,7 @@ export async function compileWithTailwind4(path, sources) {
       loadStylesheet: async (specifier, base) => admit(imported(specifier, base, sources)),
       loadModule: async (name, base) => ({ path: name, base, module: await loadPlugin(name) }),
     });
-    const classNames = new Scanner({}).scanFiles(textsWithClasses(sources));
-    return remoteImports.join("") + compiler.build(classNames);
+    return (classNames) => remoteImports.join("") + compiler.build(classNames);
   } catch (error) {
     throw { errors: [placed(error.message, sheets)] };
   }

@@ -14,7 +14,9 @@ Row = TypeVar("Row", t.TurnRow, t.Version, t.EventRow, t.ProjectImage)
 _REFERENCES = ("project_id", "turn_id", "parent_id", "after_turn_id")
 
 
-def duplicate(session: Session, original: Project, owner_id: str, title: str) -> Project:
+def duplicate(
+    session: Session, original: Project, owner_id: str, title: str, copy_id: str = ""
+) -> Project:
     """Copies a project's chat, versions and preview, but no Comms, members, links or site."""
 
     def rows(table: type[Row], order: Any) -> list[Row]:
@@ -29,7 +31,7 @@ def duplicate(session: Session, original: Project, owner_id: str, title: str) ->
     projects.require_room(session, owner_id)
     allow_long_transaction(session)
     turns = rows(t.TurnRow, t.TurnRow.seq)
-    copy = Project(owner_id=owner_id, title=title)
+    copy = Project(id=copy_id or new_id(), owner_id=owner_id, title=title)
     ids = {original.id: copy.id} | {turn.id: new_id() for turn in turns}
     for name in ("last_seq", "preview_revision", "build_problems", "model_id", "instructions"):
         setattr(copy, name, getattr(original, name))

@@ -19,7 +19,7 @@ def create_initial(
     session: Session, project_id: str, files: Mapping[str, bytes], title: str
 ) -> None:
     """Gives a new project its first files, as version 0."""
-    manifest = {path: put(session, content) for path, content in files.items()}
+    manifest = put_all(session, files)
     session.add(Tree(project_id=project_id, current=manifest, built=manifest, previewed=manifest))
     session.add(Version(project_id=project_id, number=0, title=title, manifest=manifest))
 
@@ -27,7 +27,7 @@ def create_initial(
 def change(session: Session, project_id: str, changes: Changes) -> None:
     tree = session.get_one(Tree, project_id)
     kept = {path: digest for path, digest in tree.current.items() if path not in changes}
-    new = {path: put(session, data) for path, data in changes.items() if data is not None}
+    new = put_all(session, {path: data for path, data in changes.items() if data is not None})
     _require_room(session, tree.current, kept | new)
     tree.current = kept | new
 
@@ -97,10 +97,17 @@ def blob_hash(content: bytes) -> str:
 
 
 def put(session: Session, content: bytes) -> str:
-    digest = blob_hash(content)
-    if session.exec(select(Blob.hash).where(Blob.hash == digest)).first() is None:
-        session.add(Blob(hash=digest, content=content))
-    return digest
+    return put_all(session, {"": content})[""]
+
+
+def put_all(session: Session, files: Mapping[str, bytes]) -> Manifest:
+    """Stores the contents that are new, with one query and one insert for all."""
+    manifest = {path: blob_hash(content) for path, content in files.items()}
+    known = set(session.exec(select(Blob.hash).where(col(Blob.hash).in_(manifest.values()))))
+    new = {digest: files[path] for path, digest in manifest.items() if digest not in known}
+    session.add_all(Blob(hash=digest, content=content) for digest, content in new.items())
+    session.flush()
+    return manifest
 
 
 def _require_room(session: Session, before: Manifest, after: Manifest) -> None:

@@ -14,6 +14,9 @@ from slopweb.store.tables import Member, Project
 MAX_PROJECTS = 2_000
 """The most projects that one account may own, not counting deleted ones."""
 
+NEW_APP, REMIXED = "A new app", "Remixed"
+"""Titles of version 0, which also say where the first files are from."""
+
 _NOT_DELETED = col(Project.deleted_at_ms).is_(None)
 
 
@@ -22,7 +25,7 @@ def create(
     owner_id: str,
     title: str,
     app: Mapping[str, bytes],
-    beginning: str = "A new app",
+    beginning: str = NEW_APP,
 ) -> Project:
     """Creates a project with the given app. `beginning` is the title of version 0."""
     require_room(session, owner_id)
@@ -31,6 +34,13 @@ def create(
     session.flush()
     files.create_initial(session, project.id, app, beginning)
     return project
+
+
+def give_key(session: Session, project: Project, preview_key: str) -> None:
+    """A duplicated tab can offer a key for the second time."""
+    has_it = select(Project.id).where(Project.preview_key == preview_key)
+    if preview_key and session.exec(has_it).first() is None:
+        project.preview_key = preview_key
 
 
 def require_room(session: Session, owner_id: str) -> None:

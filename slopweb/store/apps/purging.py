@@ -1,44 +1,57 @@
 """Removes for good what has expired, with the files and images that nothing else has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, select
 
 from slopweb.store import tables as t
-from slopweb.store.apps import images
+from slopweb.store.apps import images, migration_files
 from slopweb.store.engine.database import allow_long_transaction
 from slopweb.store.tables import DAY_MS, Project, now_ms
 from slopweb.trajectory.events import ToolFinished
 
 KEPT_DAYS = 30
 
-_SHARING = (t.Member, t.Share, t.Site, t.Release)
+_SHARING = (t.Member, t.Share, t.Site, t.Release, t.AppSecret, t.AppAllowance, t.GitRemote)
 _WORK = (t.Comm, t.Piece, t.Pending, t.EventRow, t.ProjectImage, t.Version, t.Tree, t.TurnRow)
 
 
-def purge(session: Session) -> None:
+def expired_with_data(session: Session) -> list[str]:
+    """Returns the projects whose databases must be dropped before they are purged."""
+    expired = _expired(session, now_ms())
+    return [one for one in expired if migration_files.ever_had_backend(session, one)]
+
+
+def purge(session: Session, as_of_ms: int | None = None) -> None:
+    """A project that has expired only since `as_of_ms` stays, as its databases may still exist."""
     for link in (t.Share, t.Invite):
         session.exec(delete(link).where(col(link.expires_at_ms) < now_ms()))
+    unused = col(t.DeployKey.created_at_ms) < now_ms() - KEPT_DAYS * DAY_MS
+    session.exec(delete(t.DeployKey).where(unused))
     forgotten = col(t.ImageRow.kept_at_ms) < now_ms() - images.UNSENT_DAYS * DAY_MS
     unsent: set[str] = set()
     for image in session.exec(select(t.ImageRow).where(images.UNSENT, forgotten)).all():
         unsent |= {image.hash, image.view}
         session.delete(image)
 
-    expired = col(Project.deleted_at_ms) < now_ms() - KEPT_DAYS * DAY_MS
     loose: set[str] = set()
-    for project_id in session.exec(select(Project.id).where(expired)).all():
+    for project_id in _expired(session, as_of_ms or now_ms()):
         allow_long_transaction(session)
         loose |= _blobs_of(session, project_id)
         turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)
         session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
-        for table in (*_SHARING, *_WORK):
+        for table in (*_SHARING, t.FileOrigin, *_WORK):
             session.exec(delete(table).where(col(table.project_id) == project_id))
         session.exec(delete(Project).where(col(Project.id) == project_id))
     if loose or unsent:
         allow_long_transaction(session)
         _drop_unused(session, loose, unsent)
+
+
+def _expired(session: Session, as_of_ms: int) -> Sequence[str]:
+    is_expired = col(Project.deleted_at_ms) < as_of_ms - KEPT_DAYS * DAY_MS
+    return session.exec(select(Project.id).where(is_expired)).all()
 
 
 def _blobs_of(session: Session, project_id: str) -> set[str]:

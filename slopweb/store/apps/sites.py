@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlmodel import Session, col, select
 
-from slopweb.store.apps import files
+from slopweb.store.apps import files, versions
 from slopweb.store.tables import Manifest, Project, Release, Site, Version, now_ms
 
 
@@ -36,8 +36,22 @@ def releases(session: Session, project_id: str) -> Sequence[tuple[int, str, int]
     return session.exec(ours.order_by(col(Release.number).desc())).all()
 
 
+def drop_release(session: Session, project_id: str, number: int) -> None:
+    session.delete(session.get_one(Release, (project_id, number)))
+
+
 def served_at(session: Session, label: str) -> Manifest | None:
+    site = _live_site(session, label)
+    return session.get_one(Release, (site.project_id, site.live)).manifest if site else None
+
+
+def live_version(session: Session, label: str) -> Version | None:
+    site = _live_site(session, label)
+    return versions.get(session, site.project_id, site.live or 0) if site else None
+
+
+def _live_site(session: Session, label: str) -> Site | None:
     site = session.exec(select(Site).where(Site.label == label)).first()
     if site is None or site.live is None or session.get_one(Project, site.project_id).deleted_at_ms:
         return None
-    return session.get_one(Release, (site.project_id, site.live)).manifest
+    return site

@@ -15,11 +15,15 @@ from slopweb.trajectory.wording import plain_name
 
 _PAGE = "index.html"
 _TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
+_ROOT_ROUTE = "src/routes/__root.tsx"
+_HEAD_TITLE = re.compile(r'\{\s*title:\s*"([^"\n]*)"')
+"""Where a TanStack Start app has its title."""
 _LONGEST = 80
 
 
 def title_of(app: Mapping[str, bytes]) -> str:
     found = _TITLE.search(app.get(_PAGE, b"").decode(errors="replace"))
+    found = found or _HEAD_TITLE.search(app.get(_ROOT_ROUTE, b"").decode(errors="replace"))
     return " ".join(html.unescape(found[1] if found else "").split())[:_LONGEST] or "An app"
 
 
@@ -30,4 +34,6 @@ def slug(title: str) -> str:
 
 def previewed_title(session: Session, project_id: str) -> str:
     shown = session.get_one(Tree, project_id).previewed
-    return title_of({_PAGE: files.blob(session, shown[_PAGE])} if _PAGE in shown else {})
+    return title_of(
+        {at: files.blob(session, shown[at]) for at in (_PAGE, _ROOT_ROUTE) if at in shown}
+    )

@@ -4,18 +4,24 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from sqlalchemy.orm import defer
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from slopweb.errors import SlopwebError
+from slopweb.store.apps import migration_files
 from slopweb.store.tables import Manifest, Project, Tree, Version
 
-Kind = Literal["start", "turn", "edit", "restore", "branch"]
+Kind = Literal["start", "turn", "edit", "restore", "branch", "git"]
 """What made a version. `branch` is the files following the chat to another of its branches."""
 
 
 def save(
-    session: Session, project_id: str, kind: Kind, title: str, turn_id: str | None = None
+    session: Session,
+    project_id: str,
+    kind: Kind,
+    title: str,
+    turn_id: str | None = None,
+    restores: int | None = None,
 ) -> Version:
     """Saves the current files as a version, unless the latest has them. Returns the latest."""
     project, last = session.get_one(Project, project_id), latest(session, project_id)
@@ -27,7 +33,8 @@ def save(
             kind=kind,
             title=title,
             turn_id=turn_id,
-            after_turn_id=project.head_turn_id if kind in ("edit", "restore") else None,
+            after_turn_id=project.head_turn_id if kind in ("edit", "restore", "git") else None,
+            restores=restores,
             manifest=manifest,
         )
         session.add(last)
@@ -36,8 +43,12 @@ def save(
 
 
 def check_out(session: Session, project_id: str, number: int, kind: Kind, title: str) -> None:
-    session.get_one(Tree, project_id).current = get(session, project_id, number).manifest
-    save(session, project_id, kind, title)
+    """Makes a version's files the current ones. A migration that has been published stays."""
+    manifest = get(session, project_id, number).manifest
+    kept = migration_files.with_published(session, project_id, manifest)
+    session.get_one(Tree, project_id).current = kept
+    title += ", keeping the published migrations" * (kept != manifest)
+    save(session, project_id, kind, title, restores=number)
 
 
 def before(session: Session, version: Version) -> int:
@@ -56,9 +67,19 @@ def get(session: Session, project_id: str, number: int) -> Version:
     return version
 
 
+def find(session: Session, project_id: str, number: int) -> Version | None:
+    """Returns a version without loading its manifest."""
+    return session.exec(_listed(project_id).where(Version.number == number)).first()
+
+
 def latest(session: Session, project_id: str) -> Version:
     newest = select(Version).where(Version.project_id == project_id)
     return session.exec(newest.order_by(col(Version.number).desc()).limit(1)).one()
+
+
+def latest_number(session: Session, project_id: str) -> int:
+    highest = select(func.max(Version.number)).where(Version.project_id == project_id)
+    return session.exec(highest).one()
 
 
 def every(session: Session, project_id: str) -> Sequence[Version]:
@@ -72,9 +93,14 @@ def newest(session: Session, project_id: str, limit: int | None = None) -> Seque
 
 
 def made_after(session: Session, project_id: str, turn_ids: Collection[str]) -> Sequence[Version]:
-    """Returns the user's own edits and restores that followed these turns, oldest first."""
+    """Returns the edits, restores and commits that followed these turns, oldest first."""
     own = _listed(project_id).where(col(Version.after_turn_id).in_(turn_ids))
     return session.exec(own.order_by(col(Version.number))).all()
+
+
+def made_before_turns(session: Session, project_id: str, most: int) -> Sequence[Version]:
+    """Returns the latest of the user's own versions in a project with no chat, oldest first."""
+    return [version for version in reversed(newest(session, project_id, most)) if version.number]
 
 
 def manifest_of(session: Session, project_id: str, version_id: str) -> Manifest | None:

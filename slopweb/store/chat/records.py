@@ -9,25 +9,40 @@ from slopweb.store.apps import versions
 from slopweb.store.chat import log, waits
 from slopweb.store.tables import EntryRow, EventRow, Project, TurnRow, new_id
 from slopweb.trajectory.events import TurnEnded
-from slopweb.trajectory.record import Stamped, TurnRecord
+from slopweb.trajectory.record import Place, Stamped, TurnRecord
 
 _BATCH = 2000
 
 
 def of(session: Session, project_id: str) -> list[TurnRecord]:
-    records = {turn_id: TurnRecord([]) for turn_id in log.conversation(session, project_id)}
+    """Returns the turns of the branch that is shown."""
+    records = every(session, project_id)
+    return [records[turn_id] for turn_id in log.conversation(session, project_id)]
+
+
+def every(session: Session, project_id: str, *, with_entries: bool = True) -> dict[str, TurnRecord]:
+    """Returns the turns of all branches by their ids, oldest first."""
+    ours = TurnRow.project_id == project_id
+    records = {
+        row.id: TurnRecord(
+            [], place=Place(row.id, row.parent_id, row.first_version, row.last_version)
+        )
+        for row in session.exec(select(TurnRow).where(ours).order_by(col(TurnRow.seq)))
+    }
     for event in log.events_after(session, project_id, 0):
-        if event.turn_id in records:
-            records[event.turn_id].events.append(Stamped(event.id, event.at_ms, event.payload))
-    entries = select(EntryRow).join(TurnRow).where(TurnRow.project_id == project_id)
-    for row in session.exec(entries.order_by(col(EntryRow.id))):
-        if row.turn_id in records:
+        records[event.turn_id].events.append(Stamped(event.id, event.at_ms, event.payload))
+    if with_entries:
+        entries = select(EntryRow).join(TurnRow).where(ours).order_by(col(EntryRow.id))
+        for row in session.exec(entries):
             records[row.turn_id].entries.append(log.ENTRY.validate_python(row.entry))
-    return list(records.values())
+    return records
 
 
 def append(session: Session, project: Project, branches: Sequence[Sequence[TurnRecord]]) -> None:
-    """Appends branches after the project's latest turn. The last becomes the conversation."""
+    """Appends branches after the project's latest turn. The last becomes the conversation.
+
+    A turn that has a place goes there instead.
+    """
     waits.stop(session, project.id)
     version, root = versions.latest(session, project.id).number, project.head_turn_id
     seq, head = project.last_seq, root
@@ -35,14 +50,15 @@ def append(session: Session, project: Project, branches: Sequence[Sequence[TurnR
     for branch in branches:
         head = root
         for record in branch:
-            ending, turn_id = record.events[-1].payload, new_id()
+            at = record.place or Place(new_id(), head)
+            ending, turn_id = record.events[-1].payload, at.id
             assert isinstance(ending, TurnEnded)
             ours = {"project_id": project.id}
             place = {
-                "parent_id": head,
+                "parent_id": at.parent_id,
                 "seq": seq + 1,
-                "first_version": version,
-                "last_version": version,
+                "first_version": version if at.first_version is None else at.first_version,
+                "last_version": version if at.last_version is None else at.last_version,
             }
             rows[TurnRow].append(
                 {

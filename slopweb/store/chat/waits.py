@@ -24,6 +24,12 @@ def begin(session: Session, lease: Lease, waiting: TurnWaiting) -> None:
     return turns.release(session, turn, "waiting")
 
 
+def of(session: Session, project_id: str) -> tuple[str, TurnWaiting] | None:
+    """Returns the id of the project's waiting turn, and what it waits for."""
+    turn = _waiting(session, project_id)
+    return (turn.id, _event_of(session, turn)) if turn else None
+
+
 def answer(
     session: Session, project_id: str, turn_id: str, payer_id: str, result: str, shown: str
 ) -> Lease:
@@ -55,11 +61,16 @@ def _waiting(session: Session, project_id: str) -> TurnRow | None:
     return turn if turn and turn.status == "waiting" else None
 
 
+def _event_of(session: Session, turn: TurnRow) -> TurnWaiting:
+    waiting = log.events_of(session, [turn.id])[-1].payload
+    assert isinstance(waiting, TurnWaiting)
+    return waiting
+
+
 def _result(
     session: Session, turn: TurnRow, result: str, shown: str, *, ok: bool
 ) -> tuple[ToolFinished, Entry]:
-    waiting = log.events_of(session, [turn.id])[-1].payload
-    assert isinstance(waiting, TurnWaiting)
+    waiting = _event_of(session, turn)
     call = {name: getattr(waiting, name) for name in ("call_id", "name", "arguments", "traits")}
     entry = Entry(type="tool_result", text=result, call_id=waiting.call_id)
     return ToolFinished(ok=ok, result=shown, **call), entry

@@ -23,21 +23,25 @@ from slopweb.store.people import accounts, regranting
 from slopweb.store.tables import Project, TurnRow, now_ms
 
 DATABASE = "slopweb.db"
+_APPS = "apps"
 
 
-def save(db: Database, path: Path) -> None:
-    with _scratch(path.parent) as folder, vault.replacing(path) as file:
+def save(db: Database, path: Path, apps: Path | None = None) -> None:
+    """`apps` is a folder with the dumps of apps' data, which the backup then holds too."""
+    with scratch(path.parent) as folder, vault.replacing(path) as file:
         _snapshot(db, folder)
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             for name in (DATABASE, *vault.NAMES):
                 if (folder / name).exists():
                     archive.write(folder / name, name)
+            for dump in sorted(apps.iterdir()) if apps else ():
+                archive.write(dump, f"{_APPS}/{dump.name}")
 
 
-def keep(db: Database, home: Path, occasion: str) -> Path:
+def keep(db: Database, home: Path, occasion: str, apps: Path | None = None) -> Path:
     """Saves a backup in the home's `backups` folder, and returns its path."""
-    path = _free_place(home, occasion, ".zip")
-    save(db, path)
+    path = free_place(home, occasion, ".zip")
+    save(db, path, apps)
     return path
 
 
@@ -55,13 +59,13 @@ def restore(db: Database, path: Path, home: Path) -> Path | None:
 
 
 def restore_with_report(
-    db: Database, path: Path, home: Path
+    db: Database, path: Path, home: Path, replaced_apps: Path | None = None
 ) -> tuple[Path | None, regranting.Report]:
     """Restores a backup, and also reports which links and people it does and does not let in."""
-    with _scratch(home) as folder:
+    with scratch(home) as folder:
         _unpack(path, folder)
         _make_ready(folder, path)
-        kept = _keep_replaced(db, home)
+        kept = _keep_replaced(db, home, replaced_apps)
         replaced = _access_of(db)
         with closing(Sqlite(folder / DATABASE)) as copy:
             report = copy.run(copy.writing, lambda session: regranting.reconcile(session, replaced))
@@ -70,15 +74,19 @@ def restore_with_report(
     return kept, report
 
 
-def move(source: Database, target: Database, home: Path) -> None:
-    """Copies all data from `source`, which is only read, into `target`, which must be empty."""
+def require_empty(target: Database, home: Path) -> None:
     migrate(target, home)
     if target.run(target.engine, _has_work):
         raise SlopwebError(
             f"There are projects or members in {target.name} already. Use an empty database, "
             "or replace them with `slopweb backup` and `slopweb restore`."
         )
-    with _scratch(home) as folder:
+
+
+def move(source: Database, target: Database, home: Path) -> None:
+    """Copies all data from `source`, which is only read, into `target`, which must be empty."""
+    require_empty(target, home)
+    with scratch(home) as folder:
         _snapshot(source, folder)
         _make_ready(folder, source.name)
         _end_leases(folder, "This turn was under way when the server's data moved.")
@@ -109,19 +117,37 @@ def _snapshot(db: Database, folder: Path) -> None:
             (folder / name).write_bytes(content)
 
 
+def unpack_apps(path: Path, folder: Path) -> None:
+    """Puts the dumps of apps' data that a backup holds into a folder."""
+    with _opened(path) as archive:
+        for member in archive.namelist():
+            if Path(member).parent.name == _APPS and Path(member).suffix in (".dump", ".json"):
+                _extract(archive, member, folder)
+
+
 def _unpack(path: Path, folder: Path) -> None:
+    with _opened(path) as archive:
+        # A ZIP that was unpacked and packed again has a folder around its files.
+        members = {Path(member).name: member for member in archive.namelist()}
+        if DATABASE not in members:
+            raise SlopwebError(
+                f"{path} is not a backup: it has no {DATABASE}. "
+                "For a project's export, use `slopweb import`."
+            )
+        for name in members.keys() & {DATABASE, *vault.NAMES}:
+            _extract(archive, members[name], folder)
+
+
+def _extract(archive: ZipFile, member: str, folder: Path) -> None:
+    with archive.open(member) as packed, (folder / Path(member).name).open("wb") as file:
+        shutil.copyfileobj(packed, file)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ZipFile]:
     try:
         with ZipFile(path) as archive:
-            # A ZIP that was unpacked and packed again has a folder around its files.
-            members = {Path(member).name: member for member in archive.namelist()}
-            if DATABASE not in members:
-                raise SlopwebError(
-                    f"{path} is not a backup: it has no {DATABASE}. "
-                    "For a project's export, use `slopweb import`."
-                )
-            for name in members.keys() & {DATABASE, *vault.NAMES}:
-                with archive.open(members[name]) as packed, (folder / name).open("wb") as file:
-                    shutil.copyfileobj(packed, file)
+            yield archive
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
         raise SlopwebError(
             f"{path} is not a whole backup: {error}. Name a ZIP that `slopweb backup` wrote."
@@ -150,15 +176,17 @@ def _end_leases(folder: Path, under_way: str) -> None:
         copy.run(copy.writing, end)
 
 
-def _keep_replaced(db: Database, home: Path) -> Path | None:
+def _keep_replaced(db: Database, home: Path, apps: Path | None) -> Path | None:
     if isinstance(db, Sqlite) and db.is_set_up() and db.damage():
-        db.set_aside(kept := _free_place(home, "damaged", ""))
+        db.set_aside(kept := free_place(home, "damaged", ""))
+        if apps and any(apps.iterdir()):
+            shutil.copytree(apps, kept / _APPS)
         return kept
     if not db.is_set_up():
         return None
     if not isinstance(db, Sqlite) and (db.revision() or "") > schema.CURRENT:
         raise SlopwebError(f"{db.name} is from a newer slopweb. Restore into an empty database.")
-    return keep(db, home, "replaced")
+    return keep(db, home, "replaced", apps)
 
 
 def _access_of(db: Database) -> regranting.Access:
@@ -179,7 +207,7 @@ def _load(db: Database, folder: Path) -> None:
             put_back(name)
 
 
-def _free_place(home: Path, occasion: str, suffix: str) -> Path:
+def free_place(home: Path, occasion: str, suffix: str) -> Path:
     folder = home / "backups"
     stem = f"{stamp()}-{occasion}"
     places = (folder / f"{stem}{'+' * again}{suffix}" for again in itertools.count())
@@ -187,7 +215,7 @@ def _free_place(home: Path, occasion: str, suffix: str) -> Path:
 
 
 @contextmanager
-def _scratch(parent: Path) -> Iterator[Path]:
+def scratch(parent: Path) -> Iterator[Path]:
     """Yields a temporary folder beside the data's destination, as the system's can be small."""
     try:
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)

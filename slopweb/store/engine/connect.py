@@ -19,4 +19,5 @@ def database_of(settings: Settings) -> Database:
         )
     from slopweb.store.engine.postgres import Postgres
 
-    return Postgres(settings.database_url.get_secret_value())
+    secret_key = settings.secret_key.get_secret_value() if settings.secret_key else None
+    return Postgres(settings.database_url.get_secret_value(), secret_key)

@@ -6,19 +6,22 @@ and what it checked still holds.
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, event
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import QueryContext
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.store.engine import schema
 from slopweb.store.engine.vault import Vault
+from slopweb.store.tables import Account, Project, Tree, TurnRow
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,6 +40,16 @@ def allow_long_transaction(session: Session) -> None:
         session.connection().exec_driver_sql(
             "SET LOCAL idle_in_transaction_session_timeout = '2min'"
         )
+
+
+def _hold(row: object, loading: QueryContext | None) -> None:
+    """A session forgets a row that nothing refers to, and would query it again for each `get`."""
+    if loading:
+        loading.session.info.setdefault("held", deque(maxlen=16)).append(row)
+
+
+for _table in (Account, Project, Tree, TurnRow):
+    event.listen(_table, "load", _hold)
 
 
 class Database(ABC):

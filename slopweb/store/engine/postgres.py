@@ -10,12 +10,13 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import Connection, MetaData, event, func, select
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session, create_engine
+from sqlmodel import create_engine
 
 from slopweb.errors import SlopwebError
 from slopweb.store.engine import schema
 from slopweb.store.engine.database import Database
 from slopweb.store.engine.sqlite import Sqlite
+from slopweb.store.engine.table_vault import TableVault
 from slopweb.store.tables import Secret
 
 _WRITE_LOCK, _MIGRATION_LOCK = 0x736C_6F70_0001, 0x736C_6F70_0002
@@ -31,7 +32,7 @@ _CONNECTION_OPTIONS: dict[str, Any] = {
 
 
 class Postgres(Database):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, secret_key: str | None = None) -> None:
         self.options = _CONNECTION_OPTIONS | _parsed(url)
         engine = create_engine(
             "postgresql+psycopg://",
@@ -46,7 +47,11 @@ class Postgres(Database):
         self.name = "PostgreSQL database {dbname} at {host}".format_map(
             {"dbname": "(unnamed)", "host": "its socket"} | self.options
         )
-        self.vault = _TableVault(self)
+        self.vault = self._table_vault = TableVault(self, secret_key)
+
+    def migrate(self, first: Callable[[str], object] = lambda _revision: None) -> None:
+        super().migrate(first)
+        self._table_vault.seal_all()
 
     @contextmanager
     def altering(self) -> Iterator[Connection]:
@@ -108,30 +113,6 @@ class _WithoutNul(StrDumperUnknown):
 
     def dump(self, obj: str) -> Any:
         return super().dump(obj.replace("\0", "\ufffd"))
-
-
-class _TableVault:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    def where(self, name: str) -> str:
-        return f"{name} in the table `secret`"
-
-    def read(self, name: str) -> bytes | None:
-        def read(session: Session) -> bytes | None:
-            is_there = session.scalar(select(func.to_regclass(Secret.__tablename__)))
-            row = session.get(Secret, name) if is_there else None
-            return row.content if row else None
-
-        return self._db.run(self._db.engine, read)
-
-    def update(self, name: str, change: Callable[[bytes | None], bytes]) -> bytes:
-        def update(session: Session) -> bytes:
-            row = session.get(Secret, name)
-            content = change(row.content if row else None)
-            return session.merge(Secret(name=name, content=content)).content
-
-        return self._db.run(self._db.writing, update)
 
 
 def _parsed(url: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
-"""Where the server keeps its own secrets: the saved models with their keys, and the sign-in key."""
+"""Where the server keeps its own secrets: its keys, the saved models and the mail server."""
 
 import os
+import secrets
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,8 @@ from filelock import FileLock
 
 from slopweb.errors import SlopwebError
 
-MODELS, SIGN_IN_KEY = NAMES = ("models.json", "sign-in.key")
+NAMES = ("models.json", "sign-in.key", "apps.key", "secrets.key", "mail.json")
+MODELS, SIGN_IN_KEY, APPS_KEY, SECRETS_KEY, MAIL = NAMES
 
 
 class Vault(Protocol):
@@ -50,6 +52,11 @@ class FileVault:
                 with replacing(path) as file:
                     file.write(new)
         return new
+
+
+def key(vault: Vault, name: str) -> bytes:
+    """Returns one of the server's keys, which is made when it is first needed."""
+    return vault.read(name) or vault.update(name, lambda old: old or secrets.token_hex(32).encode())
 
 
 @contextmanager

@@ -51,6 +51,7 @@ def _chat(foot: rx.Component) -> rx.Component:
                 button("Show earlier turns", kind="quiet", on_click=State.show_earlier),
             ),
             rx.cond(turns.length() == 0, rx.el.p(_NO_TURNS, class_name="no-turns")),
+            rx.foreach(State.first_notes, prompts.note),
             rx.foreach(turns, _keyed_turn),
             rx.foreach(State.pending, prompts.pending),
             from_end=True,
@@ -204,6 +205,10 @@ def _waiting(turn: ObjectVar[TurnView]) -> rx.Component:
     return rx.el.div(
         rx.el.h3(icon("message_circle_question_mark"), "Waiting for you"),
         rx.el.p(turn.waiting_for, dir="auto"),
+        rx.cond(
+            turn.can_edit & turn.waiting_secret.bool(),
+            islands.SecretCard.create(name=turn.waiting_secret, key=turn.waiting_secret),
+        ),
         rx.cond(turn.can_edit, rx.el.footer(rx.el.small("A new prompt also ends the wait."), stop)),
         class_name="waiting",
         role="status",

@@ -100,6 +100,7 @@ def details_row(row: rx.Var[RowView]) -> rx.Component:
             islands.Text.create(name=view.id, form=view.form, path=view.path),
             rx.el.footer(
                 rx.el.span(view.footer),
+                rx.cond(view.made_in, islands.ShowMade.create(turn=view.made_in, row=view.id)),
                 rx.cond(view.can_share, share),
                 islands.CopyButton.create(name=view.id),
             ),

@@ -1,4 +1,4 @@
-"""The import and export dialogs."""
+"""The import, export and git dialogs."""
 
 import reflex as rx
 
@@ -28,9 +28,23 @@ def import_project() -> rx.Component:
                 rx.el.p(about),
                 islands.Import.create(max_bytes=MAX_BYTES, on_imported=HomeState.search("")),
             ),
+            rx.el.section(
+                rx.el.h3("From a git repository"),
+                rx.el.p("It stays connected: new versions are pushed there, with their prompts."),
+                islands.ImportFromGit.create(on_imported=HomeState.search("")),
+            ),
             name="import",
             heading="Import",
         ),
+    )
+
+
+def git() -> rx.Component:
+    return islands.Git.create(
+        project=State.project_id,
+        version=State.files_version,
+        may_edit=may(Role.EDITOR),
+        is_owner=may(Role.OWNER),
     )
 
 

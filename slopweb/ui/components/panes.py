@@ -16,7 +16,13 @@ from slopweb.ui.history import VersionView
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
 
-_ICONS = {"turn": "message_square", "edit": "pencil", "restore": "undo_2", "branch": "git_branch"}
+_ICONS = {
+    "turn": "message_square",
+    "edit": "pencil",
+    "restore": "undo_2",
+    "branch": "git_branch",
+    "git": "git_commit_horizontal",
+}
 
 
 def code() -> rx.Component:
@@ -25,8 +31,22 @@ def code() -> rx.Component:
         project=State.project_id,
         version=State.files_version,
         read_only=~may(Role.EDITOR),
+        on_details=State.open_details,
     )
     return _pane("Code", files, has_bar=False)
+
+
+def data() -> rx.Component:
+    island = islands.Data.create(
+        project=State.project_id,
+        version=f"{State.files_version} {State.running}",
+        origin=State.preview_origin,
+        is_owner=may(Role.OWNER),
+    )
+    offer = islands.OutsideBackend.create(
+        project=State.project_id, version=State.files_version, over_preview=False
+    )
+    return _pane("Data", rx.fragment(offer, island))
 
 
 def history() -> rx.Component:

@@ -12,17 +12,25 @@ from slopweb.ui.state.workspace import WorkspaceState as State
 
 def preview() -> rx.Component:
     is_old = State.viewed.length() > 0
+    about = {"project": State.project_id, "version": f"{State.preview_revision}"}
+    questions = rx.fragment(
+        islands.OutsideBackend.create(**about, over_preview=True), islands.Variables.create(**about)
+    )
     return islands.Preview.create(
-        rx.cond(is_old, _old_version()),
+        rx.fragment(rx.cond(is_old, _old_version()), rx.cond(may(Role.EDITOR), questions)),
         rx.cond(~is_old, build_problems()),
-        project=State.project_id,
+        api=State.api_url,
         origin=rx.cond(is_old, State.viewed[0].origin, State.preview_origin),
         revision=rx.cond(is_old, 1, State.preview_revision),
         running=State.running,
         look_only=is_old | ~may(Role.EDITOR),
         for_guest=~may(Role.VIEWER),
         on_fix=Actions.fix,
+        is_old=is_old,
+        is_covered=(State.details_id != "") | ((State.pane != "chat") & (State.pane != "preview")),
         on_picked=State.show_pane("chat"),
+        on_show=State.view(-1),
+        on_details=State.open_details,
     )
 
 

@@ -99,6 +99,7 @@ def _deleted() -> rx.Component:
 
     return rx.el.details(
         rx.el.summary(f"Deleted in the last {KEPT_DAYS} days"),
+        rx.el.p("After that, a project is erased, with its app's data, users and files."),
         rx.el.ul(rx.foreach(State.deleted, row)),
         class_name="deleted",
     )

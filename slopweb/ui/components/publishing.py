@@ -24,6 +24,7 @@ def publish() -> rx.Component:
                 problem(rx.el.p(State.refusal), rx.cond(State.failed_check, _anyway())),
             ),
             _site(),
+            rx.cond(State.has_data, _data()),
             rx.cond(State.releases.length() > 0, _releases()),
             name="publish",
             heading="Publish",
@@ -91,6 +92,17 @@ def _site() -> rx.Component:
             rx.cond(is_live, button("Unpublish", test_id="unpublish", on_click=State.unpublish)),
             go,
         ),
+    )
+
+
+def _data() -> rx.Component:
+    return rx.el.section(
+        rx.el.h3("Who can do what with the data"),
+        rx.el.p(
+            "The published app has a database of its own, without the preview's rows. New "
+            "migrations are tried on a copy of it first. Rolling back leaves its data as it is."
+        ),
+        islands.AccessReport.create(project=State.project_id, version=State.latest_version),
     )
 
 

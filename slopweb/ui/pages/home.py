@@ -31,6 +31,7 @@ def home_page() -> rx.Component:
             ),
             rx.cond(State.model_id, _examples(), rx.cond(State.loaded, _set_up())),
             rx.cond(State.loaded, projects()),
+            islands.WarmUp.create(origin=State.next_origin),
         ),
         class_name="home",
     )
@@ -66,14 +67,23 @@ def _set_up() -> rx.Component:
         rx.el.section(
             rx.el.h2("Or watch a demo"),
             rx.el.p(
-                "A scripted model builds a habit tracker. Its words were written in advance; "
-                "the tools, the build and the app are real."
+                "A scripted model builds a habit tracker, or a booking page with a database. Its "
+                "words were written in advance; the tools, the build and the app are real."
             ),
-            button(
-                icon("play"),
-                "Run the scripted demo",
-                test_id="demo-button",
-                on_click=State.start_demo.throttle(2000),
+            rx.el.div(
+                button(
+                    icon("play"),
+                    "Run the scripted demo",
+                    test_id="demo-button",
+                    on_click=State.start_demo.throttle(2000),
+                ),
+                button(
+                    icon("database"),
+                    "Run the booking demo",
+                    test_id="booking-demo-button",
+                    on_click=State.start_booking_demo.throttle(2000),
+                ),
+                class_name="actions",
             ),
             class_name="demo",
         ),

@@ -34,7 +34,7 @@ def settings_page() -> rx.Component:
         rx.el.main(
             rx.el.header(islands.Back.create(), rx.el.h1("Settings")),
             rx.cond(State.error, problem(rx.el.p(State.error))),
-            rx.cond(State.loaded, rx.fragment(_models(), _images())),
+            rx.cond(State.loaded, rx.fragment(_models(), _images(), _mail())),
             people(),
         ),
         class_name="settings",
@@ -59,6 +59,16 @@ def _images() -> rx.Component:
             State.image_models.length() == 0,
             _add("Add an image model", NEW_IMAGE_MODEL, _FOR_IMAGES),
         ),
+    )
+
+
+def _mail() -> rx.Component:
+    return rx.el.section(
+        rx.el.h2("Mail"),
+        rx.el.p(
+            "Published apps send through this server. Without one, mail stays in their outboxes."
+        ),
+        islands.MailSettings.create(),
     )
 
 

@@ -4,7 +4,7 @@ import reflex as rx
 
 from slopweb.store.people.access import Role
 from slopweb.ui import islands
-from slopweb.ui.components import exchange, panes, publishing, sharing
+from slopweb.ui.components import crossing, exchange, panes, publishing, sharing
 from slopweb.ui.components.basics import corner, logo
 from slopweb.ui.components.chat import chat
 from slopweb.ui.components.comms import comms
@@ -13,6 +13,8 @@ from slopweb.ui.components.roles import may
 from slopweb.ui.pages.missing import missing_page
 from slopweb.ui.state.workspace import PANES
 from slopweb.ui.state.workspace import WorkspaceState as State
+
+_FOR_EDITORS = ("data", "comms")
 
 
 def workspace_page() -> rx.Component:
@@ -29,18 +31,24 @@ def _workspace() -> rx.Component:
     over_preview = rx.match(
         State.pane,
         ("code", panes.code()),
+        ("data", rx.cond(may(Role.EDITOR), panes.data())),
         ("history", panes.history()),
         ("checks", panes.checks()),
         ("instructions", panes.instructions()),
         ("comms", rx.cond(may(Role.EDITOR), comms())),
         rx.fragment(),
     )
-    tabs = [tab(pane) for pane in PANES[1:] if pane != "comms"]
+    tabs = [
+        rx.cond(may(Role.EDITOR), tab(pane)) if pane in _FOR_EDITORS else tab(pane)
+        for pane in PANES[1:]
+    ]
     owners = rx.fragment(sharing.share(), publishing.publish())
     return frame(
         logo(),
-        rx.fragment(*tabs, rx.cond(may(Role.EDITOR), tab("comms"))),
-        corner(rx.cond(may(Role.OWNER), owners), exchange.export()),
+        rx.fragment(*tabs),
+        corner(
+            rx.cond(may(Role.OWNER), owners), exchange.git(), exchange.export(), crossing.dialog()
+        ),
         chat(),
         over_preview,
     )

@@ -6,10 +6,10 @@ import reflex as rx
 from reflex.config import get_config
 from reflex.utils.exec import is_prod_mode
 
+from slopweb.addresses import Address, Host
 from slopweb.settings import load_settings
 from slopweb.store.people.access import Guest, NotAllowedError, Reader
 from slopweb.studio import Studio
-from slopweb.web.addresses import Address, Host
 from slopweb.web.credentials import Credential
 from slopweb.web.sign_in import SignIn
 

@@ -1,18 +1,25 @@
 """What can be done in a workspace. None of it draws: `WorkspaceState.follow` shows the result."""
 
-from typing import Any
+from typing import Any, Literal
 
 import reflex as rx
 from reflex.event import EventSpec
 
 from slopweb.runs.messages import BUILD_THE_PLAN, Message
-from slopweb.ui.islands import composer_mode, draft, sent
+from slopweb.store.apps.migration_files import CrossesMigrationError
+from slopweb.ui.islands import composer_mode, draft, open_dialog, sent
 from slopweb.ui.state.access import studio
 from slopweb.ui.state.refusals import refused_in_composer, refused_in_toast
 from slopweb.ui.state.workspace import WorkspaceState
 
+Move = Literal["undo", "restore", "switch_branch", "resend"]
+
 
 class Actions(WorkspaceState):
+    crossing: rx.Field[str] = rx.field("")
+    """What the move that waits for a yes would do to the preview's data."""
+    _waiting_move: tuple[Move, tuple[Any, ...]] | None = None
+
     @rx.event
     @refused_in_composer
     async def send(self, message: dict[str, Any]) -> EventSpec:
@@ -42,16 +49,13 @@ class Actions(WorkspaceState):
 
     @rx.event
     @refused_in_toast
-    async def resend(self, turn_id: str, text: str) -> EventSpec:
-        self._show("chat")
-        await studio().prompts.resend(*await self._actor(), str(turn_id), str(text))
-        return sent()
+    async def resend(self, turn_id: str, text: str) -> EventSpec | None:
+        return await self._move("resend", str(turn_id), str(text))
 
     @rx.event
     @refused_in_toast
-    async def switch_branch(self, turn_id: str) -> EventSpec:
-        await studio().editor.switch_branch(*await self._actor(), str(turn_id))
-        return sent()
+    async def switch_branch(self, turn_id: str) -> EventSpec | None:
+        return await self._move("switch_branch", str(turn_id))
 
     @rx.event
     @refused_in_toast
@@ -83,17 +87,21 @@ class Actions(WorkspaceState):
 
     @rx.event
     @refused_in_toast
-    async def undo(self, number: int) -> EventSpec:
-        self.viewed = []
-        await studio().editor.undo(*await self._actor(), int(number))
-        return sent()
+    async def undo(self, number: int) -> EventSpec | None:
+        return await self._move("undo", int(number))
 
     @rx.event
     @refused_in_toast
-    async def restore(self, number: int) -> None:
-        await studio().editor.restore(*await self._actor(), int(number))
-        self.viewed = []
-        self._show("preview")
+    async def restore(self, number: int) -> EventSpec | None:
+        return await self._move("restore", int(number))
+
+    @rx.event
+    @refused_in_toast
+    async def cross(self) -> list[EventSpec]:
+        """Makes the move that was waiting for a yes."""
+        waiting, self._waiting_move = self._waiting_move, None
+        done = waiting and await self._move(waiting[0], *waiting[1], asks=False)
+        return [open_dialog(""), *([done] if done else [])]
 
     @rx.event
     @refused_in_toast
@@ -107,3 +115,16 @@ class Actions(WorkspaceState):
             self._redraw()
         self.viewed = []
         return sent()
+
+    async def _move(self, move: Move, *arguments: Any, asks: bool = True) -> EventSpec | None:
+        """Moves the app to other files. If that crosses a migration, the user is asked first."""
+        service = studio().prompts if move == "resend" else studio().editor
+        try:
+            await getattr(service, move)(*await self._actor(), *arguments, asks=asks)
+        except CrossesMigrationError as question:
+            self.crossing, self._waiting_move = str(question), (move, arguments)
+            return open_dialog("crossing")
+        self.viewed = []
+        if move in ("restore", "resend"):
+            self._show("preview" if move == "restore" else "chat")
+        return None if move == "restore" else sent()

@@ -8,15 +8,16 @@ from typing import Any
 import reflex as rx
 from reflex.event import EventSpec
 
+from slopweb.demo import scripted
 from slopweb.errors import SlopwebError
 from slopweb.runs.messages import Message
 from slopweb.store.people.access import Role
 from slopweb.store.people.accounts import OWNER
-from slopweb.store.tables import Project
+from slopweb.store.tables import Project, new_preview_key
 from slopweb.ui import picker
-from slopweb.ui.islands import composer_mode, sent
+from slopweb.ui.islands import composer_mode, sent, toast
 from slopweb.ui.picker import ModelOption
-from slopweb.ui.state.access import account, studio
+from slopweb.ui.state.access import account, address, studio
 from slopweb.ui.state.refusals import refused_in_composer, refused_in_toast
 
 PAGE = 24
@@ -44,6 +45,10 @@ class HomeState(rx.State):
     renaming: rx.Field[str] = rx.field("")
     deleted: rx.Field[list[ProjectView]] = rx.field(default_factory=list)
     just_deleted: rx.Field[str] = rx.field("")
+    next_origin: rx.Field[str] = rx.field("")
+    """Where the preview of the project that this tab begins next will be."""
+
+    _next_key: str = ""
 
     @rx.event
     @refused_in_toast
@@ -51,6 +56,8 @@ class HomeState(rx.State):
         self.query = self.renaming = self.just_deleted = self.setup_error = ""
         self.models, is_owner = [], await account(self) == OWNER
         self.loaded, self.runs_the_server = True, is_owner
+        self._next_key = new_preview_key()
+        self.next_origin = address(self).app_origin(self._next_key)
         try:
             self.models = picker.options(await studio().models.catalog())
         except SlopwebError as error:
@@ -98,9 +105,11 @@ class HomeState(rx.State):
 
     @rx.event
     @refused_in_toast
-    async def duplicate(self, project_id: str) -> None:
-        await studio().library.duplicate(await account(self), str(project_id))
+    async def duplicate(self, project_id: str) -> EventSpec | None:
+        copy = await studio().library.duplicate(await account(self), str(project_id))
         await self._list()
+        said = "The copy has the preview's data. Published data stays with the original."
+        return toast(said) if await studio().data.exists(await account(self), copy.id) else None
 
     @rx.event
     @refused_in_toast
@@ -132,7 +141,10 @@ class HomeState(rx.State):
     @refused_in_composer
     async def send(self, sent_message: dict[str, Any]) -> list[EventSpec]:
         message = Message.read(sent_message)
-        lease = await studio().prompts.send(await account(self), message, model_id=self.model_id)
+        lease = await studio().prompts.send(
+            await account(self), message, model_id=self.model_id, preview_key=self._next_key
+        )
+        self._next_key = ""
         modes = composer_mode(lease.project_id, message.mode), composer_mode("home", "build")
         return [sent(), *modes, rx.redirect(f"/projects/{lease.project_id}")]
 
@@ -140,6 +152,12 @@ class HomeState(rx.State):
     @refused_in_toast
     async def start_demo(self) -> EventSpec:
         lease = await studio().prompts.start_demo(await account(self))
+        return rx.redirect(f"/projects/{lease.project_id}")
+
+    @rx.event
+    @refused_in_toast
+    async def start_booking_demo(self) -> EventSpec:
+        lease = await studio().prompts.start_demo(await account(self), scripted.BOOKING)
         return rx.redirect(f"/projects/{lease.project_id}")
 
     async def _list(self, count: int = 0) -> None:

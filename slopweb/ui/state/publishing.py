@@ -28,6 +28,7 @@ class PublishingState(DialogState):
     building: rx.Field[bool] = rx.field(False)
     failed_check: rx.Field[str] = rx.field("")
     """The problems for which the latest version was refused."""
+    has_data: rx.Field[bool] = rx.field(False)
 
     @rx.event
     async def open(self) -> EventSpec:
@@ -45,7 +46,8 @@ class PublishingState(DialogState):
             )
             refusal = not_checked and f"It is published, but was not checked. {not_checked}"
         except FailedCheckError as error:
-            refusal, failed_check = str(error), "\n".join(map(str, error.problems[:5]))
+            causes = map(str, (*error.problems[:5], *error.openings))
+            refusal, failed_check = str(error), "\n".join(causes)
         except SlopwebError as error:
             refusal = str(error)
         finally:
@@ -62,7 +64,7 @@ class PublishingState(DialogState):
     @refused_in_dialog
     async def _load(self) -> None:
         self.refusal, found = "", await studio().publishing.of(*await self._actor())
-        self.failed_check = ""
+        self.failed_check, self.has_data = "", await studio().data.exists(*await self._actor())
         site, address = found.site, public_address(self)
         self.is_local = address.is_local
         self.url = address.app_origin(site.label) if site else ""

@@ -11,6 +11,7 @@ from typing import Any
 import reflex as rx
 from reflex.event import Event
 
+from slopweb.addresses import Address
 from slopweb.runs.watcher import Watcher
 from slopweb.store.chat.comms import PAGE as COMMS_PAGE
 from slopweb.store.people.access import Guest, NoSuchProjectError
@@ -22,13 +23,12 @@ from slopweb.ui.history import VersionView
 from slopweb.ui.panes import OpenViews, Panes
 from slopweb.ui.picker import ModelOption
 from slopweb.ui.state.access import account, address, credential_of, studio
-from slopweb.ui.views import RowView, TurnView
-from slopweb.web.addresses import Address
+from slopweb.ui.views import NoteView, RowView, TurnView
 from slopweb.web.credentials import Credential
 
 PAGE = 10
 KEEP_ALIVE = 60
-PANES = ("chat", "preview", "code", "history", "checks", "instructions", "comms")
+PANES = ("chat", "preview", "code", "data", "history", "checks", "instructions", "comms")
 
 logger = logging.getLogger(__name__)
 
@@ -43,11 +43,13 @@ class WorkspaceState(rx.State):
     earlier: rx.Field[int] = rx.field(0)
     settled_turns: rx.Field[list[TurnView]] = rx.field(default_factory=list)
     live_turns: rx.Field[list[TurnView]] = rx.field(default_factory=list)
+    first_notes: rx.Field[list[NoteView]] = rx.field(default_factory=list)
     pending: rx.Field[list[PendingView]] = rx.field(default_factory=list)
     running: rx.Field[bool] = rx.field(False)
     instructions: rx.Field[str] = rx.field("")
     files_version: rx.Field[str] = rx.field("")
     latest_version: rx.Field[int] = rx.field(0)
+    api_url: rx.Field[str] = rx.field("")
     preview_origin: rx.Field[str] = rx.field("")
     preview_revision: rx.Field[int] = rx.field(0)
     build_problems: rx.Field[list[str]] = rx.field(default_factory=list)

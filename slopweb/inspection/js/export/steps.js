@@ -16,6 +16,12 @@ const SAMPLE_IMAGE = Buffer.from(
 );
 
 /**
+ * The name of the person who begins a scenario, if its first step gives one.
+ * @param {Step[]} steps
+ */
+export const firstVisitor = ([step]) => (step?.action === "visitor" ? String(step.value) : "");
+
+/**
  * Performs one step, or throws an error that says why it could not.
  * @param {Page} page
  * @param {Step} step

@@ -7,7 +7,7 @@
 const runtime = () => Reflect.get(window, "__slopweb");
 
 /**
- * @param {Element} node
+ * @param {Node} node
  * @param {string} prefix
  */
 const internal = (node, prefix) =>
@@ -17,7 +17,9 @@ export const ownerStack = () => runtime()?.ownerStack?.() ?? "";
 
 /** @returns {Fiber | undefined} */
 export function rootFiber() {
-  const roots = [...document.body.children].map((node) => internal(node, "__reactContainer$"));
+  const roots = [document, ...document.body.children].map((node) =>
+    internal(node, "__reactContainer$"),
+  );
   return roots.find(Boolean)?.stateNode.current;
 }
 

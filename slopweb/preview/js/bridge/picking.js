@@ -1,5 +1,5 @@
 // Lets the user pick an element, by pointer or by keyboard, without the app noticing.
-import { placeOfElement } from "./sources.js";
+import { describeElement } from "./selection.js";
 import { listen, tell } from "./workspace.js";
 
 const SWALLOWED = ["pointerdown", "pointerup", "mousedown", "mouseup", "dblclick", "keyup"];
@@ -24,9 +24,7 @@ export function offerPicking() {
   }
 
   function pick() {
-    const label = current.innerText || current.getAttribute("aria-label") || current.alt;
-    const text = (label || current.placeholder || "").trim().replace(/\s+/g, " ").slice(0, 80);
-    tell({ type: "picked", tag: current.localName, text, ...placeOfElement(current) });
+    tell({ type: "picked", ...describeElement(current) });
   }
 
   function onKey({ key, shiftKey }) {

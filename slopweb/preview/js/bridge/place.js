@@ -3,6 +3,7 @@ import { isBlank } from "./screen.js";
 import { listen, tell } from "./workspace.js";
 
 const PATIENCE = 1000;
+const SLOWEST_DRAW = 30_000;
 const ROUTER_STATE = "slopweb:router";
 
 export function keepPlace() {
@@ -31,13 +32,17 @@ export function keepPlace() {
   }
   addEventListener("scroll", onScroll, { capture: true, passive: true });
 
-  listen("arrive", async ({ positions }) => {
+  listen("arrive", async ({ positions, isFirst }) => {
     // Timers, as a frame that is not shown yet may get no animation frames.
     const until = performance.now() + PATIENCE;
     while ((isBlank() || !scrollTo(positions)) && performance.now() < until) await pause(5);
-    await Promise.race([pause(40), new Promise(requestAnimationFrame)]);
+    if (!isFirst) await Promise.race([pause(40), new Promise(requestAnimationFrame)]);
     scrollTo(positions);
-    tell({ type: "ready" });
+    const isEmpty = isBlank();
+    tell({ type: "ready", isBlank: isEmpty });
+    if (!isEmpty || !positions.length) return;
+    while (isBlank() && performance.now() < until + SLOWEST_DRAW) await pause(50);
+    if (!isBlank() && !scrolled.size) scrollTo(positions);
   });
   addEventListener("DOMContentLoaded", () => tell({ type: "loaded" }));
 }

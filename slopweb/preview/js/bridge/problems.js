@@ -1,4 +1,5 @@
 // Tells the workspace of uncaught errors, rejected promises and a blank page.
+import { refreshes } from "../runtime/refresh.js";
 import { describe } from "./console.js";
 import { isBlank } from "./screen.js";
 import { innermostPlace, placesOfStack } from "./sources.js";
@@ -21,7 +22,7 @@ export function reportProblems(log) {
   }
 
   addEventListener("error", ({ error, message, filename, lineno, colno }) => {
-    if (!message.startsWith("ResizeObserver loop")) {
+    if (!message.startsWith("ResizeObserver loop") && !refreshes.fail) {
       report("error", error ?? message, `${filename}:${lineno}:${colno}`);
     }
   });
@@ -37,4 +38,6 @@ export function reportProblems(log) {
     const message = log.lastComplaint ?? "Nothing is rendered.";
     tell({ type: "problem", kind: "blank", message, places: [innermostPlace()].filter(Boolean) });
   }, 1000);
+
+  return { report, forget: () => seen.clear() };
 }

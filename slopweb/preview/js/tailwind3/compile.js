@@ -4,10 +4,12 @@ import { posix } from "node:path";
 import postcss from "postcss";
 import features from "tailwindcss/lib/processTailwindFeatures.js";
 import resolveConfig from "tailwindcss/resolveConfig.js";
+import { digest } from "../digest.js";
 import { Problem } from "../problems.js";
-import { importedSheet, textsWithClasses } from "../sheets.js";
+import { importedSheet, stylesKey } from "../sheets.js";
 import { isRemote } from "../sources.js";
 import { configOf } from "./config.js";
+import { contextFor } from "./contexts.js";
 
 const processFeatures = features.default ?? features;
 const IMPORT = /^(?:url\(\s*)?["']?([^"')\s]+)["']?\s*\)?\s*(?:layer(?:\(([^)]*)\))?)?(.*)/s;
@@ -17,12 +19,13 @@ const parse = (css, from) => postcss.parse(css, { from, map: false });
 export async function compileWithTailwind3(path, sources) {
   try {
     const root = inlined({ path, content: sources.read(path) }, sources, new Set());
-    const own = await configOf(sources, takeNamedConfig(root, sources));
-    const config = resolveConfig({ ...own, content: ["the app's files"] });
+    const { key: configKey, ...own } = await configOf(sources, takeNamedConfig(root, sources));
+    const config = () => resolveConfig({ ...own, content: ["the app's files"] });
+    const key = digest(path, stylesKey(sources), configKey);
     const setUp =
       ({ createContext }) =>
       () =>
-        createContext(config, textsWithClasses(sources));
+        contextFor(key, () => createContext(config(), []), sources);
     const Once = (root, { result }) => processFeatures(setUp)(root, result);
     const tailwind = postcss([{ postcssPlugin: "tailwind", Once }]);
     return (await tailwind.process(root, { from: path, map: false })).css;

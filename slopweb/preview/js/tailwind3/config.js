@@ -37,9 +37,8 @@ export async function configOf(sources, named) {
     if (!evaluated.has(program)) evaluated.set(program, evaluate(program));
     const json = await evaluated.get(program);
     if (evaluated.size > KEPT) evaluated.delete(evaluated.keys().next().value);
-    return await revived(
-      JSON.parse(json, (key, value) => (POLLUTING.includes(key) ? undefined : value)),
-    );
+    const data = JSON.parse(json, (key, value) => (POLLUTING.includes(key) ? undefined : value));
+    return { ...(await revived(data)), key: program };
   } catch (error) {
     throw new Problem(error.message, entry.slice(1), 1);
   }

@@ -1,0 +1,1 @@
+"""The apps' backend: PostgreSQL, and a sidecar that speaks Supabase's protocols."""

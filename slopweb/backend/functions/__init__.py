@@ -1,0 +1,1 @@
+"""Runs apps' server functions, each in a Deno process that has no permissions."""

@@ -1,0 +1,1 @@
+"""Moves an app whose backend is a Supabase project elsewhere onto slopweb's own backend."""

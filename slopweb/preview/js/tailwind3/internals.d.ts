@@ -1,0 +1,2 @@
+// Tailwind 3 ships no types for its own modules.
+declare module "tailwindcss/lib/*";

@@ -1,0 +1,19 @@
+"""What the routes that answer in JSON have in common."""
+
+from collections.abc import Awaitable, Callable
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+
+def json_route(method: str, path: str, answer: Callable[[Request], Awaitable[object]]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        return JSONResponse(await answer(request) or {})
+
+    return Route(path, endpoint, methods=[method])
+
+
+def who_and_where(request: Request) -> tuple[str, str]:
+    """Returns the reader and the project's id. The services check what that reader may do."""
+    return request.user, request.path_params["project"]

@@ -1,0 +1,1 @@
+"""Reads the files that people bring: tables, documents, fonts and media."""

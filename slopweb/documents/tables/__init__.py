@@ -1,0 +1,1 @@
+"""Reads tables as people save them, and gives their values one spelling."""

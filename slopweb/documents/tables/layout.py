@@ -1,0 +1,146 @@
+"""Finds the table in a grid: its header and its rows, apart from titles, totals and notes."""
+
+import itertools
+import re
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from slopweb.documents.results import UnreadableError
+from slopweb.documents.tables import dates, numbers
+from slopweb.documents.tables.delimited import Line
+from slopweb.documents.tables.grids import MAX_COLUMNS, Grid
+
+NO_VALUE = frozenset(
+    {"", "-", "--", "–", "—", "n/a", "na", "n.a.", "null", "none", "nan", "#n/a", "#div/0!"}
+)
+"""What stands for an empty cell among numbers or dates, in lower case."""
+
+_SAMPLE_LINES = 200
+_HEADER_LINES = 50
+_FOOTER_LINES = 12
+_YEAR = re.compile(r"(19|20)\d\d")
+_TOTAL = re.compile(
+    r"\s*(grand |sub-?)?(totals?|totale|totaal|sum|suma|somme|(zwischen|gesamt|end)?summe|gesamt"
+    r"|insgesamt|razem|итого|合計|合计|(opening|closing) balance|(anfangs|end)saldo|kontostand)"
+    r"(\s*:|\s*$|\s+(for|of|général|general)\b|\s*\()",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str]
+    """It is empty if the table has none."""
+    rows: list[Line]
+    above: list[Line]
+    left_out: list[Line]
+    """Totals, and the notes under the table."""
+
+
+def of_grid(grid: Grid) -> Layout:
+    if grid.is_bare:
+        return Layout(grid.lines[0][1], grid.lines[1:], [], [])
+    lines = [line for line in grid.lines if any(map(str.strip, line[1]))]
+    if not lines:
+        return Layout([], [], [], [])
+    if max(len(cells) for _, cells in lines) > MAX_COLUMNS:
+        raise UnreadableError(f"has more than {MAX_COLUMNS:,} columns. Use a narrower table.")
+    shape = _Shape([cells for _, cells in lines[:_SAMPLE_LINES]])
+    at, is_header = _top(lines[:_HEADER_LINES], shape)
+    header, body = lines[at][1] if is_header else [], lines[at + is_header :]
+    end = _end(body, shape)
+    rows: list[Line] = []
+    left_out: list[Line] = []
+    for line in body[:end]:
+        if line[1] != header:
+            (left_out if shape.is_total(line[1]) else rows).append(line)
+    return Layout(header, rows, lines[:at], left_out + body[end:])
+
+
+def _kind(cell: str) -> str:
+    cell = cell if type(cell) is numbers.Number else cell.strip()
+    if cell.lower() in NO_VALUE:
+        return ""
+    return "number" if numbers.amount(cell) else "date" if dates.moment(cell) else "text"
+
+
+def _filled(cells: Sequence[str]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if cell.strip()]
+
+
+class _Shape:
+    """What a table's usual row looks like."""
+
+    def __init__(self, sample: Sequence[list[str]]) -> None:
+        most = max(len(_filled(cells)) for cells in sample)
+        # Titles are narrow, and they may outnumber the rows of a short table.
+        broad = [cells for cells in sample if len(_filled(cells)) * 2 > most]
+        sample = broad if len(broad) > 1 else sample
+        sample = sample[len(sample) // 3 or len(sample) - 1 :]
+        self.filled = statistics.median_high(len(_filled(cells)) for cells in sample)
+        self.extent = statistics.median_high(_filled(cells)[-1] for cells in sample)
+        self.values: dict[int, str] = {}
+        """The kind of each column that has numbers or dates."""
+        for at, cells in enumerate(itertools.zip_longest(*sample, fillvalue="")):
+            kinds = Counter(filter(None, map(_kind, cells)))
+            kind = max(("number", "date"), key=kinds.__getitem__)
+            if kinds[kind] and kinds[kind] >= kinds["text"]:
+                self.values[at] = kind
+
+    def is_wide(self, cells: Sequence[str]) -> bool:
+        return len(_filled(cells)) * 2 > self.filled
+
+    def fit(self, cells: Sequence[str]) -> int:
+        """Returns how many more of a row's cells have their column's kind than have another."""
+        kinds = ((_kind(cells[at]), kind) for at, kind in self.values.items() if at < len(cells))
+        return sum(1 if found == kind else -1 for found, kind in kinds if found)
+
+    def is_total(self, cells: Sequence[str]) -> bool:
+        """A row with a date or other words is no total, even if its payee is called Total."""
+        if not any(map(_TOTAL.match, cells[:3])):
+            return False
+        kinds = Counter(map(_kind, cells))
+        return kinds["number"] > 0 and kinds["text"] == 1 and not kinds["date"]
+
+
+def _top(lines: Sequence[Line], shape: _Shape) -> tuple[int, bool]:
+    """Returns the index of the table's first line, and whether that is a header."""
+    wide = [at for at, (_, cells) in enumerate(lines) if shape.is_wide(cells)] or [0]
+    fits = [shape.fit(lines[at][1]) > 0 for at in wide] + [True]
+    data = next((n for n in range(len(wide)) if fits[n] and fits[n + 1]), None)
+    data = fits.index(True) if data is None and any(fits[:-1]) else data
+    if data == 0:
+        cells = lines[wide[0]][1]
+        values = [cell.strip() for cell in cells if _kind(cell) in ("number", "date")]
+        return wide[0], len(lines) == 1 or all(map(_YEAR.fullmatch, values))
+
+    def likeness(at: int) -> tuple[int, ...]:
+        cells = lines[at][1]
+        filled = _filled(cells)
+        are_names = all(_kind(cells[n]) == "text" and cells[n].strip()[-1] != ":" for n in filled)
+        reach = min(filled[-1], shape.extent)
+        if data is None:
+            return reach, are_names, -at
+        empty_lines_below = lines[wide[data]][0] - lines[at][0] - (wide[data] - at)
+        return reach, are_names, len(filled), -empty_lines_below, -at
+
+    return max(wide[:data], key=likeness), True
+
+
+def _end(body: Sequence[Line], shape: _Shape) -> int:
+    """Returns the index of the first of the notes under the table."""
+    end = len(body)
+    for at in range(len(body) - 1, max(len(body) - _FOOTER_LINES, 0), -1):
+        number, cells = body[at]
+        if shape.is_total(cells):
+            end = at
+            continue
+        fit = shape.fit(cells)
+        if shape.is_wide(cells) and fit >= 0:
+            break
+        is_apart = number > body[at - 1][0] + 1 + sum(c.count("\n") for c in body[at - 1][1])
+        if (is_apart and fit <= 0) or (fit < 0 and not shape.is_wide(cells)):
+            end = at
+    return end

@@ -1,0 +1,173 @@
+"""Describes a file's tables, shows their rows, and writes one out clean."""
+
+import csv
+import decimal
+import io
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+
+from slopweb.documents import excerpts
+from slopweb.documents.excerpts import counted, shortened
+from slopweb.documents.results import (
+    Column,
+    DateOrder,
+    DecimalMark,
+    Document,
+    Excerpt,
+    Place,
+    Summary,
+    Table,
+    UnreadableError,
+)
+from slopweb.documents.tables import columns, grids, layout
+from slopweb.documents.tables.columns import CleanColumn
+from slopweb.documents.tables.delimited import Line
+from slopweb.documents.tables.grids import Grid
+from slopweb.documents.tables.layout import Layout
+
+_FIRST_ROWS = 8
+_LAST_ROWS = 2
+_DESCRIBED_SHEETS = 4
+_NAMED_SHEETS = 40
+_LISTED_VALUES = 12
+_EXCERPT_ROWS = 200
+
+Sheet = tuple[Grid, Layout]
+
+
+def describe(document: Document) -> Summary:
+    found = overview(grids.of_document(document))
+    return Summary(found.label, f"{found.text}\n(Read on from any row, with start.)")
+
+
+def overview(found: Sequence[Grid]) -> Summary:
+    sheets = _sheets(found)
+    rows = counted(sum(len(parts.rows) for _, parts in sheets), "row")
+    shown = sheets[:_DESCRIBED_SHEETS]
+    room = excerpts.DESCRIPTION_CHARACTERS // len(shown)
+    texts = [_described(grid, parts, room) for grid, parts in shown]
+    if len(sheets) == 1:
+        return Summary(rows, texts[0])
+    label = counted(len(sheets), "sheet")
+    listing = f"{label}, of which `sheet` chooses one: {_names(sheets)}."
+    return Summary(f"{label}, {rows}", "\n\n".join([listing, *texts]))
+
+
+def read_on(document: Document, place: Place) -> Excerpt:
+    sheets = _sheets(grids.of_document(document))
+    grid, parts = _named(sheets, place.sheet) if place.sheet else sheets[0]
+    excerpts.require_start(place.start, len(parts.rows), "row")
+    found = columns.of_layout(parts, grid.delimiter)
+    wanted = range(place.start - 1, len(parts.rows))[:_EXCERPT_ROWS]
+    header, *rows = _shown(found, wanted, max(excerpts.EXCERPT_CHARACTERS // len(found) - 4, 10))
+    taken = excerpts.fitting(rows, excerpts.EXCERPT_CHARACTERS - len(header))
+    title = f"Sheet “{shortened(grid.name)}”:\n" if len(sheets) > 1 else ""
+    ending = excerpts.ending(place.start, place.start + len(taken) - 1, len(parts.rows), "row")
+    return Excerpt(f"{title}{header}{''.join(taken)}{ending}")
+
+
+def table(document: Document, sheet: str, date_order: DateOrder, mark: DecimalMark) -> Table:
+    sheets = _sheets(grids.of_document(document))
+    visible = [one for one in sheets if not one[0].is_hidden and one[1].rows]
+    if not sheet and len(visible) > 1:
+        raise UnreadableError(f"has several sheets. Give `sheet` as one of {_names(sheets)}.")
+    grid, parts = _named(sheets, sheet) if sheet else sheets[0]
+    found = columns.of_layout(parts, grid.delimiter, date_order, mark)
+    if doubts := [f"In “{shortened(one.name)}”, {one.doubt}." for one in found if one.doubt]:
+        raise UnreadableError(f"has an ambiguous column. {' '.join(doubts[:4])}")
+    rows = zip(*(one.cells for one in found), strict=True)
+    content = _csv(itertools.chain([[one.name for one in found]], rows)).encode(errors="replace")
+    return Table(tuple(Column(one.name, one.type) for one in found), len(parts.rows), content)
+
+
+def _sheets(found: Sequence[Grid]) -> list[Sheet]:
+    """Returns the sheets that are not empty. Those that are hidden or have no rows come last."""
+    sheets = [
+        (grid, parts) for grid in found if (parts := layout.of_grid(grid)).rows or parts.header
+    ]
+    if not sheets:
+        raise UnreadableError("has no rows. Save it again, with its data.")
+    return sorted(sheets, key=lambda one: (not one[1].rows, one[0].is_hidden))
+
+
+def _named(sheets: Sequence[Sheet], name: str) -> Sheet:
+    for one in sheets:
+        if one[0].name.strip().casefold() in (name.strip().casefold(), ""):
+            return one
+    raise UnreadableError(f"has no sheet “{shortened(name)}”. It has {_names(sheets)}.")
+
+
+def _names(sheets: Sequence[Sheet]) -> str:
+    names = [
+        f"“{shortened(grid.name)}” ({counted(len(parts.rows), 'row')}{', hidden' * grid.is_hidden})"
+        for grid, parts in sheets[:_NAMED_SHEETS]
+    ]
+    return ", ".join(names) + " and more" * (len(sheets) > _NAMED_SHEETS)
+
+
+def _described(grid: Grid, parts: Layout, room: int) -> str:
+    found, count = columns.of_layout(parts, grid.delimiter), len(parts.rows)
+    title = f"Sheet “{shortened(grid.name)}”" if grid.name else "A table"
+    size = f"{counted(count, 'row')} and {counted(len(found), 'column')}"
+    facts = excerpts.fitting((f"- {shortened(c.name)}: {_facts(c)}\n" for c in found), room // 2)
+    if others := found[len(facts) :]:
+        names = shortened(", ".join(one.name for one in others), room // 8)
+        facts.append(f"- and {len(others)} more: {names}\n")
+    some = sorted({*range(count)[:_FIRST_ROWS], *range(count)[-_LAST_ROWS:]})
+    rows = excerpts.fitting(_shown(found[: len(facts)], some, 60), room // 3)
+    text = [
+        f"{title}, with {size}{'' if parts.header else ', and no header'}.\n",
+        _aside("Above the table", parts.above, room // 10),
+        _aside("Left out, as totals or notes", parts.left_out, room // 10),
+        *facts,
+        "Some rows, cleaned, after their numbers:\n",
+        *rows,
+    ]
+    return "".join(text).rstrip()
+
+
+def _aside(title: str, lines: Sequence[Line], room: int) -> str:
+    texts = (" ".join(filter(None, cells)) for _, cells in lines[:20])
+    return f"{title} ({len(lines)}): {shortened(' / '.join(texts), room)}\n" if lines else ""
+
+
+def _facts(column: CleanColumn) -> str:
+    values = list(filter(None, column.cells))
+    facts: list[str] = [column.type]
+    if column.doubt:
+        facts = [f"AMBIGUOUS, as {column.doubt}"]
+    elif column.type in ("integer", "number"):
+        amounts = list(map(Decimal, values))
+        with decimal.localcontext(decimal.Context(prec=200, traps=[])):
+            facts.append(f"{min(amounts)} to {max(amounts)}, sum {sum(amounts)}")
+    elif column.type in ("date", "datetime"):
+        facts.append(f"{min(values)} to {max(values)}")
+    elif values:
+        facts.append(_distinct(values))
+    if empty := len(column.cells) - len(values):
+        facts.append(f"{empty:,} empty")
+    return "; ".join(facts + column.notes)
+
+
+def _distinct(values: Sequence[str]) -> str:
+    counts = Counter(values)
+    if len(counts) == len(values):
+        return "all different"
+    are_few = len(counts) <= _LISTED_VALUES
+    common = counts.most_common(_LISTED_VALUES if are_few else 4)
+    listed = ", ".join(f"“{shortened(value, 30)}” ({count})" for value, count in common)
+    return listed if are_few else f"{len(counts):,} different, most often {listed}"
+
+
+def _shown(found: Sequence[CleanColumn], rows: Iterable[int], most: int) -> Iterator[str]:
+    """Yields the header and some rows as CSV, with each cell cut to `most` characters."""
+    yield _csv([["#", *(shortened(one.name, min(most, 60)) for one in found)]])
+    for at in rows:
+        yield _csv([[str(at + 1), *(shortened(one.cells[at], most) for one in found)]])
+
+
+def _csv(rows: Iterable[Sequence[str]]) -> str:
+    csv.writer(buffer := io.StringIO(), lineterminator="\n").writerows(rows)
+    return buffer.getvalue()

@@ -169,6 +169,66 @@ class Site(SQLModel, table=True):
     label: str = Field(unique=True)
     live: int | None = None
     """The number of the release that it serves."""
+    domain: str | None = Field(default=None, unique=True, index=True)
+    """A domain of its own, which DNS has proved."""
+    wanted_domain: str | None = None
+    """The domain that takes that one's place once it is proved."""
+    title: str = ""
+    description: str = ""
+    audience: str = "public"
+    password_hash: str | None = None
+    webhooks: list[str] = Field(default_factory=list, sa_type=JSON)
+    """The functions that anyone may call, whatever the audience."""
+
+
+class FormerName(SQLModel, table=True):
+    """A label that a site once had. It redirects to the site, and no other can take it."""
+
+    __tablename__ = "former_name"
+
+    label: str = Field(primary_key=True)
+    project_id: str = Field(foreign_key="project.id", index=True)
+
+
+class SiteImage(SQLModel, table=True):
+    """A site's icon, or its picture for link previews."""
+
+    __tablename__ = "site_image"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    kind: str = Field(primary_key=True)
+    name: str
+    """A file name that changes with the content."""
+    content: bytes
+
+
+class SiteVisits(SQLModel, table=True):
+    """How often one page of a site was opened on one day. Nothing says by whom."""
+
+    __tablename__ = "site_visits"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    day: int = Field(primary_key=True)
+    path: str = Field(primary_key=True)
+    """Empty for all the pages that are past the day's limit."""
+    count: int = Field(default=0, sa_type=BigInteger)
+
+
+class SiteError(SQLModel, table=True):
+    """A group of like errors in visitors' browsers. Anyone can write its message and its path."""
+
+    __tablename__ = "site_error"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    id: str = Field(primary_key=True)
+    message: str
+    path: str
+    file: str | None = None
+    line: int | None = None
+    version: int | None = None
+    """The number of the version that has this file and line."""
+    count: int = Field(default=0, sa_type=BigInteger)
+    seen_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
 
 
 class AppSecret(SQLModel, table=True):

@@ -14,6 +14,7 @@ from slopweb.trajectory.events import ToolFinished
 KEPT_DAYS = 30
 
 _SHARING = (t.Member, t.Share, t.Site, t.Release, t.AppSecret, t.AppAllowance, t.GitRemote)
+_SITE = (t.FormerName, t.SiteImage, t.SiteVisits, t.SiteError)
 _WORK = (t.Comm, t.Piece, t.Pending, t.EventRow, t.ProjectImage, t.Version, t.Tree, t.TurnRow)
 
 
@@ -41,7 +42,7 @@ def purge(session: Session, as_of_ms: int | None = None) -> None:
         loose |= _blobs_of(session, project_id)
         turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)
         session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
-        for table in (*_SHARING, t.FileOrigin, *_WORK):
+        for table in (*_SHARING, *_SITE, t.FileOrigin, *_WORK):
             session.exec(delete(table).where(col(table.project_id) == project_id))
         session.exec(delete(Project).where(col(Project.id) == project_id))
     if loose or unsent:

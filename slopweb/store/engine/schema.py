@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect
 
-CURRENT = "0009"
+CURRENT = "0010"
 """The latest revision in `migrations/versions`. Revisions sort in the order in which they apply."""
 
 

@@ -30,6 +30,7 @@ STYLES = (
     "composer",
     "home",
     "settings",
+    "figures",
     "workspace",
     "chat",
     "details",

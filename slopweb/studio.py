@@ -18,6 +18,7 @@ from slopweb.processes import Supervisor
 from slopweb.projects.app_settings import AppSettings
 from slopweb.projects.checks import Checks
 from slopweb.projects.code import Code
+from slopweb.projects.costs import Costs
 from slopweb.projects.data import Data
 from slopweb.projects.direct_edits import DirectEdits
 from slopweb.projects.downloads import Downloads
@@ -83,6 +84,7 @@ class Studio:
         source_editor = SourceEditor(self.bundler)
         self.direct_edits = DirectEdits(self.db, self.editor, source_editor, self.models)
         self.downloads = Downloads(self.db, self.bundler)
+        self.costs = Costs(self.db, self.models)
         self.code = Code(self.db, self.editor)
         self.why = Why(self.db, self.models, source_editor)
         self.library = ProjectLibrary(self.db, self.feed, self.backends)

@@ -6,6 +6,7 @@ export { Ago, Clock, Elapsed } from "./clocks.jsx";
 export { Code } from "./Code.jsx";
 export { Composer } from "./Composer.jsx";
 export { ConnectionNotice, Loaded, Toast } from "./connection.jsx";
+export { Costs } from "./cost/Costs.jsx";
 export { Countdown } from "./Countdown.jsx";
 export { AccessReport } from "./data/Access.jsx";
 export { Data } from "./data/Data.jsx";

@@ -13,7 +13,10 @@ from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.items import ArgumentsDelta, Delta
 from slopweb.providers.model import Adapted, Answered, Sent, Traffic
+from slopweb.providers.pricing import cost_of
 from slopweb.store.chat import comms
+from slopweb.trajectory.cost import Cost
+from slopweb.trajectory.events import Usage
 
 TOKENS_AN_IMAGE = 4000
 
@@ -21,6 +24,7 @@ TOKENS_AN_IMAGE = 4000
 class CommsRecorder:
     def __init__(self, journal: Journal, endpoint: Endpoint, purpose: str) -> None:
         self._journal = journal
+        self._endpoint = endpoint
         self._about = {
             "purpose": purpose,
             "provider": endpoint.provider,
@@ -33,6 +37,8 @@ class CommsRecorder:
         """How many characters of tool calls the reply has had."""
         self._status: int | None = None
         self._started = 0.0
+        self._was_given_up = False
+        """A request that is given up before any answer may still be worked on, and billed."""
 
     @asynccontextmanager
     async def watching(self, so_far: Callable[[], dict[str, str]] = dict) -> AsyncIterator[None]:
@@ -40,9 +46,11 @@ class CommsRecorder:
         try:
             yield
         except ProviderError as error:
+            self._was_given_up = error.fault == "silent"
             await self.end(error.body, error=error.cause, usage=error.usage, **so_far())
             raise
         except asyncio.CancelledError:
+            self._was_given_up = True
             await self.end(None, stopped=True, **so_far())
             raise
 
@@ -72,14 +80,25 @@ class CommsRecorder:
             duration_ms=duration_ms, status=self._status, has_body=bool(response), **outcome
         )
         shown = await asyncio.to_thread(self._shown, response)
-        tokens = ending.usage.input + ending.usage.output
-        if not tokens and self._status == HTTPStatus.OK:
-            # A stopped call reports no usage, and must be no way round a daily cap.
-            size = await asyncio.to_thread(_size, [self._body, ending.thinking, ending.text])
-            estimate = round((size + self._arguments) / CHARACTERS_A_TOKEN)
-            tokens = TOKENS_AN_IMAGE if self._about["purpose"] == "image" else estimate
+        tokens, cost = ending.usage.input + ending.usage.output, Cost()
+        if self._status == HTTPStatus.OK or (self._status is None and self._was_given_up):
+            guess = Usage() if tokens else await asyncio.to_thread(self._guess, ending)
+            cost = await asyncio.to_thread(cost_of, self._endpoint, ending.usage, response, guess)
+            if not tokens and self._status:
+                # A stopped call reports no usage, and must be no way round a daily cap.
+                tokens = guess.input + guess.output or TOKENS_AN_IMAGE
+        ending = ending.model_copy(update={"cost": cost})
         await journal.db.write(
             comms.end, journal.lease, comm_id, journal.redactor.event(ending), shown, tokens
+        )
+
+    def _guess(self, ending: comms.Ending) -> Usage:
+        """Estimates a call's tokens from its characters, which say nothing of a picture's."""
+        if self._about["purpose"] == "image":
+            return Usage()
+        sent, heard = _size(self._body), len(ending.thinking + ending.text) + self._arguments
+        return Usage(
+            input=round(sent / CHARACTERS_A_TOKEN), output=round(heard / CHARACTERS_A_TOKEN)
         )
 
     def _shown(self, value: Any) -> Any:

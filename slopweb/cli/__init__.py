@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperGroup
 
-from slopweb.cli import data_commands, git_commands, secret_commands, terminal
+from slopweb.cli import cost_commands, data_commands, git_commands, secret_commands, terminal
 from slopweb.errors import SlopwebError
 
 
@@ -35,6 +35,8 @@ app.add_typer(data_commands.app, name="data")
 app.add_typer(git_commands.app, name="git")
 app.add_typer(secret_commands.app, name="secret")
 app.command()(secret_commands.ai)
+app.command()(cost_commands.cost)
+app.command()(cost_commands.price)
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7570

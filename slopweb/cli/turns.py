@@ -21,6 +21,7 @@ from slopweb.settings import load_settings
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from slopweb.trajectory import wording
+from slopweb.trajectory.cost import Cost
 from slopweb.trajectory.parts import Part, TextPart
 from slopweb.trajectory.redaction import has_key_shape
 from slopweb.trajectory.turn import Turn
@@ -58,6 +59,8 @@ async def build(
 
 def report(project_id: str, turn: Turn, *, as_json: bool = False) -> None:
     """Prints how a turn has ended, and what can be done next."""
+    if turn.cost:
+        terminal.say(f"Cost: {turn.cost}", "dim")
     if turn.status == "waiting":
         terminal.say(f"The turn waits for you: {turn.waiting_for}", "bold")
         answer = f"build 'Your answer' --project {project_id}"
@@ -127,6 +130,7 @@ def as_document(project_id: str, turns: Sequence[Turn], **more: object) -> str:
             "answer": turn.answer,
             "show_chat_thought": turn.show_chat_thought,
             "usage": turn.usage,
+            "cost": (turn.cost or Cost()).as_json(),
             "parts": [asdict(part) for part in turn.parts],
         }
 
@@ -136,7 +140,10 @@ def as_document(project_id: str, turns: Sequence[Turn], **more: object) -> str:
 
 def _text(turn: Turn) -> str:
     label = f"{turn.status}, scripted demo" if turn.source == "demo" else turn.status
-    lines = [textwrap.indent(turn.prompt, "> "), f"[{label}]"]
+    lines = [
+        textwrap.indent(turn.prompt, "> "),
+        f"[{label}{f', cost {turn.cost}' if turn.cost else ''}]",
+    ]
     for part in turn.parts:
         if part.type == "thinking" and part.content:
             lines += [f"  {wording.headline(part).label}", textwrap.indent(part.content, "    ")]

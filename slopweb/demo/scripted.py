@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from slopweb.providers.endpoint import Endpoint
+from slopweb.providers.endpoint import Endpoint, Prices
 from slopweb.providers.http import Connection
 from slopweb.providers.model import Model
 from slopweb.providers.presets import Preset
@@ -40,7 +40,8 @@ HABITS = Script.read("script.toml", "app")
 BOOKING = Script.read("booking.toml", "booking")
 TITLE, PROMPT = HABITS.title, HABITS.prompt
 
-_ENDPOINT = Endpoint(Preset(name="scripted"), "http://demo.invalid", "scripted-demo")
+_FREE = Prices(input=0, output=0)
+_ENDPOINT = Endpoint(Preset(name="scripted"), "http://demo.invalid", "scripted-demo", prices=_FREE)
 _PACE = 0.035
 """Seconds between deltas: slow enough to watch."""
 

@@ -16,9 +16,11 @@ from slopweb.models.chat_completions import Completion
 from slopweb.models.registry import Models
 from slopweb.providers.items import Delta, Reply, Request, TextDelta
 from slopweb.providers.model import Answered, Model, Traffic
+from slopweb.providers.pricing import cost_of
 from slopweb.store.apps import allowances
 from slopweb.store.apps.allowances import OverAllowanceError, Reservation
 from slopweb.store.engine.database import Database
+from slopweb.trajectory.events import Usage
 
 OUTPUT_TOKENS = 8192
 """The most that one reply may have, its reasoning included."""
@@ -80,19 +82,19 @@ class _Call:
 
     async def make(self, on_text: Callable[[str], None]) -> Reply | None:
         """Calls the model, and counts its tokens however that ends. Its thoughts stay here."""
-        estimate = 0.0
+        is_billed, characters = False, 0
+        usage, response = Usage(), None
 
         async def listen(heard: Delta | Traffic) -> None:
-            nonlocal estimate
-            if isinstance(heard, Answered) and heard.status < 400:
-                estimate += self.input_tokens
-            estimate += len(getattr(heard, "text", "")) / 4
+            nonlocal is_billed, characters
+            is_billed = is_billed or (isinstance(heard, Answered) and heard.status < 400)
+            characters += len(getattr(heard, "text", ""))
             if isinstance(heard, TextDelta):
                 on_text(heard.text)
 
         try:
             reply = await self.model.call(self.request, listen)
-            estimate = reply.usage.input + reply.usage.output or estimate
+            usage, response = reply.usage, reply.raw
             return reply
         except SlopwebError as error:
             logger.warning(
@@ -102,7 +104,16 @@ class _Call:
             )
             return None
         finally:
-            await asyncio.shield(self.db.write(allowances.settle, self.held, round(estimate)))
+            guess = Usage(input=self.input_tokens, output=round(characters / 4))
+            await asyncio.shield(self._settle(usage, response, guess if is_billed else None))
+
+    async def _settle(self, usage: Usage, response: object, guess: Usage | None) -> None:
+        """Counts the call's tokens and its cost. One that was refused has no `guess`."""
+        used, cost = 0, None
+        if guess:
+            used = usage.input + usage.output or guess.input + guess.output
+            cost = await asyncio.to_thread(cost_of, self.model.endpoint, usage, response, guess)
+        await self.db.write(allowances.settle, self.held, used, cost)
 
     async def streamed(self) -> Answer:
         texts, about = (

@@ -15,7 +15,7 @@ from slopweb.images import MAX_GENERATED_BYTES, ImageError, read_picture
 from slopweb.models.form import ModelForm
 from slopweb.providers import saved
 from slopweb.providers.catalog import Catalog
-from slopweb.providers.endpoint import Endpoint
+from slopweb.providers.endpoint import Endpoint, Prices
 from slopweb.providers.http import Connection
 from slopweb.providers.image_model import ImageModel
 from slopweb.providers.items import Delta, Request
@@ -112,6 +112,13 @@ class Models:
 
     async def make_default(self, model_id: str) -> None:
         await self._update(lambda file: file.models.sort(key=lambda model: model.id != model_id))
+
+    async def set_prices(self, price_key: str, prices: Prices | None) -> None:
+        def change(file: Saved) -> None:
+            file.prices.pop(price_key, None)
+            file.prices |= {price_key: prices} if prices else {}
+
+        await self._update(change)
 
     async def names(self, form: ModelForm) -> dict[str, int]:
         """Returns the models at the form's address, with any context sizes that it reports."""

@@ -133,6 +133,7 @@ def _usage(counts: Any) -> Usage:
     return Usage(
         input=fresh + cached + written,
         cached=cached,
+        cache_written=written,
         output=count(counts, ["output_tokens"]),
         reasoning=count(counts, ["output_tokens_details.thinking_tokens"]),
     )

@@ -51,7 +51,8 @@ class Catalog:
                 hosted = replace(hosted, context_tokens=preset.context_tokens, places=places)
                 others[preset.name] = self._with_key(hosted)
         chosen = self._environment(list(others.values()))
-        return {ENVIRONMENT: chosen, **others} if chosen else others
+        found = {ENVIRONMENT: chosen, **others} if chosen else others
+        return {model_id: self._with_prices(endpoint) for model_id, endpoint in found.items()}
 
     def available(self, last_used: str | None = None) -> str:
         """Returns the id of the model to go on with, or of the default.
@@ -99,7 +100,8 @@ class Catalog:
             endpoint = self.endpoint_of(model)
         else:
             return None
-        return _overridden(endpoint, settings.image_model, settings.image_api_key, places)
+        endpoint = _overridden(endpoint, settings.image_model, settings.image_api_key, places)
+        return self._with_prices(endpoint)
 
     def endpoint_of(self, model: SavedModel) -> Endpoint:
         where = "The base_url in models.json"
@@ -144,6 +146,9 @@ class Catalog:
             context_tokens=s.context_tokens or endpoint.context_tokens,
             max_output_tokens=s.max_output_tokens or endpoint.max_output_tokens,
         )
+
+    def _with_prices(self, endpoint: Endpoint) -> Endpoint:
+        return replace(endpoint, prices=self.saved.prices.get(endpoint.price_key))
 
     def _with_key(self, endpoint: Endpoint) -> Endpoint:
         """Adds the endpoint's key.

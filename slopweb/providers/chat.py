@@ -115,6 +115,7 @@ def read_reply(endpoint: Endpoint, response: Json, thought: str | None = None) -
         response.get("usage") or dig(response, "x_groq", "usage"),
         input=["prompt_tokens"],
         cached=_CACHED,
+        cache_written=["prompt_tokens_details.cache_write_tokens"],
         output=["completion_tokens"],
         reasoning=["completion_tokens_details.reasoning_tokens", "reasoning_tokens"],
     )

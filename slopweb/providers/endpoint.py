@@ -5,9 +5,11 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 import httpx
+from pydantic import BaseModel, Field
 
 from slopweb.providers.items import Request
 from slopweb.providers.presets import CUSTOM, Preset, Rule
@@ -42,6 +44,17 @@ class Places(NamedTuple):
     protocol: str = "Settings"
 
 
+class Prices(BaseModel, frozen=True):
+    """A model's prices, in US dollars for a million tokens. The cache's default to `input`."""
+
+    input: Decimal | None = Field(None, ge=0)
+    cached: Decimal | None = Field(None, ge=0)
+    cache_written: Decimal | None = Field(None, ge=0)
+    output: Decimal | None = Field(None, ge=0)
+    picture: Decimal | None = Field(None, ge=0)
+    """The price of one picture, in place of its tokens'."""
+
+
 @dataclass(frozen=True)
 class Endpoint:
     preset: Preset
@@ -56,6 +69,8 @@ class Endpoint:
     """The rules that were learnt from the provider's refusals."""
     max_output_tokens: int | None = None
     """The user's output limit, in place of the preset's."""
+    prices: Prices | None = None
+    """The prices that the server's owner has typed."""
 
     @functools.cached_property
     def dialect(self) -> Rule:
@@ -77,6 +92,10 @@ class Endpoint:
     def address(self) -> str:
         """Returns the base URL without anything that could be a credential."""
         return str(httpx.URL(self.base_url).copy_with(userinfo=b"", query=None))
+
+    @property
+    def price_key(self) -> str:
+        return f"{self.model} at {self.address}"
 
     @property
     def origin(self) -> Origin:

@@ -106,6 +106,7 @@ def read_reply(endpoint: Endpoint, response: Json, output: list[Json] | None = N
         response.get("usage"),
         input=["input_tokens"],
         cached=["input_tokens_details.cached_tokens"],
+        cache_written=["input_tokens_details.cache_write_tokens"],
         output=["output_tokens"],
         reasoning=["output_tokens_details.reasoning_tokens", "reasoning_tokens"],
     )

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from slopweb.errors import SlopwebError
-from slopweb.providers.endpoint import ApiName
+from slopweb.providers.endpoint import ApiName, Prices
 from slopweb.providers.presets import PRESETS
 from slopweb.settings import SMALLEST_CONTEXT
 
@@ -39,6 +39,8 @@ class SavedModel(BaseModel, frozen=True):
 class Saved(BaseModel):
     models: list[SavedModel] = []
     """The saved models, the default first. One of them may be the image model."""
+    prices: dict[str, Prices] = {}
+    """Typed prices by `Endpoint.price_key`, as the environment's models can have them too."""
 
     def find(self, model_id: str) -> SavedModel | None:
         return next((model for model in self.models if model.id == model_id), None)

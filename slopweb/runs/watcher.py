@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from sqlmodel import Session
@@ -13,10 +13,18 @@ from slopweb.store.apps import versions
 from slopweb.store.apps.titles import previewed_title
 from slopweb.store.chat import branches, log, pending, turns
 from slopweb.store.engine.database import Database
-from slopweb.store.people import access, accounts, members
+from slopweb.store.people import access, accounts, charges, members
 from slopweb.store.people.access import Guest, ProjectAccess, Reader, Role
 from slopweb.store.tables import Pending, Project, Version
-from slopweb.trajectory.events import Draft, Event
+from slopweb.trajectory.cost import Cost
+from slopweb.trajectory.events import (
+    CallAbandoned,
+    CallCompleted,
+    Draft,
+    Event,
+    ToolFinished,
+    TurnEnded,
+)
 from slopweb.trajectory.guests import for_guests
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.turn import Turn
@@ -29,6 +37,7 @@ Such a look does not query the database.
 LEAP = 10
 """A watcher that finds more new turns than this joins anew, as so many cannot just have run."""
 FIRST_NOTES = 20
+_AFTER_A_CALL = (CallCompleted, CallAbandoned, ToolFinished, TurnEnded)
 
 
 class Live(Protocol):
@@ -74,6 +83,8 @@ class Snapshot:
     extras: ChatExtras
     trouble: str = ""
     """Why the latest turn stands still, if the database cannot take its next step."""
+    costs: dict[str | None, Cost] = field(default_factory=dict)
+    """The cost of the turns of all branches, and under None of the app's calls. Members only."""
 
     @property
     def project(self) -> Project:
@@ -108,6 +119,7 @@ class Watcher:
         self._turns: dict[str, Turn] = {}
         self._drafted: Draft | None = None
         self._extras: ChatExtras | None = None
+        self._costs: dict[str | None, Cost] = {}
 
     def wake(self, *, stale: bool) -> None:
         self._is_stale |= stale
@@ -146,7 +158,9 @@ class Watcher:
             self._turns[head.id], self._drafted = reduce(head, [draft]), draft
         earlier = len(self._conversation) - len(self._turns)
         shown, trouble = list(self._turns.values()), self._live.trouble(self._project_id)
-        return Snapshot(self._access, self._title, shown, earlier, self._extras, trouble)
+        return Snapshot(
+            self._access, self._title, shown, earlier, self._extras, trouble, self._costs
+        )
 
     async def _catch_up(self) -> Draft | None:
         shown, events, draft = await self._db.read(self._read)
@@ -158,6 +172,9 @@ class Watcher:
             turn_id: reduce(turn, news[turn_id]) if turn_id in news else turn
             for turn_id, turn in known.items()
         }
+        for turn_id, turn in self._turns.items():
+            if turn.cost != (cost := self._costs.get(turn_id)):
+                self._turns[turn_id] = replace(turn, cost=cost)
         return draft
 
     def _read(self, session: Session) -> tuple[list[str], list[Event], Draft | None]:
@@ -189,6 +206,9 @@ class Watcher:
             events += log.events_after(session, project.id, before.last_seq)
         if unread or before is None or before.revision != project.revision:
             self._extras = _extras(session, project, role, shown)
+        is_billed = any(isinstance(event.payload, _AFTER_A_CALL) for event in events)
+        if role >= Role.VIEWER and (is_billed or before is None):
+            self._costs = charges.by_turn(session, project.id)
         # Only on joining. After that the feed's one look serves all watchers.
         drafts = turns.saved_drafts(session, [project.id]) if before is None else {}
         return shown, events, drafts.get(project.id)

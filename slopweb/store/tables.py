@@ -44,6 +44,8 @@ class Account(SQLModel, table=True):
     """The name as it is compared. None for an account that cannot sign in with a password."""
     password_hash: str | None = None
     daily_tokens: int | None = Field(default=None, sa_type=BigInteger)
+    cost_limit: int | None = Field(default=None, sa_type=BigInteger)
+    """What a turn of theirs may cost before it asks, in billionths of a US dollar."""
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
     removed_at_ms: int | None = Field(default=None, sa_type=BigInteger)
 
@@ -87,6 +89,24 @@ class Spending(SQLModel, table=True):
     day: int = Field(primary_key=True)
     """The number of days since 1970, in UTC."""
     tokens: int = Field(default=0, sa_type=BigInteger)
+
+
+class Charge(SQLModel, table=True):
+    """What one call of a model cost. It outlives its project, as the money stays spent."""
+
+    id: int | None = Field(default=None, primary_key=True)
+    payer_id: str
+    at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger, index=True)
+    project_id: str | None = Field(default=None, index=True)
+    turn_id: str | None = Field(default=None, index=True)
+    """None for a call that an app made."""
+    seq: int = 0
+    """The sequence number of the project's last event before the call."""
+    lease_token: str | None = None
+    """It is set until the call ends. Under any but the turn's lease, the call was lost."""
+    nanos: int | None = Field(default=None, sa_type=BigInteger)
+    """Billionths of a US dollar, or None if that is not known."""
+    is_estimate: bool = False
 
 
 class Secret(SQLModel, table=True):
@@ -324,6 +344,8 @@ class TurnRow(SQLModel, table=True):
     """Which of the server's models works on it. None for the scripted demo."""
     by_command: bool = False
     """Whether `slopweb build` began it."""
+    cost_limit: int | None = Field(default=None, sa_type=BigInteger)
+    """Its own limit, in place of its payer's."""
     failed_tries: int = 0
     """How often it has been interrupted, since it was sent or last retried."""
     status: str = "running"

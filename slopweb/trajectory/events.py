@@ -19,12 +19,13 @@ class Value(BaseModel):
 
 
 class Usage(Value):
-    """Token counts. `input` includes `cached`, and `output` includes `reasoning`."""
+    """Token counts. `input` includes the cache's two, and `output` includes `reasoning`."""
 
     input: int = 0
     cached: int = 0
     output: int = 0
     reasoning: int = 0
+    cache_written: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: count + getattr(other, name) for name, count in self})

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from slopweb.trajectory.continuation import continued
+from slopweb.trajectory.cost import Cost
 from slopweb.trajectory.events import FileChange, Image, Mode, Pointer, Problem, Source, Usage
 from slopweb.trajectory.parts import CallPart, CheckPart, Part, TextPart, ToolPart
 
@@ -31,6 +32,8 @@ class Turn:
     """When the turn ended or, while it is queued or waiting, when that began."""
     seq: int = 0
     """The sequence number of the last event folded in."""
+    cost: Cost | None = None
+    """What its calls have cost. It is not of the log: a member's watcher adds it."""
 
     # Where a running turn stands.
     phase: Phase = "waiting"

@@ -83,6 +83,7 @@ class CommsScreen:
         self._texts.set(f"{name}/text", said.text)
         ms = said.duration_ms
         took = "" if ending is None else f"{ms} ms" if ms < 1000 else f"{ms / 1000:.1f}s"
+        cost = f"cost {said.cost}" if said.cost else ""
         return CommView(
             id=name,
             at_ms=comm.at_ms,
@@ -90,7 +91,7 @@ class CommsScreen:
             purpose=_PURPOSES.get(comm.purpose, ""),
             status=status,
             tone=tone,
-            facts=" · ".join(filter(None, [comm.provider, took, wording.tokens(said.usage)])),
+            facts=" · ".join(filter(None, [comm.provider, took, wording.tokens(said.usage), cost])),
             has_thinking=bool(said.thinking),
             has_text=bool(said.text),
             tools=wording.gist(", ".join(said.tools), 300),

@@ -301,6 +301,11 @@ class MailSettings(Island):
     tag = "MailSettings"
 
 
+class Costs(Island):
+    tag = "Costs"
+    models: rx.Var[list[Any]]
+
+
 class DetailsTabs(Island):
     tag = "DetailsTabs"
 

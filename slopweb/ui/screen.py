@@ -8,6 +8,7 @@ from slopweb.addresses import Address
 from slopweb.runs.watcher import Snapshot
 from slopweb.store.people.access import Role
 from slopweb.trajectory import wording
+from slopweb.trajectory.cost import Cost
 from slopweb.trajectory.events import Problem
 from slopweb.trajectory.parts import Part
 from slopweb.trajectory.turn import Turn
@@ -64,6 +65,7 @@ class Frame:
     """The user's own versions, while there is no turn for them to follow."""
     api_url: str = ""
     """Where those who may read the chat ask why an element is there."""
+    details_cost: str = ""
 
 
 class Screen:
@@ -145,11 +147,18 @@ class Screen:
             details_title=views.title(opened),
             details_running=opened.is_under_way,
             details_tokens=wording.tokens(opened.usage),
+            details_cost=_cost(opened, snapshot),
             details_changes_url=self._root + changes_url(snapshot.project.id, opened.id),
             details_change_count=len(opened.changes),
             settled_rows=rows[:settled],
             live_rows=rows[settled:],
         )
+
+
+def _cost(turn: Turn, snapshot: Snapshot) -> str:
+    if turn.cost is None:
+        return ""
+    return f"Cost: {turn.cost} · Whole project: {sum(snapshot.costs.values(), Cost())}"
 
 
 class _Memo(Generic[S, V]):

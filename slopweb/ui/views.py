@@ -10,6 +10,7 @@ from typing import assert_never
 
 from slopweb.inspection import scenarios
 from slopweb.trajectory import titles, wording
+from slopweb.trajectory.cost import UNKNOWN
 from slopweb.trajectory.events import TurnStarted
 from slopweb.trajectory.parts import (
     BuildPart,
@@ -96,6 +97,7 @@ class TurnView:
     """Whether the app was checked as the turn left it. Empty if the turn changed nothing."""
     cautions: list[str] = field(default_factory=list)
     """What else the card says: why it was not checked, warnings, and scenarios that changed."""
+    cost: str = ""
 
 
 @dataclass(frozen=True)
@@ -172,6 +174,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
         waiting_for=turn.waiting_for,
         waiting_secret=turn.waiting_secret,
         verdict=_verdict(turn),
+        cost=_cost(turn),
         cautions=[] if running else _cautions(turn),
         retry_at_ms=turn.retry_at_ms
         if turn.status == "running" and turn.phase == "retrying"
@@ -183,6 +186,12 @@ def title(turn: Turn) -> str:
     finished_work = turn.has_activity and not turn.is_under_way
     prompt = wording.gist(turn.prompt, 80) or ("Images" if turn.images else "No prompt")
     return titles.of_work(turn) if finished_work else prompt
+
+
+def _cost(turn: Turn) -> str:
+    if turn.cost is None or turn.source == "demo":
+        return ""
+    return "Cost unknown" if turn.cost == UNKNOWN else str(turn.cost)
 
 
 def _verdict(turn: Turn) -> str:

@@ -26,8 +26,17 @@ from slopweb.store.engine.database import StorageError
 from slopweb.store.people import access
 from slopweb.store.people.access import NoSuchProjectError, NotAllowedError, Role
 from slopweb.studio import Studio
-from slopweb.web import code_api, data_api, git_api, outside_backends, picking_api, settings_api
+from slopweb.web import (
+    code_api,
+    cost_api,
+    data_api,
+    git_api,
+    outside_backends,
+    picking_api,
+    settings_api,
+)
 from slopweb.web.bodies import read_body
+from slopweb.web.json_routes import account_of
 
 API_PATH = "/api/"
 
@@ -67,6 +76,7 @@ def api(studio: Studio) -> Starlette:
             Route(f"{API_PATH}projects/{{project}}/imports", routes.bring_in, methods=["POST"]),
             Route(f"{API_PATH}imports", routes.bring_in, methods=["POST"]),
             *settings_api.routes(studio, API_PATH),
+            *cost_api.routes(studio.costs, API_PATH),
             *code_api.routes(studio, API_PATH),
             *picking_api.routes(studio, API_PATH),
             *git_api.routes(studio, API_PATH),
@@ -88,7 +98,7 @@ class _Routes:
         self._db = studio.db
 
     async def add_image(self, request: Request) -> Response:
-        account_id, name = _account(request), request.query_params.get("name", "")[:200]
+        account_id, name = account_of(request), request.query_params.get("name", "")[:200]
         content = await read_body(request, MAX_UPLOAD_BYTES)
         return JSONResponse(vars(await upload(self._db, account_id, name, content)))
 
@@ -116,7 +126,7 @@ class _Routes:
     async def show_prompt(self, request: Request) -> Response:
         where = request.path_params
         text = await self._studio.prompts.prompt_to_edit(
-            _account(request), where["project"], where["turn"]
+            account_of(request), where["project"], where["turn"]
         )
         return Response(json.dumps({"text": text}), media_type="application/json")
 
@@ -164,7 +174,7 @@ class _Routes:
         return Response(content, headers=headers, media_type=media_type)
 
     async def bring_in(self, request: Request) -> Response:
-        account_id, name = _account(request), request.query_params.get("name", "The file")[:200]
+        account_id, name = account_of(request), request.query_params.get("name", "The file")[:200]
         into = await self._project_id(request, Role.EDITOR) if request.path_params else None
         parsed = await asyncio.to_thread(
             inbound.from_bytes, name, await read_body(request, MAX_BYTES)
@@ -174,12 +184,6 @@ class _Routes:
     async def _project_id(self, request: Request, least: Role) -> str:
         wanted = request.path_params["project"]
         return (await self._db.read(access.project, request.user, wanted, least)).id
-
-
-def _account(request: Request) -> str:
-    if not isinstance(request.user, str):
-        raise NotAllowedError("That needs an account.")
-    return request.user
 
 
 def _shown(path: str, content: bytes) -> dict[str, str]:

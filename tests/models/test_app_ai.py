@@ -109,3 +109,12 @@ async def test_a_providers_refusal_costs_nothing_and_is_not_passed_on(ai, provid
 async def test_an_image_is_never_fetched(ai):
     part = {"type": "image_url", "image_url": {"url": "http://image.test/a.png"}}
     assert b"must be a data: URL" in (await ai.ask([{"role": "user", "content": [part]}])).body
+
+
+async def test_an_apps_calls_are_part_of_its_projects_cost(ai, provider):
+    await ai.studio.costs.set_prices(OWNER, "test-model", {"input": "0", "output": "125000"})
+    provider.refuse(500, "Down")
+    provider.reply(say("Hello."))
+    for _ in range(2):
+        await ai.ask()
+    assert [str(one.cost) for one in (await ai.studio.costs.report(OWNER)).projects] == ["$1.00"]

@@ -124,7 +124,7 @@ HANDLERS = {
     "PeopleState.cap": change(HOST, form={"member": "{editor}", "cap": "5"}),
     "PeopleState.remove": change(HOST, member_id="{editor}"),
     # Reflex's own.
-    "setvar": view(var_name="role", value=5),
+    "setvar": view("cost", MEMBERS, var_name="role", value=5),
     "State.hydrate": show("instructions", MEMBERS),
     "State.hydrate_and_load": view("owner's name", MEMBERS),
     "State.set_is_hydrated": Call({"value": True}),
@@ -161,6 +161,7 @@ DELETION = f'{{"pick": {PICK}, "change": {{"kind": "delete"}}}}'.encode()
 RADIUS = b'{"kind": "radius", "key": "light --radius", "value": "0rem"}'
 SECRET = b'{"name": "KEY", "value": "New", "only": null}'
 MAIL_SERVER = b'{"address": "smtp://mail.test", "sender": "apps@example.com"}'
+PRICES = b'{"model": "first-model", "prices": {"input": "1", "output": "2"}}'
 A_CHAT = b'[{"role": "user", "content": "Hello"}]'
 REMIX = "/share/{app guest's token}/remix"
 DATA_ROUTES = [
@@ -272,6 +273,10 @@ ROUTES = {
     "POST /api/projects/{project}/git/sync": Request(f"{API}/git/sync", NOBODY, body=b"{}"),
     "POST /api/projects/{project}/git/hand-over": Request(f"{API}/git/hand-over", NOBODY),
     "POST /api/imports/git": Request("/api/imports/git", NOBODY, body=b'{"url": "/none"}'),
+    "GET /api/cost": Request("/api/cost", ACCOUNTS),
+    "PUT /api/cost/limit": Request("/api/cost/limit", ACCOUNTS, ACCOUNTS, b'{"limit": "2"}'),
+    "GET /api/prices": Request("/api/prices", HOST, shows="provider"),
+    "PUT /api/prices": Request("/api/prices", HOST, HOST, PRICES),
     "GET /api/mail": Request("/api/mail", HOST),
     "PUT /api/mail": Request("/api/mail", HOST, HOST, MAIL_SERVER),
     "DELETE /api/mail": Request("/api/mail", HOST, HOST),

@@ -102,6 +102,7 @@ class World:
             place = {"base_url": self.provider.url, "protocol": "responses", "key": KEY}
             await studio.models.save(ModelForm(preset="custom", model=model, **place))
         self.ids["model"] = (await studio.models.catalog()).saved.models[-1].id
+        await studio.costs.set_prices(OWNER, "second-model", {"input": "0", "output": "543210"})
         team = studio.team
         await team.change_account(OWNER, "host name", password=PASSWORD, current="", browser="")
         self.ids["host"] = OWNER
@@ -180,6 +181,7 @@ class World:
             **{word: (f"secret-{word}", MEMBERS) for word in ("file", "error")},
             "owner's name": ("owner name", ACCOUNTS - {"outsider"}),
             "version": (ids["version"], MEMBERS),
+            "cost": ("$8.69", MEMBERS),
             "raw items": ("encrypted_content", EDITORS),
             "provider": (self.provider.url, EDITORS | HOST),
             "models": ("second-model", ACCOUNTS),

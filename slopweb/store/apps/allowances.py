@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
-from slopweb.store.people import spending
+from slopweb.store.people import charges, spending
 from slopweb.store.tables import DAY_MS, Account, AppAllowance, Project, now_ms
+from slopweb.trajectory.cost import Cost
 
 MOST = 10**12
 
@@ -50,7 +51,9 @@ def reserve(session: Session, project_id: str, sent: int, most_replied: int) -> 
     return Reservation(project_id, payer_id, row.day, sent + most_replied)
 
 
-def settle(session: Session, held: Reservation, used: int) -> None:
+def settle(session: Session, held: Reservation, used: int, cost: Cost | None = None) -> None:
+    if cost:
+        charges.add_for_app(session, held.project_id, held.payer_id, cost)
     difference = used - (held.tokens if held.day == _today() else 0)
     spending.add(session, held.payer_id, difference)
     if session.get(Project, held.project_id):

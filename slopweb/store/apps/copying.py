@@ -17,7 +17,7 @@ _REFERENCES = ("project_id", "turn_id", "parent_id", "after_turn_id")
 def duplicate(
     session: Session, original: Project, owner_id: str, title: str, copy_id: str = ""
 ) -> Project:
-    """Copies a project's chat, versions and preview, but no Comms, members, links or site."""
+    """Copies a project's chat, versions and preview, but no Comms, cost, members, links or site."""
 
     def rows(table: type[Row], order: Any) -> list[Row]:
         ours = select(table).where(table.project_id == original.id)
@@ -40,7 +40,7 @@ def duplicate(
     session.flush()
 
     for turn in turns:
-        add(turn, id=ids[turn.id])
+        add(turn, id=ids[turn.id], cost_limit=None)
         session.flush()
     add(session.get_one(t.Tree, original.id))
     for version in rows(t.Version, t.Version.number):

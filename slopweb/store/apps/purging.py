@@ -8,6 +8,7 @@ from sqlmodel import Session, col, delete, select
 from slopweb.store import tables as t
 from slopweb.store.apps import images, migration_files
 from slopweb.store.engine.database import allow_long_transaction
+from slopweb.store.people import charges
 from slopweb.store.tables import DAY_MS, Project, now_ms
 from slopweb.trajectory.events import ToolFinished
 
@@ -44,6 +45,7 @@ def purge(session: Session, as_of_ms: int | None = None) -> None:
         session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
         for table in (*_SHARING, *_SITE, t.FileOrigin, *_WORK):
             session.exec(delete(table).where(col(table.project_id) == project_id))
+        charges.forget_project(session, project_id)
         session.exec(delete(Project).where(col(Project.id) == project_id))
     if loose or unsent:
         allow_long_transaction(session)

@@ -15,9 +15,10 @@ from sqlalchemy.orm import defer
 from sqlmodel import Session, col, func, select
 
 from slopweb.store.chat import turns
-from slopweb.store.people import access, spending
+from slopweb.store.people import access, charges, spending
 from slopweb.store.people.access import Reader, Role
 from slopweb.store.tables import Comm, Piece
+from slopweb.trajectory.cost import UNKNOWN, Cost
 from slopweb.trajectory.events import Usage, Value
 
 PAGE = 20
@@ -38,6 +39,7 @@ class Ending(Value):
     text: str = ""
     tools: tuple[str, ...] = ()
     has_body: bool = False
+    cost: Cost | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ def begin(
             session.add(piece)
         return is_new
 
-    spending.require_allowance(session, turns.held(session, lease).payer_id)
+    turn = turns.held(session, lease)
+    spending.require_allowance(session, turn.payer_id)
+    charges.begin(session, turn)
     add(*chain.rest)
     hashes = [None, *(digest for digest, _ in chain.messages)]
     for place in reversed(range(len(chain.messages))):
@@ -104,7 +108,9 @@ def begin(
 def end(
     session: Session, lease: turns.Lease, comm_id: int, ending: Ending, response: Any, tokens: int
 ) -> None:
-    spending.add(session, turns.held(session, lease).payer_id, tokens)
+    turn = turns.held(session, lease)
+    spending.add(session, turn.payer_id, tokens)
+    charges.end(session, turn, ending.cost or UNKNOWN)
     comm = session.get_one(Comm, comm_id)
     comm.ending, comm.response = ending.model_dump(mode="json"), response
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect
 
-CURRENT = "0010"
+CURRENT = "0011"
 """The latest revision in `migrations/versions`. Revisions sort in the order in which they apply."""
 
 

@@ -139,6 +139,7 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
         rx.foreach(turn.cautions, _caution),
         rx.el.div(
             rx.el.p(rx.cond(running, turn.step, turn.summary), role="status"),
+            _cost(turn),
             rx.cond(turn.undoes, _undo(turn)),
             _details_button(turn, selected, ""),
             rx.cond(~running, button("Preview", on_click=State.show_pane("preview"))),
@@ -155,6 +156,16 @@ def _verdict(turn: ObjectVar[TurnView]) -> rx.Component:
         class_name=rx.cond(turn.verdict == "Checked", "badge good", "badge"),
         custom_attrs={"data-testid": "check-verdict"},
     )
+
+
+def _cost(turn: ObjectVar[TurnView]) -> rx.Component:
+    shown = rx.el.span(
+        turn.cost,
+        title="What this turn's calls cost. Prices and a limit are in Settings.",
+        class_name="turn-cost",
+        custom_attrs={"data-testid": "turn-cost"},
+    )
+    return rx.fragment(rx.cond(turn.cost, shown))
 
 
 def _caution(text: rx.Var[str]) -> rx.Component:
@@ -186,6 +197,7 @@ def _status_line(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Compon
             role="status",
         ),
         _details_button(turn, selected, "quiet"),
+        _cost(turn),
         class_name="status-line",
     )
 

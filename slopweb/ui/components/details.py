@@ -57,6 +57,7 @@ def _timeline() -> rx.Component:
     tokens = rx.el.footer(
         f"Tokens: {State.details_tokens}", custom_attrs={"data-testid": "details-tokens"}
     )
+    cost = rx.el.footer(State.details_cost, custom_attrs={"data-testid": "details-cost"})
     return islands.Timeline.create(
         islands.TimelineTools.create(),
         islands.Follow.create(
@@ -65,6 +66,7 @@ def _timeline() -> rx.Component:
             class_name=rx.cond(rows.length() > 150, "timeline long", "timeline"),
         ),
         rx.cond(State.details_tokens, tokens),
+        rx.cond(State.details_cost, cost),
         turn=State.details_id,
     )
 

@@ -35,6 +35,7 @@ def settings_page() -> rx.Component:
             rx.el.header(islands.Back.create(), rx.el.h1("Settings")),
             rx.cond(State.error, problem(rx.el.p(State.error))),
             rx.cond(State.loaded, rx.fragment(_models(), _images(), _mail())),
+            islands.Costs.create(models=State.models + State.image_models),
             people(),
         ),
         class_name="settings",

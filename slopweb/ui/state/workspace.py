@@ -59,6 +59,7 @@ class WorkspaceState(rx.State):
     details_title: rx.Field[str] = rx.field("")
     details_running: rx.Field[bool] = rx.field(False)
     details_tokens: rx.Field[str] = rx.field("")
+    details_cost: rx.Field[str] = rx.field("")
     details_changes_url: rx.Field[str] = rx.field("")
     details_change_count: rx.Field[int] = rx.field(0)
     settled_rows: rx.Field[list[RowView]] = rx.field(default_factory=list)

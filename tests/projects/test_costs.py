@@ -1,0 +1,149 @@
+"""The test provider reports 9 tokens in, 4 of them cached, and 8 out."""
+
+import json
+
+import pytest
+
+from slopweb.errors import SlopwebError
+from slopweb.store.apps import purging
+from slopweb.store.chat import queue
+from slopweb.store.people.access import Role
+from slopweb.store.people.accounts import OWNER
+from slopweb.store.tables import DAY_MS, now_ms
+from slopweb.trajectory.cost import UNKNOWN, Cost
+from slopweb.web.credentials import Credential
+from tests.support.commands import command
+from tests.support.provider import Pause, call, say
+from tests.support.turns import Project, on_both_databases, opened
+
+PRICES = {"input": "10000", "cached": "5000", "output": "$22500"}
+A_CALL = Cost(nanos=250_000_000)
+
+
+def calls(count):
+    return Cost(nanos=count * A_CALL.nanos)
+
+
+@pytest.fixture
+async def priced(project):
+    await project.studio.costs.set_prices(OWNER, "test-model", PRICES)
+    return project
+
+
+@on_both_databases
+async def test_turns_add_up_by_project_and_day_at_the_prices_of_their_time(priced, provider):
+    provider.refuse(503, "Busy")
+    provider.reply(call("list_files"))
+    provider.reply(say("Done."))
+    assert (await priced.send()).cost == calls(2)
+
+    await priced.studio.costs.set_prices(OWNER, "test-model", {})
+    provider.reply(say("Again."))
+    await priced.send()
+    assert [turn.cost for turn in (await priced.snapshot()).turns] == [calls(2), UNKNOWN]
+    report = await priced.studio.costs.report(OWNER)
+    assert [str(one.cost) for one in report.projects] == ["$0.50 + unknown"]
+    assert list(report.days.values()) == [calls(2) + UNKNOWN]
+
+
+async def test_a_summary_and_a_picture_count(settings, provider):
+    async with opened(settings, image_base_url=provider.url, image_model="painter") as project:
+        await project.studio.costs.set_prices(OWNER, "test-model", PRICES)
+        await project.studio.costs.set_prices(OWNER, "painter", {"picture": "1"})
+        provider.reply(say("First. " * 200))
+        await project.send()
+        provider.refuse(400, "prompt is too long: 9 tokens > 8 maximum")
+        provider.reply(say("The summary."))
+        provider.reply(call("generate_image", prompt="A loaf", path="public/loaf.png"))
+        provider.paint()
+        provider.reply(say("Done."))
+        assert (await project.send()).cost == calls(3) + Cost(nanos=10**9)
+
+
+async def test_a_call_under_way_has_no_cost_yet_and_a_stopped_one_an_estimate(priced, provider):
+    provider.reply(say("Half", Pause()))
+    await priced.begin()
+    await priced.until(lambda turn: turn.answer)
+    assert (await priced.studio.costs.report(OWNER)).total == Cost()
+    assert str((await priced.stop()).cost).startswith("about $")
+
+
+async def test_a_call_that_its_process_never_ended_is_unknown(priced, provider):
+    provider.reply(say("Half", Pause()))
+    provider.reply(say("Whole."))
+    await priced.begin()
+    await priced.until(lambda turn: turn.answer)
+    await priced.studio.db.write(queue.adopt_orphans, -1000, (), serves=True)
+    assert (await priced.ended()).cost == A_CALL + UNKNOWN
+
+
+async def test_cost_stays_with_the_members_of_the_project_that_spent_it(priced, provider):
+    studio = priced.studio
+    provider.reply(say("Done."))
+    await priced.send()
+    token = await studio.sharing.create_link(OWNER, priced.id, includes_chat=True)
+    guest = await studio.db.read(Credential.of_link(token).holder)
+    seen = await studio.feed.snapshot(guest, priced.id)
+    assert (seen.costs, seen.turns[0].cost) == ({}, None)
+    _, history = await studio.downloads.export(OWNER, priced.id, "toml", with_history=False)
+    assert b"cost" not in history
+
+    copy = Project(studio, (await studio.library.duplicate(OWNER, priced.id)).id)
+    assert (await copy.ended()).cost == UNKNOWN
+    assert (await studio.costs.report(OWNER)).total == A_CALL
+
+
+async def test_a_member_sees_their_own_days_and_the_servers_owner_everyones(priced, provider):
+    studio = priced.studio
+    await studio.team.reset_password(OWNER, "a long password")
+    member = await studio.team.join(await studio.team.invite(OWNER, ""), "Ann", "a long password")
+    for _ in range(3):
+        provider.reply(say("Done."))
+    await priced.send()
+    await studio.sharing.give_role(OWNER, priced.id, member.id, Role.EDITOR)
+    await Project(studio, priced.id, member.id).send()
+    await Project(studio, None, member.id).send()
+
+    theirs, everyones = await studio.costs.report(member.id), await studio.costs.report(OWNER)
+    assert (theirs.total, [one.cost for one in theirs.projects]) == (calls(2), [A_CALL, calls(2)])
+    assert (everyones.total, [one.id for one in everyones.projects]) == (calls(3), [priced.id])
+
+
+async def test_an_erased_projects_calls_stay_in_their_days(priced, provider):
+    provider.reply(say("Done."))
+    await priced.send()
+    await priced.studio.library.delete(OWNER, priced.id)
+    await priced.studio.db.write(purging.purge, now_ms() + 40 * DAY_MS)
+    assert (await priced.studio.costs.report(OWNER)).total == A_CALL
+
+
+@pytest.mark.parametrize(
+    ("model", "typed", "cause"),
+    [
+        ("other", PRICES, "Name one of these models: test-model at"),
+        ("test-model", {"input": "1"}, "both input and output"),
+        ("test-model", {"picture": "1"}, "makes no pictures"),
+        ("test-model", {"input": "-1", "output": "1"}, "in US dollars"),
+    ],
+)
+async def test_prices_that_cannot_be_used_are_refused(studio, model, typed, cause):
+    with pytest.raises(SlopwebError, match=cause):
+        await studio.costs.set_prices(OWNER, model, typed)
+
+
+def test_the_commands_set_prices_and_show_cost(settings, provider):
+    def run(*arguments):
+        return command(*arguments, env=env).stdout
+
+    env = {"SLOPWEB_HOME": str(settings.home), "SLOPWEB_CACHE": str(settings.cache)}
+    env |= {"SLOPWEB_BASE_URL": provider.url, "SLOPWEB_MODEL": "m", "SLOPWEB_CHECKS": "off"}
+    assert run("price").endswith(": unknown\n")
+    assert "typed, input $0, output $31250" in run("price", "m", "--input=0", "--output=31250")
+    provider.reply(say("Done."))
+    built = json.loads(run("build", "Greet", "--json"))
+    cost = {"usd": 0.25, "known_usd": 0.25, "is_estimate": False}
+    assert built["turns"][0]["cost"] == cost
+    assert "[completed, cost $0.25]" in run("show", built["project"])
+    assert run("cost", built["project"]) == "Greet: $0.25\n  $0.25       Greet\n"
+    report = json.loads(run("cost", "--limit", "2.50", "--json"))
+    assert (report["days"][0]["cost"], report["limit_usd"]) == (cost, 2.5)

@@ -47,7 +47,7 @@ lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra dev pyproject.toml -o requirements.lock
 	$(PIP) -e ".[dev]"
-	$(BIN)/python -m slopweb.preview.lock slopweb/inspection/js slopweb/backend/js
+	$(BIN)/python -m slopweb.preview.lock slopweb/inspection/js slopweb/backend/js tests/support/js
 	$(BIN)/python -m slopweb.backend.programs
 	cd .ci/js && npm install --silent --ignore-scripts
 	$(BIN)/reflex export --frontend-only --no-zip --no-ssr

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
@@ -15,6 +16,11 @@ Protocol = Literal["responses", "chat", "anthropic"]
 
 SMALLEST_CONTEXT = 4000
 """The smallest context allowed, in tokens. The system prompt and the tools take most of it."""
+
+PROTECTED_URL = re.compile(
+    r"(https://[^/\s]+|http://(([\w-]+\.)*localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/\S*)?"
+)
+"""An address whose traffic is encrypted, or stays on this machine."""
 
 _DOMAIN = r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*(?::[0-9]{1,5})?"
 
@@ -55,6 +61,15 @@ class Settings(BaseSettings):
     public_url: str | None = None
     preview_domain: str | None = None
     """The domain under which each app has a name. Default: the public URL's host."""
+
+    oidc_issuer: str | None = None
+    """The OpenID Connect provider that people may sign in through."""
+    oidc_client_id: str | None = Field(None, validate_default=True)
+    oidc_client_secret: SecretStr | None = None
+    oidc_name: str | None = None
+    """The provider's name on buttons. Default: the issuer's host."""
+    oidc_domains: str = ""
+    """The e-mail domains whose people join without an invitation, with commas between them."""
 
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
@@ -129,6 +144,28 @@ class Settings(BaseSettings):
             raise ValueError("it needs SLOPWEB_PUBLIC_URL too")
         return found[1].removesuffix(":443")
 
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _issuer(cls, url: str | None) -> str | None:
+        if url and not PROTECTED_URL.fullmatch(url.strip()):
+            raise ValueError("it is like https://login.example.com. Only loopback may use http://")
+        return url and url.strip()
+
+    @field_validator("oidc_client_id")
+    @classmethod
+    def _client(cls, client_id: str | None, others: ValidationInfo) -> str | None:
+        if bool(client_id) != bool(others.data.get("oidc_issuer")):
+            raise ValueError("it and SLOPWEB_OIDC_ISSUER need each other")
+        return client_id
+
+    @field_validator("oidc_domains")
+    @classmethod
+    def _mail_domains(cls, domains: str) -> str:
+        names = [name.removeprefix("@") for name in domains.lower().replace(",", " ").split()]
+        if names != ["*"] and not all(re.fullmatch(_DOMAIN, name) for name in names):
+            raise ValueError("it is like example.com,example.org, or * for everyone")
+        return ",".join(names)
+
     @field_validator("database_url", "apps_database_url")
     @classmethod
     def _postgres(cls, url: SecretStr | None) -> SecretStr | None:
@@ -165,6 +202,11 @@ class Settings(BaseSettings):
     def last_port(self) -> Path:
         """The file in which `serve` notes its port, for commands that print an address."""
         return self.home / "port"
+
+    @property
+    def provider_name(self) -> str:
+        """The name of the provider that people may sign in through. Empty if there is none."""
+        return (self.oidc_name or urlsplit(self.oidc_issuer).netloc) if self.oidc_issuer else ""
 
     @property
     def allowed_hosts(self) -> list[str]:

@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 
+from slopweb.accounts.admission import Admission
 from slopweb.accounts.mail_settings import MailSettings
+from slopweb.accounts.sign_ins import SignIns
 from slopweb.accounts.team import Team
 from slopweb.backend.backends import Backends
 from slopweb.backend.scheduler import Scheduler
@@ -103,6 +105,8 @@ class Studio:
         self.git = GitConnections(settings, self.db, self.git_sync, self.importing)
         self.mail_settings = MailSettings(self.backends.mailer.accounts)
         self.team = Team(self.db)
+        self.sign_ins = SignIns(self.db)
+        self.admission = Admission(self.db, settings.oidc_domains)
 
     @asynccontextmanager
     async def open(self, *, stays: bool = True, works: bool = True) -> AsyncIterator["Studio"]:

@@ -8,9 +8,9 @@ from sqlmodel import Session
 from slopweb.accounts import passwords
 from slopweb.errors import SlopwebError
 from slopweb.store.engine.database import Database
-from slopweb.store.people import accounts, invites, sign_in_attempts, spending
+from slopweb.store.people import accounts, identities, invites, sign_in_attempts, spending
 from slopweb.store.people.accounts import OWNER, require_owner
-from slopweb.store.tables import Account, Invite
+from slopweb.store.tables import Account, Identity, Invite
 
 
 class NoSuchInviteError(SlopwebError):
@@ -31,6 +31,7 @@ class Roster:
     me: Person
     others: Sequence[Person] = ()
     invites: Sequence[Invite] = ()
+    my_identity: Identity | None = None
 
 
 class Team:
@@ -43,10 +44,11 @@ class Team:
                 return Person(account, spending.today(session, account.id))
 
             me = person(accounts.get(session, account_id))
+            identity = identities.of(session, account_id)
             if account_id != OWNER:
-                return Roster(me)
+                return Roster(me, my_identity=identity)
             others = [person(one) for one in accounts.everyone(session) if one.id != OWNER]
-            return Roster(me, others, invites.unused(session))
+            return Roster(me, others, invites.unused(session), identity)
 
         return await self._db.read(read)
 
@@ -70,15 +72,13 @@ class Team:
         An empty `password` keeps the old one. A new one signs out all but this `browser`.
         """
         account = await self._db.read(accounts.get, account_id)
-        digest = (
-            await passwords.new_hash(password) if password or not account.password_hash else None
-        )
-        needs_proof = digest and account.password_hash
-        if needs_proof and not await self._try(current, account, account_id, account_id):
-            raise SlopwebError(
-                "That is not your current password. If you have forgotten it, "
-                "`slopweb reset-password` on the server sets a new one."
-            )
+        if password and not account.password_hash and account_id != OWNER:
+            # It would be a way around the provider's own rules, such as a second factor.
+            raise SlopwebError("You sign in through a provider, so your account has no password.")
+        is_first = account_id == OWNER and not account.password_hash
+        digest = await passwords.new_hash(password) if password or is_first else None
+        if digest:
+            await self.require_password(account, current)
 
         def change(session: Session) -> None:
             account = accounts.get(session, account_id)
@@ -88,6 +88,14 @@ class Team:
                 accounts.sign_out_everywhere(session, account_id, but_for=browser)
 
         await self._db.write(change)
+
+    async def require_password(self, account: Account, typed: str) -> None:
+        """Checks a signed-in person's password, if they have one, before they add a way in."""
+        if account.password_hash and not await self._try(typed, account, account.id, account.id):
+            raise SlopwebError(
+                "That is not your current password. If you have forgotten it, "
+                "`slopweb reset-password` on the server sets a new one."
+            )
 
     async def find(self, name: str | None) -> Account:
         """Returns the account with this name, or the server's owner if no name is given."""

@@ -11,7 +11,14 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperGroup
 
-from slopweb.cli import cost_commands, data_commands, git_commands, secret_commands, terminal
+from slopweb.cli import (
+    cost_commands,
+    data_commands,
+    git_commands,
+    secret_commands,
+    sign_in_commands,
+    terminal,
+)
 from slopweb.errors import SlopwebError
 
 
@@ -34,6 +41,7 @@ app = typer.Typer(
 app.add_typer(data_commands.app, name="data")
 app.add_typer(git_commands.app, name="git")
 app.add_typer(secret_commands.app, name="secret")
+app.add_typer(sign_in_commands.app, name="sign-ins")
 app.command()(secret_commands.ai)
 app.command()(cost_commands.cost)
 app.command()(cost_commands.price)

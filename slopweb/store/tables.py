@@ -58,6 +58,18 @@ class SignIn(SQLModel, table=True):
     token_hash: str = Field(primary_key=True)
     account_id: str = Field(foreign_key="account.id")
     created_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+    browser: str = ""
+    """Such as "Firefox on Windows"."""
+
+
+class Identity(SQLModel, table=True):
+    """The person at an OpenID Connect provider who may sign in to an account."""
+
+    id: str = Field(primary_key=True)
+    """The hash of the issuer and the subject."""
+    account_id: str = Field(foreign_key="account.id", unique=True)
+    label: str
+    """What the provider calls them. It is shown, and decides nothing."""
 
 
 class Invite(SQLModel, table=True):

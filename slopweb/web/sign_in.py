@@ -1,12 +1,17 @@
 """The owner's link, and the cookie that keeps a browser signed in."""
 
+import asyncio
+import base64
 import functools
 import hashlib
+import re
 import secrets
 from urllib.parse import urlencode
 
+import ua_parser
+from cryptography.fernet import Fernet
 from starlette.requests import HTTPConnection
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from slopweb.store.engine.database import Database
 from slopweb.store.engine.vault import SIGN_IN_KEY
@@ -16,7 +21,12 @@ from slopweb.store.tables import Account
 from slopweb.web.credentials import Credential
 
 SIGN_IN_PATH = "/sign-in"
+CHECK_PATH = f"{SIGN_IN_PATH}/check"
+PROVIDER_PATH = f"{SIGN_IN_PATH}/provider"
+CONNECT_PATH = f"{SIGN_IN_PATH}/connect"
+CALLBACK_PATH = f"{SIGN_IN_PATH}/callback"
 
+_OWN_PAGE = re.compile(r"(/[\w-]+)+(\?[\w=&-]*)?", re.ASCII)
 _COOKIE_SECONDS = 400 * 24 * 3600
 """The cookie's lifetime, which is the longest that browsers allow."""
 
@@ -38,6 +48,12 @@ class SignIn:
         # on one computer need a name each.
         return f"__Host-slopweb-{hashlib.sha256(self._secret.encode()).hexdigest()[:8]}"
 
+    @property
+    def cipher(self) -> Fernet:
+        """Encrypts what a browser carries for us. Every process of a server has the same one."""
+        key = hashlib.sha256(f"cipher:{self._secret}".encode()).digest()
+        return Fernet(base64.urlsafe_b64encode(key))
+
     def link(self, origin: str) -> str:
         return f"{origin}{SIGN_IN_PATH}?{urlencode({'key': self._secret})}"
 
@@ -50,9 +66,16 @@ class SignIn:
     async def admit(self, account: Account, request: HTTPConnection, response: Response) -> None:
         """Signs the browser in, in place of whoever it was signed in as."""
         token = new_token()
-        await self._db.write(accounts.sign_in, account, self._credential(token).token_hash)
+        browser = await asyncio.to_thread(_described, request.headers.get("user-agent", ""))
+        await self._db.write(accounts.sign_in, account, self._credential(token).token_hash, browser)
         await self._db.write(accounts.sign_out, self.credential_of(request).token_hash)
         response.set_cookie(self.cookie_name, token, _COOKIE_SECONDS, secure=True, httponly=True)
+
+    async def enter(self, account: Account, request: HTTPConnection, then: str = "") -> Response:
+        """Signs the browser in, and sends it on to the page that it asked for."""
+        response = RedirectResponse(request.scope["origin"] + then if then else CHECK_PATH, 303)
+        await self.admit(account, request, response)
+        return response
 
     def _credential(self, token: str) -> Credential:
         """Returns a cookie's credential.
@@ -60,3 +83,15 @@ class SignIn:
         It depends on the sign-in key, so a new key signs everyone out.
         """
         return Credential("member", hashed(f"{self._secret}:{token}"))
+
+
+def own_page(path: str) -> str:
+    """Returns `path` if it is safe to go to after signing in, and so never another site."""
+    return path if _OWN_PAGE.fullmatch(path) and not path.startswith(SIGN_IN_PATH) else ""
+
+
+def _described(user_agent: str) -> str:
+    """Returns words such as "Firefox on Windows"."""
+    start = user_agent[:400]
+    parts = (ua_parser.parse_user_agent(start), ua_parser.parse_os(start))
+    return " on ".join(part.family[:40] for part in parts if part and part.family.isprintable())

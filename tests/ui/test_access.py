@@ -1,15 +1,11 @@
 """Every page and pane, in both themes and at two widths, as axe sees it."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect
 
-from slopweb.preview import toolchain
-from slopweb.settings import Settings
+from tests.support import npm_packages
 from tests.support.provider import Pause, call, say, thought, write_app
 
-AXE = "axe-core@4.14.1"
 THROWS = (
     'console.warn("Odd");\nsetTimeout(() => null.a);\nexport default () => <h1>Hi {1}</h1>; // Hm'
 )
@@ -17,11 +13,7 @@ THROWS = (
 
 @pytest.fixture(scope="module")
 def axe():
-    def install(folder):
-        command = [shutil.which("npm"), "install", "--prefix", ".", "--ignore-scripts", AXE]
-        toolchain.run(command, folder, "Installing axe")
-
-    folder = toolchain.Toolchain(Settings().cache).provide(AXE, "Installing axe", install)
+    folder = npm_packages.installed()
     return (folder / "node_modules" / "axe-core" / "axe.min.js").read_text()
 
 

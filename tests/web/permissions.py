@@ -119,6 +119,9 @@ HANDLERS = {
     "PeopleState.load": show("invites", HOST),
     "PeopleState.save_account": change(ACCOUNTS, form={"name": "A new name"}),
     "PeopleState.sign_out": change(ACCOUNTS),
+    "PeopleState.end_sign_in": change({"editor"}, sign_in_id="phone"),
+    "PeopleState.end_other_sign_ins": change({"editor"}),
+    "PeopleState.disconnect_provider": change({"editor"}),
     "PeopleState.invite": change(HOST, form={}),
     "PeopleState.withdraw_invite": change(HOST, invite_id="{invite}"),
     "PeopleState.cap": change(HOST, form={"member": "{editor}", "cap": "5"}),
@@ -286,6 +289,11 @@ ROUTES = {
         "/sign-in", EVERYONE, EVERYONE, f"name=viewer+name&password={PASSWORD}".encode()
     ),
     "GET /sign-in/check": auth_route("/sign-in/check", ACCOUNTS),
+    # This server has no provider. tests/web/test_provider_sign_in.py tries these on one that has.
+    "POST /sign-in/provider": auth_route("/sign-in/provider", NOBODY),
+    "GET /sign-in/connect": auth_route("/sign-in/connect", NOBODY),
+    "POST /sign-in/connect": auth_route("/sign-in/connect", NOBODY),
+    "GET /sign-in/callback": auth_route("/sign-in/callback?code=a&state=b", NOBODY),
     "GET /join/{token}": auth_route("/join/{invite's token}", EVERYONE),
     "POST /join/{token}": auth_route(
         "/join/{chat guest's token}", NOBODY, body=f"name=New&password={PASSWORD}".encode()

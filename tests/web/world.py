@@ -6,11 +6,12 @@ import time
 
 from sqlmodel import select
 
+from slopweb.accounts.admission import Vouched
 from slopweb.models.form import ModelForm
 from slopweb.runs.attachments import upload
 from slopweb.settings import Settings
 from slopweb.store import tables
-from slopweb.store.people import access
+from slopweb.store.people import access, accounts
 from slopweb.store.people.access import Role
 from slopweb.store.people.accounts import OWNER
 from slopweb.store.people.tokens import hashed
@@ -109,6 +110,8 @@ class World:
         for who in sorted(ACCOUNTS - HOST):
             invite = await team.invite(OWNER, "")
             self.ids[who] = (await team.join(invite, f"{who} name", PASSWORD)).id
+        await studio.db.write(accounts.sign_in, await team.find("editor name"), "phone")
+        await studio.admission.connect(Vouched("https://login.test", "editor"), "phone")
         self.tokens["invite"] = await team.invite(OWNER, "secret-invite")
 
     async def _build_project(self, studio):

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect
 
-CURRENT = "0011"
+CURRENT = "0012"
 """The latest revision in `migrations/versions`. Revisions sort in the order in which they apply."""
 
 

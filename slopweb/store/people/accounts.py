@@ -1,12 +1,13 @@
 """Accounts and their signed-in browsers."""
 
+import itertools
 import unicodedata
 from collections.abc import Sequence
 
 from sqlmodel import Session, col, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store.people import members, revocations
+from slopweb.store.people import identities, members, revocations
 from slopweb.store.people.access import NotAllowedError
 from slopweb.store.tables import Account, SignIn, now_ms
 
@@ -57,6 +58,14 @@ def rename(session: Session, account: Account, name: str) -> None:
     account.name, account.login = name, login_of(name)
 
 
+def free_name(session: Session, wanted: str) -> str:
+    """Returns a name that `rename` accepts, as near to `wanted` as it can be."""
+    printable = "".join(filter(str.isprintable, " ".join(wanted.split())))
+    stem = printable[: MAX_NAME - 5].strip() or "Member"
+    numbered = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
+    return next(name for name in numbered if login_of(name) != OWNER and not named(session, name))
+
+
 def remove(session: Session, account_id: str) -> None:
     """Removes an account. Its projects go to the server's owner, so that no work is lost."""
     account = get(session, account_id)
@@ -64,14 +73,20 @@ def remove(session: Session, account_id: str) -> None:
         raise SlopwebError("The server's owner cannot be removed.")
     account.removed_at_ms, account.login, account.password_hash = now_ms(), None, None
     sign_out_everywhere(session, account_id)
+    identities.disconnect(session, account_id)
     members.hand_over(session, account_id, OWNER)
 
 
-def sign_in(session: Session, account: Account, token_hash: str) -> None:
-    """Signs a browser in, unless the password has changed since `account` was read and checked."""
+def sign_in(session: Session, account: Account, token_hash: str, browser: str = "") -> None:
+    """Signs a browser in, unless `account` was removed or got a new password since it was read."""
     now = session.get_one(Account, account.id)
-    if now.password_hash == account.password_hash:
-        session.add(SignIn(token_hash=token_hash, account_id=account.id))
+    if now.password_hash == account.password_hash and not now.removed_at_ms:
+        session.add(SignIn(token_hash=token_hash, account_id=account.id, browser=browser))
+
+
+def sign_ins(session: Session, account_id: str) -> Sequence[SignIn]:
+    theirs = select(SignIn).where(SignIn.account_id == account_id)
+    return session.exec(theirs.order_by(col(SignIn.created_at_ms).desc())).all()
 
 
 def signed_in(session: Session, token_hash: str) -> str | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlmodel import Session, SQLModel, col, select
 
 from slopweb.store import tables as t
-from slopweb.store.people import access, accounts, invites, members, revocations
+from slopweb.store.people import access, accounts, identities, invites, members, revocations
 from slopweb.trajectory.wording import count
 
 _ROWS: dict[str, type[SQLModel]] = {"link": t.Share, "invite": t.Invite, "sign-in": t.SignIn}
@@ -100,6 +100,9 @@ def _grants(session: Session) -> Iterator[tuple[Grant, str, str]]:
         if account.password_hash:
             key = account.id + account.password_hash
             yield Grant("password", key), f"the password that {account.name} had then", ""
+    for identity in session.exec(select(t.Identity)).all():
+        description = f"{identity.label} as a way to sign in as {names[identity.account_id]}"
+        yield Grant("identity", identities.grant_key(identity)), description, ""
     for invite in invites.unused(session):
         yield Grant("invite", invite.id), f"the invitation {invite.note}".strip(), ""
     for token_hash in session.exec(select(t.SignIn.token_hash)):
@@ -128,6 +131,8 @@ def _revoke(session: Session, grant: Grant) -> None:
     project_id, _, account_id = grant.key.partition(" ")
     if grant.kind == "account":
         accounts.remove(session, grant.key)
+    elif grant.kind == "identity":
+        identities.disconnect(session, account_id)
     elif grant.kind == "member":
         members.dismiss(session, session.get_one(t.Project, project_id), account_id)
     elif grant.kind == "editor":

@@ -6,7 +6,7 @@ from sqlmodel import Session
 
 from slopweb.store.tables import Revocation
 
-Kind = Literal["account", "member", "editor", "link", "invite", "sign-in"]
+Kind = Literal["account", "member", "editor", "link", "invite", "sign-in", "identity"]
 
 
 def record(session: Session, kind: Kind, key: str) -> None:

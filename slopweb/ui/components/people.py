@@ -8,18 +8,30 @@ from slopweb.store.people.accounts import MAX_NAME, OWNER
 from slopweb.store.people.invites import VALID_DAYS
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, field, icon, only_here, submit
+from slopweb.ui.components.sign_ins import HAS_ONLY_PROVIDER, sign_ins
 from slopweb.ui.state.people import InviteView, PersonView
 from slopweb.ui.state.people import PeopleState as State
 
 
 def people() -> rx.Component:
-    has_team = (State.me.id == OWNER) & State.has_password
-    return rx.fragment(rx.cond(State.me.id, _account()), rx.cond(has_team, _team()))
+    has_team = (State.me.id == OWNER) & (State.has_password | (State.others.length() > 0))
+    return rx.fragment(
+        rx.cond(State.me.id, rx.fragment(_account(), sign_ins())), rx.cond(has_team, _team())
+    )
 
 
 def _account() -> rx.Component:
     current = field(
         "Current password", name="current", type="password", auto_complete="current-password"
+    )
+    new = field(
+        "New password",
+        name="password",
+        type="password",
+        required=~State.has_password,
+        min_length=SHORTEST_PASSWORD,
+        max_length=LONGEST_PASSWORD,
+        auto_complete="new-password",
     )
     form = rx.el.form(
         field(
@@ -30,15 +42,7 @@ def _account() -> rx.Component:
             max_length=MAX_NAME,
             auto_complete="username",
         ),
-        field(
-            "New password",
-            name="password",
-            type="password",
-            required=~State.has_password,
-            min_length=SHORTEST_PASSWORD,
-            max_length=LONGEST_PASSWORD,
-            auto_complete="new-password",
-        ),
+        rx.cond(~HAS_ONLY_PROVIDER, new),
         rx.cond(State.has_password, current),
         rx.el.footer(
             submit("Save account", kind="primary", test_id="account-save"),
@@ -61,6 +65,7 @@ def _account() -> rx.Component:
         "On your own, the printed link is all you need. To invite a team, or to sign in without "
         "the link, choose a name and a password.",
     )
+    about = rx.cond(HAS_ONLY_PROVIDER, f"You have used {State.me.usage}.", about)
     return rx.el.section(rx.el.h2("Account"), rx.el.p(about), form)
 
 

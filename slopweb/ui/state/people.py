@@ -5,6 +5,7 @@ from typing import Any
 
 import reflex as rx
 
+from slopweb.accounts.sign_ins import SignedInBrowser
 from slopweb.accounts.team import Person
 from slopweb.amounts import read_tokens
 from slopweb.errors import SlopwebError
@@ -37,6 +38,10 @@ class PeopleState(rx.State):
     invites: rx.Field[list[InviteView]] = rx.field(default_factory=list)
     new_link: rx.Field[str] = rx.field("")
     is_local: rx.Field[bool] = rx.field(False)
+    browsers: rx.Field[list[SignedInBrowser]] = rx.field(default_factory=list)
+    provider: rx.Field[str] = rx.field("")
+    identity: rx.Field[str] = rx.field("")
+    """Who at the provider may sign in to this account. Empty if nobody may."""
 
     @rx.event
     @refused_in_toast
@@ -59,6 +64,26 @@ class PeopleState(rx.State):
     async def sign_out(self) -> None:
         """Signs this browser out. The gate then closes its tabs' sockets, which reloads them."""
         await studio().team.sign_out(credential_of(self).token_hash)
+
+    @rx.event
+    @refused_in_toast
+    async def end_sign_in(self, sign_in_id: str) -> None:
+        try:
+            await studio().sign_ins.end(await account(self), str(sign_in_id))
+        finally:
+            await self._load()
+
+    @rx.event
+    @refused_in_toast
+    async def end_other_sign_ins(self) -> None:
+        await studio().sign_ins.end_all(await account(self), credential_of(self).token_hash)
+        await self._load()
+
+    @rx.event
+    @refused_in_toast
+    async def disconnect_provider(self) -> None:
+        await studio().admission.disconnect(await account(self), credential_of(self).token_hash)
+        await self._load()
 
     @rx.event
     @refused_in_toast
@@ -93,6 +118,9 @@ class PeopleState(rx.State):
         self.me, self.has_password = _view(roster.me), bool(roster.me.account.password_hash)
         self.others = list(map(_view, roster.others))
         self.invites = [InviteView(invite.id, invite.note) for invite in roster.invites]
+        self.browsers = await studio().sign_ins.of(self.me.id, credential_of(self).token_hash)
+        self.provider = studio().settings.provider_name
+        self.identity = roster.my_identity.label if roster.my_identity else ""
         self.is_local = public_address(self).is_local
 
 

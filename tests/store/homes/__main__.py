@@ -3,6 +3,7 @@ import json
 import tempfile
 from pathlib import Path
 
+from slopweb.accounts.admission import Vouched
 from slopweb.models.form import ModelForm
 from slopweb.runs.attachments import upload
 from slopweb.settings import Settings
@@ -50,6 +51,7 @@ async def gather_people(studio, project):
     member = await studio.team.join(await studio.team.invite(OWNER, ""), "Member", PASSWORD)
     await studio.team.cap(OWNER, member.id, 5_000_000_000)
     await studio.db.write(accounts.sign_in, member, "a cookie's hash")
+    await studio.admission.connect(Vouched("https://login.test", "member"), "a cookie's hash")
     await studio.sharing.give_role(OWNER, project.id, member.id, Role.EDITOR)
     await studio.sharing.create_link(OWNER, project.id, includes_chat=True)
     form = ModelForm("", "custom", "http://model.test/v1", "chat", "a-saved-key", "saved")

@@ -45,7 +45,7 @@ format: .venv/.dev $(JS_TOOLS)
 lock:
 	$(PIP) uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra dev pyproject.toml -o requirements.lock
+		--refresh-package slopweb --extra dev pyproject.toml -o requirements.lock
 	$(PIP) -e ".[dev]"
 	$(BIN)/python -m slopweb.preview.lock slopweb/inspection/js slopweb/backend/js tests/support/js
 	$(BIN)/python -m slopweb.backend.programs

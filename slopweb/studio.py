@@ -33,6 +33,7 @@ from slopweb.projects.moving_in import MovingIn
 from slopweb.projects.publishing import Publishing
 from slopweb.projects.sharing import Sharing
 from slopweb.projects.why import Why
+from slopweb.runs.answers import Answers
 from slopweb.runs.dispatch import Dispatcher
 from slopweb.runs.feed import Feed
 from slopweb.runs.prompts import Prompts
@@ -82,6 +83,7 @@ class Studio:
         )
         self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
         self.prompts = Prompts(self.db, self.feed, self.models, self._runner, self.dispatcher)
+        self.answers = Answers(self.db, self.models, self.prompts)
         self.editor = ProjectEditor(self.db, self.feed, self._runner, self.backends)
         source_editor = SourceEditor(self.bundler)
         self.direct_edits = DirectEdits(self.db, self.editor, source_editor, self.models)
@@ -96,7 +98,7 @@ class Studio:
             self.db, self.bundler, self.checks if self.inspector else None, self.backends
         )
         self.data = Data(self.db, self.backends)
-        self.app_settings = AppSettings(self.db, self.backends, self.prompts)
+        self.app_settings = AppSettings(self.db, self.backends, self.answers)
         self.moving_in = MovingIn(self.db, self.feed, self.bundler, self.models, self.backends)
         self.importing = Importing(self.db, self.feed, self.bundler, self.models, self.moving_in)
         self.git_sync = GitSync(

@@ -25,5 +25,6 @@ export { Preview } from "./Preview.jsx";
 export { SecretCard } from "./secrets/SecretCard.jsx";
 export { CopyButton, Text } from "./Text.jsx";
 export { Row, Timeline, TimelineTools } from "./Timeline.jsx";
+export { WaitForm } from "./WaitForm.jsx";
 export { WarmUp } from "./WarmUp.jsx";
 export { Variables } from "./Variables.jsx";

@@ -12,19 +12,27 @@ from slopweb.store.apps.files import Changes
 from slopweb.store.chat import log, pending, queue, turns, waits
 from slopweb.store.engine.database import Database
 from slopweb.trajectory.events import (
+    BuildStarted,
+    CallAbandoned,
+    CheckFinished,
+    CheckStarted,
     Draft,
     Ending,
     Event,
     Mode,
     Payload,
     Problem,
+    TurnDequeued,
     TurnEnded,
+    TurnQueued,
     TurnWaiting,
 )
 from slopweb.trajectory.redaction import Redactor
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.transcript import Entry
 from slopweb.trajectory.turn import Turn
+
+_PAUSES = (CallAbandoned, TurnQueued, TurnDequeued, BuildStarted, CheckStarted, CheckFinished)
 
 
 class Audience(Protocol):
@@ -46,6 +54,11 @@ class Journal:
 
     async def events(self) -> list[Event]:
         return await self.db.read(log.events_of, [self.lease.turn_id])
+
+    async def latest_progress(self) -> Payload:
+        """Returns the turn's last event, but for those of waiting in line and of interruptions."""
+        payloads = (event.payload for event in reversed(await self.events()))
+        return next(payload for payload in payloads if not isinstance(payload, _PAUSES))
 
     async def turn(self) -> Turn:
         return reduce(Turn(id=self.lease.turn_id), await self.events())

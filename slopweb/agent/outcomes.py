@@ -9,7 +9,7 @@ from slopweb.images import Picture
 from slopweb.store.apps.files import blob_hash
 from slopweb.store.engine.database import StorageError
 from slopweb.trajectory.diffs import diff
-from slopweb.trajectory.events import FileChange, Image
+from slopweb.trajectory.events import Approval, FileChange, Image, Question
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -36,9 +36,12 @@ class Wait:
     """Pauses the turn until the user answers. The answer becomes the call's result."""
 
     reason: str
+    """What the user is asked for."""
     secret: str = ""
     """The name of a secret to ask for, on a card from which its value goes to the server alone."""
-    """What the user is asked for."""
+    questions: tuple[Question, ...] = ()
+    approval: Approval | None = None
+    """A yes to this has the call run. Only a no becomes its result."""
 
 
 @dataclass(frozen=True)

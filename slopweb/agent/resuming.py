@@ -1,21 +1,10 @@
 """Takes a turn up again at its last committed step, after an interruption or for Retry."""
 
-from collections.abc import Sequence
-
 from slopweb.agent.journal import Journal
 from slopweb.agent.steps import StepRunner
 from slopweb.trajectory import events as e
 from slopweb.trajectory.replay import CARRY_ON
 from slopweb.trajectory.transcript import calls_owed
-
-_PAUSES = (
-    e.CallAbandoned,
-    e.TurnQueued,
-    e.TurnDequeued,
-    e.BuildStarted,
-    e.CheckStarted,
-    e.CheckFinished,
-)
 
 
 async def catch_up(journal: Journal, step_runner: StepRunner) -> e.CallCompleted | None:
@@ -23,7 +12,7 @@ async def catch_up(journal: Journal, step_runner: StepRunner) -> e.CallCompleted
 
     Returns the model's answer instead, if it had given that and only the turn's end was lost.
     """
-    latest = _latest_progress(await journal.events())
+    latest = await journal.latest_progress()
     await step_runner.run(calls_owed(await journal.transcript()))
     # What failed a build, such as an install, may have passed by the time of a Retry.
     is_retry = isinstance(latest, e.TurnResumed | e.WaitAnswered)
@@ -35,7 +24,3 @@ async def catch_up(journal: Journal, step_runner: StepRunner) -> e.CallCompleted
         return latest
     await journal.record(entries=[CARRY_ON])
     return None
-
-
-def _latest_progress(events: Sequence[e.Event]) -> e.Payload:
-    return next(one.payload for one in reversed(events) if not isinstance(one.payload, _PAUSES))

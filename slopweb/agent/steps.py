@@ -7,7 +7,7 @@ from typing import Any
 from slopweb.agent import tool_calls
 from slopweb.agent.journal import Journal, note
 from slopweb.agent.outcomes import Files, Outcome, ToolError, Wait
-from slopweb.agent.tool import Effect, ToolContext
+from slopweb.agent.tool import Effect, Tool, ToolContext
 from slopweb.backend.backends import Backends
 from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
@@ -22,6 +22,7 @@ from slopweb.trajectory.events import (
     Problem,
     ToolFinished,
     TurnWaiting,
+    WaitAnswered,
 )
 from slopweb.trajectory.replay import OUTCOME_UNKNOWN
 from slopweb.trajectory.transcript import (
@@ -34,7 +35,7 @@ from slopweb.trajectory.transcript import (
 
 
 class WaitingError(Exception):
-    """A tool call is waiting for the user, so this process stops working on the turn."""
+    """The turn is to wait for the user, so this process stops working on it."""
 
     def __init__(self, event: TurnWaiting) -> None:
         self.event = event
@@ -66,18 +67,25 @@ class StepRunner:
 
     async def _perform(self, call: ToolCall, arguments: dict[str, Any], files: Files) -> Outcome:
         tool = tool_calls.tool_for(call.name, arguments, self.offered, self.mode)
+        if not tool.may_run_again and has_open_intent(await self.journal.transcript()):
+            return Outcome(OUTCOME_UNKNOWN, ok=False)
+        if (wait := tool.asks_first()) and not await self._was_just_approved(wait):
+            raise _waiting(call, tool, arguments, wait)
         if not tool.may_run_again:
-            if has_open_intent(await self.journal.transcript()):
-                return Outcome(OUTCOME_UNKNOWN, ok=False)
             await self.journal.record(entries=[Entry(type="intent", call_id=call.id)])
         services = (self.bundler, self.image_model, self.inspector, self.backends)
         outcome = await tool.perform(ToolContext(files, self.journal, *services, self.mode))
         if isinstance(outcome, Wait):
-            about = {"call_id": call.id, "name": call.name, "traits": tool.traits()}
-            raise WaitingError(TurnWaiting(arguments=arguments, **vars(outcome), **about))
+            raise _waiting(call, tool, arguments, outcome)
         if outcome.writes and Effect.CHANGES_PROJECT not in tool.effect_of_call():
             raise ToolError(f"{call.name} does not declare that it changes the project.")
         return outcome
+
+    async def _was_just_approved(self, wait: Wait) -> bool:
+        """A yes counts only for the step that follows it."""
+        latest = await self.journal.latest_progress()
+        approved = latest.approved if isinstance(latest, WaitAnswered) else None
+        return wait.approval is not None and wait.approval.topic == approved
 
     async def _masked(self, outcome: Outcome) -> Outcome:
         """A function can have put one of the app's secrets in a row, or on a page."""
@@ -124,6 +132,11 @@ class StepRunner:
         problems = await find_problems(self.bundler, await self.journal.files())
         await self.journal.record(BuildFinished(problems=problems), entries=build_report(problems))
         return problems
+
+
+def _waiting(call: ToolCall, tool: Tool, arguments: dict[str, Any], wait: Wait) -> WaitingError:
+    about = {"call_id": call.id, "name": call.name, "traits": tool.traits()}
+    return WaitingError(TurnWaiting(arguments=arguments, **vars(wait), **about))
 
 
 async def find_problems(bundler: Bundler, files: Files) -> tuple[Problem, ...]:

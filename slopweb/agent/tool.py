@@ -68,6 +68,10 @@ class Tool(BaseModel):
         """A tool whose arguments can make it do more than `effect` says so here."""
         return self.effect
 
+    def asks_first(self) -> Wait | None:
+        """Returns the approval that this call must wait for, if it needs one."""
+        return None
+
     async def perform(self, context: ToolContext) -> Outcome | Wait:
         """Carries the call out. A `ToolError` becomes an error result for the model."""
         raise NotImplementedError

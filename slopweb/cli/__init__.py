@@ -116,6 +116,26 @@ def build(
 
 
 @app.command()
+def answer(
+    project: Annotated[str, typer.Argument(metavar="ID")],
+    answers: Annotated[
+        list[str] | None, typer.Argument(help="One for each question. An empty one skips.")
+    ] = None,
+    allows: Annotated[
+        bool | None, typer.Option("--yes/--no", help="Allow or refuse what the turn asks to do.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a waiting turn, and follow it as `build` does. With no answers, it asks you."""
+    from slopweb.cli import turns
+
+    if answers and allows is not None:
+        raise typer.BadParameter("Give answers, or --yes or --no, not both.")
+    if not asyncio.run(turns.answer(project, answers or [], allows, as_json=as_json)):
+        raise typer.Exit(1)
+
+
+@app.command()
 def show(project: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
     """Print a project's turns."""
     from slopweb.cli import turns

@@ -1,4 +1,4 @@
-"""`slopweb build` and `slopweb show`."""
+"""`slopweb build`, `slopweb answer` and `slopweb show`."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from slopweb.cli import terminal
+from slopweb.cli import asking, terminal
 from slopweb.errors import SlopwebError
 from slopweb.images import MAX_UPLOAD_BYTES
 from slopweb.providers.catalog import ENVIRONMENT
@@ -22,6 +22,7 @@ from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from slopweb.trajectory import wording
 from slopweb.trajectory.cost import Cost
+from slopweb.trajectory.events import TurnWaiting
 from slopweb.trajectory.parts import Part, TextPart
 from slopweb.trajectory.redaction import has_key_shape
 from slopweb.trajectory.turn import Turn
@@ -57,15 +58,27 @@ async def build(
     return turn.status == "completed"
 
 
+async def answer(
+    project_id: str, answers: list[str], allows: bool | None, *, as_json: bool
+) -> bool:
+    """Answers a waiting turn, at the terminal if nothing is given, and follows it."""
+    async with Studio(load_settings(), terminal.progress).open(stays=False) as studio:
+        wait = await studio.answers.open_wait(OWNER, project_id)
+        if allows is not None:
+            await studio.answers.decide(OWNER, project_id, wait, allows)
+        elif answers:
+            await studio.answers.reply(OWNER, project_id, wait, answers)
+        turn = await follow(studio, project_id, wait.turn_id)
+    report(project_id, turn, as_json=as_json)
+    return turn.status == "completed"
+
+
 def report(project_id: str, turn: Turn, *, as_json: bool = False) -> None:
     """Prints how a turn has ended, and what can be done next."""
     if turn.cost:
         terminal.say(f"Cost: {turn.cost}", "dim")
-    if turn.status == "waiting":
-        terminal.say(f"The turn waits for you: {turn.waiting_for}", "bold")
-        answer = f"build 'Your answer' --project {project_id}"
-        answer = f"secret set {project_id} {turn.waiting_secret}" if turn.waiting_secret else answer
-        terminal.say(f"To go on: slopweb {answer}", "dim")
+    if turn.wait:
+        _report_wait(project_id, turn.wait)
     elif turn.status != "completed":
         terminal.say(turn.error or "Stopped. Finished work is kept.", "red")
         terminal.say(f"To go on: slopweb build 'Carry on' --project {project_id}", "dim")
@@ -75,6 +88,21 @@ def report(project_id: str, turn: Turn, *, as_json: bool = False) -> None:
         print(as_document(project_id, [turn]))
     elif turn.answer:
         print(terminal.inert(turn.answer))
+
+
+def _report_wait(project_id: str, wait: TurnWaiting) -> None:
+    terminal.say(f"The turn waits for you: {wait.reason}", "bold")
+    if wait.secret:
+        command = f"secret set {project_id} {wait.secret}"
+    elif wait.approval:
+        command = f"answer {project_id} --yes, or --no"
+        if wait.approval.detail:
+            terminal.say(wait.approval.detail)
+    elif wait.questions:
+        command = f"answer {project_id}"
+    else:
+        command = f"build 'Your answer' --project {project_id}"
+    terminal.say(f"To go on: slopweb {command}", "dim")
 
 
 async def show(project_id: str, *, as_json: bool) -> None:
@@ -92,11 +120,20 @@ async def _upload(studio: Studio, path: Path) -> Upload:
 
 
 async def follow(studio: Studio, project_id: str, turn_id: str) -> Turn:
-    """Prints each step of a turn as it finishes. Ctrl-C stops the turn."""
+    """Prints each step of a turn as it finishes, and asks its questions. Ctrl-C stops the turn."""
+    reported: set[str] = set()
+    while True:
+        turn = await _follow_to_a_halt(studio, project_id, turn_id, reported)
+        if not (turn.wait and await asking.settle(studio, project_id)):
+            return turn
+
+
+async def _follow_to_a_halt(
+    studio: Studio, project_id: str, turn_id: str, reported: set[str]
+) -> Turn:
     interrupted = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())
-    reported: set[str] = set()
     with studio.feed.watch(OWNER, project_id) as watcher:
         while True:
             snapshot = await watcher.look(1)

@@ -12,7 +12,7 @@ from slopweb.backend import app_secrets
 from slopweb.backend.backends import Backends
 from slopweb.backend.names import Side
 from slopweb.errors import SlopwebError
-from slopweb.runs.prompts import Prompts
+from slopweb.runs.answers import Answers
 from slopweb.store.apps import allowances, files
 from slopweb.store.chat import waits
 from slopweb.store.engine.database import Database
@@ -37,7 +37,7 @@ class Overview:
 class AppSettings:
     db: Database
     backends: Backends
-    prompts: Prompts
+    answers: Answers
 
     async def overview(self, reader: Reader, project_id: str) -> Overview:
         sides = await self._sides(reader, project_id, None)
@@ -56,15 +56,15 @@ class AppSettings:
     async def go_on(self, account_id: str, project_id: str, name: str) -> str | None:
         """Tells a turn that waits for this secret whether it is set. Returns that turn's id."""
         await self._sides(account_id, project_id, None)
-        turn_id, waiting = await self.db.read(waits.of, project_id) or ("", None)
-        if waiting is None or not name or waiting.secret != name:
+        wait = await self.db.read(waits.of, project_id)
+        if wait is None or not name or wait.event.secret != name:
             return None
         sides = (await self.backends.secrets.names(project_id)).get(name, {})
         said = f"{name} is set" + ("." if "published" in sides else ", for the preview only.")
         if "preview" not in sides:
             said = f"{name} was not given. Go on, and say what fails until it is set in Data."
-        await self.prompts.answer(account_id, project_id, turn_id, said)
-        return turn_id
+        await self.answers.tell(account_id, project_id, wait, said)
+        return wait.turn_id
 
     async def delete_secret(
         self, account_id: str, project_id: str, name: str, only: Side | None = None

@@ -171,16 +171,17 @@ class Prompts:
         model_id = None if is_demo else await self._model(account_id, project_id)
         await self._dispatcher.submit(model_id, resume)
 
-    async def answer(self, account_id: str, project_id: str, turn_id: str, result: str) -> None:
-        """Gives a waiting turn's call its result, and has the turn go on."""
+    async def resume(
+        self, account_id: str, project_id: str, wait: waits.OpenWait, answer: waits.Answer
+    ) -> None:
+        """Has a waiting turn go on with an answer. `Answers` words it."""
 
         def resume(session: Session) -> Lease:
-            project, shown = _to_prompt(session, account_id, project_id), redactor.text(result)
-            lease = waits.answer(session, project_id, turn_id, account_id, result, shown)
+            project = _to_prompt(session, account_id, project_id)
+            lease = waits.answer(session, project_id, wait, account_id, answer)
             turns.record(session, lease, entries=briefing.for_retry(session, project))
             return lease
 
-        redactor = await self._models.current_redactor()
         await self._dispatcher.submit(await self._model(account_id, project_id), resume)
 
     async def switch_model(self, account_id: str, project_id: str, model_id: str) -> None:

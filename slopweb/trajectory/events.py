@@ -260,23 +260,46 @@ class ToolFinished(Value):
     traits: ToolTraits | None = None
 
 
+class Question(Value):
+    question: str
+    options: tuple[str, ...] = ()
+    multiple: bool = False
+    """Whether several of the options can be chosen."""
+
+
+class Approval(Value):
+    """A yes or no that a turn needs before it goes on."""
+
+    topic: str
+    """What a yes is for. `WaitAnswered` repeats it."""
+    detail: str = ""
+    """The exact text that is being approved, such as a call's arguments."""
+    yes: str = "Allow"
+    no: str = "Don’t allow"
+
+
 class TurnWaiting(Value):
-    """A tool call needs something of the user. No process holds the turn meanwhile."""
+    """The turn needs something of the user. No process holds it meanwhile."""
 
     title: ClassVar[str] = "Turn waiting"
     kind: Literal["turn_waiting"] = "turn_waiting"
     reason: str
-    call_id: str
-    name: str
-    arguments: dict[str, Any]
+    call_id: str = ""
+    """The call that waits. It is empty if the turn waits between two steps."""
+    name: str = ""
+    arguments: dict[str, Any] = {}
     traits: ToolTraits | None = None
     secret: str = ""
     """The name of the secret that is asked for, if that is what it waits for."""
+    questions: tuple[Question, ...] = ()
+    approval: Approval | None = None
 
 
 class WaitAnswered(Value):
     title: ClassVar[str] = "Wait answered"
     kind: Literal["wait_answered"] = "wait_answered"
+    approved: str = ""
+    """The topic of the approval, if one was given."""
 
 
 class BuildStarted(Value):

@@ -35,8 +35,12 @@ def _replacements(payload: e.Payload) -> dict[str, Any]:
             return {
                 "arguments": {},
                 "secret": "",
+                "questions": (),
+                "approval": None,
                 "reason": "An answer from one of the project's editors.",
             }
+        case e.WaitAnswered():
+            return {"approved": ""}
         case e.ToolFinished(ok=ok) if _guests_see(payload) == "label":
             return {"arguments": {}, "result": "" if ok else _STEP_FAILED, "result_images": ()}
         case e.ToolFinished(ok=False) if _guests_see(payload) == "successes":

@@ -99,9 +99,8 @@ class _Fold:
                 self.resume(at)
             case e.TurnQueued():
                 self.update(status="queued", ended_at_ms=at)
-            case e.TurnWaiting(reason=reason) as waiting:
-                self.update(status="waiting", waiting_for=reason, ended_at_ms=at, phase="waiting")
-                self.update(waiting_secret=waiting.secret)
+            case e.TurnWaiting():
+                self.update(status="waiting", wait=payload, ended_at_ms=at, phase="waiting")
             case e.TurnDequeued() | e.WaitAnswered():
                 self.resume(at)
             case e.CallStarted(call_index=index, model=model, purpose=purpose):
@@ -200,11 +199,7 @@ class _Fold:
     def resume(self, at_ms: int) -> None:
         started_at_ms = self.turn.started_at_ms + at_ms - (self.turn.ended_at_ms or at_ms)
         self.update(
-            status="running",
-            error=None,
-            waiting_for="",
-            started_at_ms=started_at_ms,
-            ended_at_ms=None,
+            status="running", error=None, wait=None, started_at_ms=started_at_ms, ended_at_ms=None
         )
 
     def begin_step(self, is_activity: bool) -> None:

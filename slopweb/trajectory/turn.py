@@ -5,7 +5,16 @@ from typing import Literal
 
 from slopweb.trajectory.continuation import continued
 from slopweb.trajectory.cost import Cost
-from slopweb.trajectory.events import FileChange, Image, Mode, Pointer, Problem, Source, Usage
+from slopweb.trajectory.events import (
+    FileChange,
+    Image,
+    Mode,
+    Pointer,
+    Problem,
+    Source,
+    TurnWaiting,
+    Usage,
+)
 from slopweb.trajectory.parts import CallPart, CheckPart, Part, TextPart, ToolPart
 
 Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed"]
@@ -46,16 +55,23 @@ class Turn:
     path: str = ""
     doing: str = ""
     """A slow step's progress, in its own words."""
-    waiting_for: str = ""
+    wait: TurnWaiting | None = None
     """What the user is asked for, while the status is `waiting`."""
-    waiting_secret: str = ""
-    """The name of the secret that it waits for, if it is one."""
     retry_at_ms: int = 0
     """When the call that last failed is made again."""
 
     @property
     def is_under_way(self) -> bool:
         return self.status in ("queued", "running")
+
+    @property
+    def waiting_for(self) -> str:
+        return self.wait.reason if self.wait else ""
+
+    @property
+    def waiting_secret(self) -> str:
+        """The name of the secret that it waits for, if it is one."""
+        return self.wait.secret if self.wait else ""
 
     @property
     def calls(self) -> list[CallPart]:

@@ -297,6 +297,13 @@ class SecretCard(Island):
     name: rx.Var[str]
 
 
+class WaitForm(Island):
+    """Asks a waiting turn's questions, or for its approval."""
+
+    tag = "WaitForm"
+    asked: rx.Var[str]
+
+
 class MailSettings(Island):
     tag = "MailSettings"
 

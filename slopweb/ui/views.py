@@ -91,6 +91,8 @@ class TurnView:
 
     waiting_for: str = ""
     waiting_secret: str = ""
+    waiting_form: str = ""
+    """As JSON, the questions or the approval that it waits for."""
     retry_at_ms: int = 0
     """When a failed call is tried again. It is set only during that wait."""
     verdict: str = ""
@@ -173,6 +175,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
         advice=advice,
         waiting_for=turn.waiting_for,
         waiting_secret=turn.waiting_secret,
+        waiting_form=_waiting_form(turn),
         verdict=_verdict(turn),
         cost=_cost(turn),
         cautions=[] if running else _cautions(turn),
@@ -192,6 +195,13 @@ def _cost(turn: Turn) -> str:
     if turn.cost is None or turn.source == "demo":
         return ""
     return "Cost unknown" if turn.cost == UNKNOWN else str(turn.cost)
+
+
+def _waiting_form(turn: Turn) -> str:
+    if not (turn.wait and (turn.wait.questions or turn.wait.approval)):
+        return ""
+    asked = turn.wait.model_dump(include={"reason", "questions", "approval"})
+    return json.dumps({"turn": turn.id, "seq": turn.seq, **asked})
 
 
 def _verdict(turn: Turn) -> str:

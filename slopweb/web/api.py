@@ -27,6 +27,7 @@ from slopweb.store.people import access
 from slopweb.store.people.access import NoSuchProjectError, NotAllowedError, Role
 from slopweb.studio import Studio
 from slopweb.web import (
+    answers_api,
     code_api,
     cost_api,
     data_api,
@@ -75,6 +76,7 @@ def api(studio: Studio) -> Starlette:
             Route(f"{API_PATH}projects/{{project}}/export.{{form}}", routes.export),
             Route(f"{API_PATH}projects/{{project}}/imports", routes.bring_in, methods=["POST"]),
             Route(f"{API_PATH}imports", routes.bring_in, methods=["POST"]),
+            *answers_api.routes(studio.answers, API_PATH),
             *settings_api.routes(studio, API_PATH),
             *cost_api.routes(studio.costs, API_PATH),
             *code_api.routes(studio, API_PATH),

@@ -32,10 +32,12 @@ async def test_a_wait_holds_no_lease_and_is_answered_after_a_restart(settings, p
     provider.reply(say("Blue it is."))
     async with opened(settings, project) as project:
         assert (await project.snapshot()).turns == [turn]
-        await project.studio.prompts.answer(OWNER, project.id, turn.id, "Blue")
+        answers = project.studio.answers
+        open_wait = await answers.open_wait(OWNER, project.id)
+        await answers.tell(OWNER, project.id, open_wait, "Blue")
         done = await project.ended()
         with pytest.raises(SlopwebError, match="no longer waiting"):
-            await project.studio.prompts.answer(OWNER, project.id, turn.id, "Red")
+            await answers.tell(OWNER, project.id, open_wait, "Red")
         assert b"One" in (await project.previewed())["src/App.tsx"]
         assert kinds(await imported_again(project)) == kinds(done)
     assert (done.id, done.status, done.waiting_for) == (turn.id, "completed", "")
@@ -70,10 +72,11 @@ async def test_a_message_that_was_already_pending_ends_the_wait_too(project, pro
 
 
 async def test_an_undo_during_a_wait_is_told_and_drops_the_calls_after_it(project, provider):
-    turn = await wait(project, provider)
+    await wait(project, provider)
     await project.studio.editor.undo(OWNER, project.id, 1)
     provider.reply(say("Fine."))
-    await project.studio.prompts.answer(OWNER, project.id, turn.id, "Blue")
+    answers = project.studio.answers
+    await answers.tell(OWNER, project.id, await answers.open_wait(OWNER, project.id), "Blue")
     assert (await project.ended()).status == "completed"
     last = provider.requests[1]["input"][-1]["output"]
     assert ("was not run" in last, "Undid" in last) == (True, True)

@@ -257,6 +257,8 @@ ROUTES = {
         )
         for method, path in DATA_ROUTES
     },
+    # No turn waits here. tests/agent/test_questions.py tries each role on one that does.
+    "POST /api/projects/{project}/answer": Request(f"{API}/answer", NOBODY, body=b'{"seq": 1}'),
     "GET /api/projects/{project}/secrets": Request(f"{API}/secrets", EDITORS),
     "PUT /api/projects/{project}/secrets": Request(f"{API}/secrets", EDITORS, EDITORS, SECRET),
     "PUT /api/projects/{project}/secrets of the published app": Request(

@@ -1,15 +1,45 @@
 """Turns that wait for the user. Such a turn is its project's latest, and has no lease."""
 
+from dataclasses import dataclass
+
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.store.chat import log, turns
 from slopweb.store.chat.turns import Lease
 from slopweb.store.tables import Project, TurnRow
-from slopweb.trajectory.events import ToolFinished, TurnEnded, TurnWaiting, WaitAnswered
+from slopweb.trajectory.events import (
+    MessageAdded,
+    ToolFinished,
+    TurnEnded,
+    TurnWaiting,
+    WaitAnswered,
+)
 from slopweb.trajectory.transcript import Entry
 
 UNANSWERED = "Error: the user did not answer, and the turn was stopped."
+OVER = "That turn is no longer waiting for this answer."
+
+
+@dataclass(frozen=True)
+class OpenWait:
+    turn_id: str
+    seq: int
+    """The sequence number of its event, which tells it from the turn's other waits."""
+    event: TurnWaiting
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Either the waiting call's result, or the topic of an approval."""
+
+    result: str = ""
+    shown: str = ""
+    """The result as people see it."""
+    ok: bool = True
+    said: str = ""
+    """What the chat shows as the user's words."""
+    approved: str = ""
 
 
 def begin(session: Session, lease: Lease, waiting: TurnWaiting) -> None:
@@ -24,36 +54,41 @@ def begin(session: Session, lease: Lease, waiting: TurnWaiting) -> None:
     return turns.release(session, turn, "waiting")
 
 
-def of(session: Session, project_id: str) -> tuple[str, TurnWaiting] | None:
-    """Returns the id of the project's waiting turn, and what it waits for."""
+def of(session: Session, project_id: str) -> OpenWait | None:
     turn = _waiting(session, project_id)
-    return (turn.id, _event_of(session, turn)) if turn else None
+    return _wait_of(session, turn) if turn else None
 
 
 def answer(
-    session: Session, project_id: str, turn_id: str, payer_id: str, result: str, shown: str
+    session: Session, project_id: str, wait: OpenWait, payer_id: str, answer: Answer
 ) -> Lease:
-    """Gives the waiting call its `result`, and resumes the turn. People see `shown` instead."""
-    turn = _waiting(session, project_id)
-    if turn is None or turn.id != turn_id:
-        raise SlopwebError("That turn is no longer waiting for an answer.")
+    """Resumes a turn with the answer to its wait. That may have ended since it was read."""
+    if of(session, project_id) != wait:
+        raise SlopwebError(OVER)
+    turn = session.get_one(TurnRow, wait.turn_id)
     turn.status, turn.payer_id, turn.failed_tries = "running", payer_id, 0
     lease = turns.grant(turn)
-    step, entry = _result(session, turn, result, shown, ok=True)
-    turns.record(session, lease, [step, WaitAnswered()], [entry])
+    if answer.approved:
+        turns.record(session, lease, [WaitAnswered(approved=answer.approved)])
+    else:
+        step, entry = _result(wait.event, answer.result, answer.shown, ok=answer.ok)
+        said = [MessageAdded(text=answer.said, author=payer_id)] if answer.said else []
+        turns.record(session, lease, [step, *said, WaitAnswered()], [entry])
     return lease
 
 
 def stop(session: Session, project_id: str) -> bool:
     """Ends the project's wait, and returns whether it had one."""
-    if turn := _waiting(session, project_id):
-        step, entry = _result(session, turn, UNANSWERED, UNANSWERED, ok=False)
+    if (turn := _waiting(session, project_id)) is None:
+        return False
+    if (waiting := _wait_of(session, turn).event).call_id:
+        step, entry = _result(waiting, UNANSWERED, UNANSWERED, ok=False)
         log.append_entry(session, turn, entry)
-        for event in (step, TurnEnded(status="stopped")):
-            log.append_event(session, turn, event)
-        turn.status = "stopped"
-        session.get_one(Project, project_id).touch()
-    return turn is not None
+        log.append_event(session, turn, step)
+    log.append_event(session, turn, TurnEnded(status="stopped"))
+    turn.status = "stopped"
+    session.get_one(Project, project_id).touch()
+    return True
 
 
 def _waiting(session: Session, project_id: str) -> TurnRow | None:
@@ -61,16 +96,15 @@ def _waiting(session: Session, project_id: str) -> TurnRow | None:
     return turn if turn and turn.status == "waiting" else None
 
 
-def _event_of(session: Session, turn: TurnRow) -> TurnWaiting:
-    waiting = log.events_of(session, [turn.id])[-1].payload
-    assert isinstance(waiting, TurnWaiting)
-    return waiting
+def _wait_of(session: Session, turn: TurnRow) -> OpenWait:
+    last = log.events_of(session, [turn.id])[-1]
+    assert isinstance(last.payload, TurnWaiting)
+    return OpenWait(turn.id, last.seq, last.payload)
 
 
 def _result(
-    session: Session, turn: TurnRow, result: str, shown: str, *, ok: bool
+    waiting: TurnWaiting, result: str, shown: str, *, ok: bool
 ) -> tuple[ToolFinished, Entry]:
-    waiting = _event_of(session, turn)
     call = {name: getattr(waiting, name) for name in ("call_id", "name", "arguments", "traits")}
     entry = Entry(type="tool_result", text=result, call_id=waiting.call_id)
     return ToolFinished(ok=ok, result=shown, **call), entry

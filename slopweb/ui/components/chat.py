@@ -216,7 +216,11 @@ def _waiting(turn: ObjectVar[TurnView]) -> rx.Component:
     stop = button("Stop", test_id="stop-waiting", on_click=Actions.stop)
     return rx.el.div(
         rx.el.h3(icon("message_circle_question_mark"), "Waiting for you"),
-        rx.el.p(turn.waiting_for, dir="auto"),
+        rx.cond(
+            turn.can_edit & turn.waiting_form.bool(),
+            islands.WaitForm.create(asked=turn.waiting_form, key=turn.waiting_form),
+            rx.el.p(turn.waiting_for, dir="auto"),
+        ),
         rx.cond(
             turn.can_edit & turn.waiting_secret.bool(),
             islands.SecretCard.create(name=turn.waiting_secret, key=turn.waiting_secret),

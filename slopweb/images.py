@@ -15,6 +15,7 @@ MAX_GENERATED_BYTES = 30_000_000
 MAX_PIXELS = 50_000_000
 VIEW_EDGE = 1568
 """Providers scale a larger image down to about this, or refuse it."""
+THUMBNAIL_EDGE = 320
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gif": "GIF"}
 
@@ -79,6 +80,13 @@ def read_picture(content: bytes, limit: int = MAX_UPLOAD_BYTES, suffix: str = ""
 def of_screenshot(jpeg: bytes) -> Picture:
     """Returns our own browser's screenshot, which needs neither checking nor a smaller copy."""
     return Picture(jpeg, ".jpg", *Image.open(io.BytesIO(jpeg)).size, jpeg, "image/jpeg")
+
+
+def thumbnail_of(view: bytes) -> bytes:
+    """Returns a WebP of an image that has been checked, sharp at a row's size on any screen."""
+    image = Image.open(io.BytesIO(view))
+    image.thumbnail((THUMBNAIL_EDGE, THUMBNAIL_EDGE))
+    return _encoded(image, "WEBP")
 
 
 def _decoded(content: bytes) -> Image.Image:

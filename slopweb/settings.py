@@ -84,6 +84,12 @@ class Settings(BaseSettings):
     timeout: float = Field(300, gt=0, allow_inf_nan=False)
     """Seconds that a provider may send nothing."""
 
+    requests_a_minute: int = Field(12_000, ge=1)
+    sockets_an_address: int = Field(1000, ge=1)
+    """What one address may ask of a process without signing in. Both have room for 200 people."""
+    member_disk_mb: int = Field(5000, ge=1)
+    """What the projects of each account but the server's owner may take."""
+
     install_timeout: float = Field(120, gt=0, allow_inf_nan=False)
 
     checks: bool = True

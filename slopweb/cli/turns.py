@@ -164,6 +164,7 @@ def as_document(project_id: str, turns: Sequence[Turn], **more: object) -> str:
             "status": turn.status,
             "error": turn.error,
             "waiting_for": turn.waiting_for or None,
+            "place_in_line": turn.place,
             "answer": turn.answer,
             "show_chat_thought": turn.show_chat_thought,
             "usage": turn.usage,
@@ -187,6 +188,8 @@ def _text(turn: Turn) -> str:
         elif part.type != "text":
             lines.append(f"  {_line(part)}")
     waiting = turn.waiting_for and f"Waiting for you: {turn.waiting_for}"
+    if turn.status == "queued":
+        waiting = f"{wording.current_step(turn)}. {turn.hold_up}".strip()
     return "\n".join(filter(None, [*lines, turn.answer, turn.error, waiting]))
 
 

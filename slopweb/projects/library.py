@@ -10,7 +10,7 @@ from sqlmodel import Session
 from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
-from slopweb.store.apps import copying, files, images, projects
+from slopweb.store.apps import copying, covers, files, images, projects
 from slopweb.store.apps.titles import title_of
 from slopweb.store.chat import comms, turns
 from slopweb.store.engine.database import Database
@@ -32,6 +32,10 @@ class ProjectLibrary:
         self, account_id: str, limit: int, search: str = ""
     ) -> Sequence[ProjectAccess]:
         return await self._db.read(projects.recent, account_id, limit, search)
+
+    async def covers(self, shown: Sequence[ProjectAccess]) -> list[str | None]:
+        """Returns the hash of each project's latest screenshot, where it has one."""
+        return await self._db.read(lambda s: [covers.of(s, one.project.id) for one in shown])
 
     async def roles(self, account_id: str) -> dict[str, Role]:
         return await self._db.read(members.roles_of, account_id)

@@ -21,10 +21,12 @@ from slopweb.runs.runner import Runner
 from slopweb.settings import Settings
 from slopweb.store.chat import queue
 from slopweb.store.engine.database import Database
-from slopweb.store.engine.postgres import Postgres
+from slopweb.store.engine.postgres import DISK_FULL, Postgres
 
 CHANNEL = "slopweb_news"
 JOBS_SCHEMA = "slopweb_jobs"
+_STALLED = "stalled: "
+"""It begins a notice that says why a turn could not start. Any other is a project's id."""
 _WORKER_BEAT = 2
 _WORKER_SILENCE = 15
 """Seconds after which a worker no longer counts as alive."""
@@ -46,7 +48,7 @@ class Cluster(Dispatcher):
         self._job = self._jobs.task(name="run_turn")(self._run_turn)
         self._news: set[str] = set()
         self._has_news = asyncio.Event()
-        feed.announce = self._announce
+        feed.announce, feed.line.count_workers = self._announce, _count_workers
 
     async def open(self, *, serves: bool, works: bool) -> list[Chore]:
         chores = [*await super().open(serves=serves, works=works), self._send_news]
@@ -61,6 +63,14 @@ class Cluster(Dispatcher):
         await self._jobs.close_async()
 
     async def advance(self) -> None:
+        try:
+            await self._offer_jobs()
+        except procrastinate.exceptions.ConnectorException as error:
+            if isinstance(error.__cause__, psycopg.errors.DiskFull):
+                self._report_stall(DISK_FULL)
+            raise
+
+    async def _offer_jobs(self) -> None:
         jobs = self._jobs.job_manager
         if waiting := await self._db.read(queue.waiting):
             offered = {job.queueing_lock for job in await jobs.list_jobs_async(status="todo")}
@@ -87,9 +97,13 @@ class Cluster(Dispatcher):
         )
 
     async def _run_turn(self, turn_id: str) -> None:
-        if turn := await self._runner.take(lambda session: queue.claim(session, turn_id)):
+        if turn := await self._take_queued(lambda session: queue.claim(session, turn_id)):
             # The runner alone decides what a shutdown means for the turn.
             await asyncio.shield(turn)
+
+    def _report_stall(self, cause: str) -> None:
+        """A notice needs no room on the disk, so it gets through when a write does not."""
+        self._announce(_STALLED + cause)
 
     def _announce(self, project_id: str) -> None:
         self._news.add(project_id)
@@ -106,7 +120,10 @@ class Cluster(Dispatcher):
         async with await psycopg.AsyncConnection.connect(**options, autocommit=True) as connection:
             await connection.execute(f"LISTEN {CHANNEL}")
             async for notice in connection.notifies():
-                self._feed.heard(notice.payload)
+                if notice.payload.startswith(_STALLED):
+                    self._feed.line.stalled(notice.payload.removeprefix(_STALLED))
+                else:
+                    self._feed.heard(notice.payload)
 
 
 def _job_tables_version(session: Session) -> str | None:

@@ -1,5 +1,6 @@
 """Decides where and when each turn runs. `cluster.py` does so for several processes."""
 
+import asyncio
 from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from slopweb.settings import Settings
 from slopweb.store.chat import queue, turns
 from slopweb.store.chat.queue import Claim
 from slopweb.store.chat.turns import Lease
-from slopweb.store.engine.database import Database
+from slopweb.store.engine.database import Database, StorageError
 
 Chore = Callable[[], Coroutine[Any, Any, None]]
 """A background task that runs for as long as the studio is open."""
@@ -78,12 +79,24 @@ class Dispatcher:
             return queue.claim(session, turn_id) if self._has_room(session) else None
 
         for turn_id in await self._db.read(queue.waiting):
-            if await self._runner.take(partial(claim, turn_id=turn_id)) is None:
+            if await self._take_queued(partial(claim, turn_id=turn_id)) is None:
                 return
 
     async def workers(self) -> int | None:
         """Returns how many workers are alive, or None if turns are not left to workers."""
         return None
+
+    async def _take_queued(
+        self, claim: Callable[[Session], Claim | None]
+    ) -> asyncio.Task[None] | None:
+        try:
+            return await self._runner.take(claim)
+        except StorageError as error:
+            self._report_stall(str(error))
+            raise
+
+    def _report_stall(self, cause: str) -> None:
+        self._feed.line.stalled(cause)
 
     def _starts_at_once(self, session: Session) -> bool:
         return self._has_room(session) and not queue.waiting(session)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
+from slopweb.runs.line import Line
 from slopweb.runs.watcher import Snapshot, Watcher
 from slopweb.store.chat import turns
 from slopweb.store.engine.database import Database
@@ -28,6 +29,7 @@ class Feed:
         self.db = db
         self.announce: Callable[[str], None] = lambda _project_id: None
         """Tells the other processes of a change, where there is a way to."""
+        self.line = Line()
         self._watchers: dict[str, set[Watcher]] = {}
         self._live_drafts: dict[str, Callable[[], Draft]] = {}
         self._saved_drafts: dict[str, Draft] = {}
@@ -117,6 +119,8 @@ class Feed:
         watched, before = set(self._watchers), self._saved_drafts
         elsewhere = watched - set(self._live_drafts)
         rows, self._saved_drafts = await self.db.read(_latest, watched, elsewhere)
+        if any(watcher.is_queued for group in self._watchers.values() for watcher in group):
+            await self.db.read(self.line.read)
         for project_id in watched:
             has_new_draft = self._saved_drafts.get(project_id) != before.get(project_id)
             for watcher in self._watchers.get(project_id, ()):

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from sqlmodel import Session
 
+from slopweb.runs.line import Line
 from slopweb.store.apps import versions
 from slopweb.store.apps.titles import previewed_title
 from slopweb.store.chat import branches, log, pending, turns
@@ -24,6 +25,7 @@ from slopweb.trajectory.events import (
     Event,
     ToolFinished,
     TurnEnded,
+    TurnQueued,
 )
 from slopweb.trajectory.guests import for_guests
 from slopweb.trajectory.reducer import reduce
@@ -42,6 +44,8 @@ _AFTER_A_CALL = (CallCompleted, CallAbandoned, ToolFinished, TurnEnded)
 
 class Live(Protocol):
     """What is known of a project beyond its log."""
+
+    line: Line
 
     def draft(self, project_id: str) -> Draft | None: ...
 
@@ -121,6 +125,11 @@ class Watcher:
         self._extras: ChatExtras | None = None
         self._costs: dict[str | None, Cost] = {}
 
+    @property
+    def is_queued(self) -> bool:
+        latest = next(reversed(self._turns.values()), None)
+        return latest is not None and latest.status == "queued"
+
     def wake(self, *, stale: bool) -> None:
         self._is_stale |= stale
         self._woken.set()
@@ -156,11 +165,20 @@ class Watcher:
         head = self._turns.get(self._access.project.head_turn_id or "")
         if head and draft and draft.turn_id == head.id and draft is not self._drafted:
             self._turns[head.id], self._drafted = reduce(head, [draft]), draft
+        if head and (head.status == "queued" or head.place or head.hold_up):
+            self._place_in_line(self._turns[head.id])
         earlier = len(self._conversation) - len(self._turns)
         shown, trouble = list(self._turns.values()), self._live.trouble(self._project_id)
         return Snapshot(
             self._access, self._title, shown, earlier, self._extras, trouble, self._costs
         )
+
+    def _place_in_line(self, turn: Turn) -> None:
+        line, is_queued = self._live.line, turn.status == "queued"
+        place = line.place_of(turn.id) if is_queued else None
+        hold_up = line.hold_up if is_queued and not isinstance(self._reader, Guest) else ""
+        if (turn.place, turn.hold_up) != (place, hold_up):
+            self._turns[turn.id] = replace(turn, place=place, hold_up=hold_up)
 
     async def _catch_up(self) -> Draft | None:
         shown, events, draft = await self._db.read(self._read)
@@ -209,6 +227,8 @@ class Watcher:
         is_billed = any(isinstance(event.payload, _AFTER_A_CALL) for event in events)
         if role >= Role.VIEWER and (is_billed or before is None):
             self._costs = charges.by_turn(session, project.id)
+        if events and isinstance(events[-1].payload, TurnQueued):
+            self._live.line.read(session)
         # Only on joining. After that the feed's one look serves all watchers.
         drafts = turns.saved_drafts(session, [project.id]) if before is None else {}
         return shown, events, drafts.get(project.id)

@@ -41,8 +41,14 @@ class Turn:
     """When the turn ended or, while it is queued or waiting, when that began."""
     seq: int = 0
     """The sequence number of the last event folded in."""
+
+    # These are not of the log. A watcher adds them.
     cost: Cost | None = None
-    """What its calls have cost. It is not of the log: a member's watcher adds it."""
+    """What its calls have cost. Only members get it."""
+    place: int | None = None
+    """Its place in the queue, from 1."""
+    hold_up: str = ""
+    """Why the queue does not move."""
 
     # Where a running turn stands.
     phase: Phase = "waiting"

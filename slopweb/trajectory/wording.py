@@ -119,7 +119,8 @@ def check_report(check: CheckPart | CheckFinished) -> str:
 def current_step(turn: Turn) -> str:
     """Returns what a turn that has not ended is doing now."""
     if turn.status == "queued":
-        return "Queued, waiting to start"
+        ahead = turn.place and (f"number {turn.place:,}" if turn.place > 1 else "next")
+        return f"Queued, {ahead} in line" if ahead else "Queued, waiting to start"
     if turn.status == "waiting":
         return f"Waiting for you: {gist(turn.waiting_for)}"
     if turn.is_compacting:

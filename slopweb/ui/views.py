@@ -178,6 +178,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
         waiting_form=_waiting_form(turn),
         verdict=_verdict(turn),
         cost=_cost(turn),
+        trouble=turn.hold_up,
         cautions=[] if running else _cautions(turn),
         retry_at_ms=turn.retry_at_ms
         if turn.status == "running" and turn.phase == "retrying"

@@ -16,7 +16,7 @@ from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.errors import SlopwebError
 from slopweb.exchange import inbound
 from slopweb.exchange.parsed import MAX_BYTES
-from slopweb.images import FORMATS, MAX_UPLOAD_BYTES
+from slopweb.images import FORMATS, MAX_UPLOAD_BYTES, thumbnail_of
 from slopweb.projects import changes, exporting
 from slopweb.projects.editing import StaleError
 from slopweb.runs.attachments import upload
@@ -46,6 +46,10 @@ def image_url(digest: str) -> str:
     return f"{API_PATH}images/{digest}"
 
 
+def thumbnail_url(digest: str) -> str:
+    return f"{image_url(digest)}/thumbnail"
+
+
 def comm_url(project_id: str, comm_id: int | str | None, side: str) -> str:
     return f"{API_PATH}projects/{project_id}/comms/{comm_id}/{side}.json"
 
@@ -66,6 +70,7 @@ def api(studio: Studio) -> Starlette:
         routes=[
             Route(f"{API_PATH}images", routes.add_image, methods=["POST"]),
             Route(image_url("{digest}"), routes.show_image),
+            Route(thumbnail_url("{digest}"), routes.show_thumbnail),
             Route(comm_url("{project}", "{comm:int}", "{side}"), routes.show_comm),
             Route(changes_url("{project}", "{turn}"), routes.show_changes),
             Route(prompt_url("{project}", "{turn}"), routes.show_prompt),
@@ -107,6 +112,12 @@ class _Routes:
     async def show_image(self, request: Request) -> Response:
         view = await self._db.read(images.view, request.user, request.path_params["digest"])
         return Response(view[0], media_type=view[1]) if view else Response(status_code=404)
+
+    async def show_thumbnail(self, request: Request) -> Response:
+        view = await self._db.read(images.view, request.user, request.path_params["digest"])
+        if view is None:
+            return Response(status_code=404)
+        return Response(await asyncio.to_thread(thumbnail_of, view[0]), media_type="image/webp")
 
     async def show_comm(self, request: Request) -> Response:
         db, where = self._db, request.path_params

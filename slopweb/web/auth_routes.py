@@ -116,7 +116,7 @@ class AuthRoutes:
         return holder if isinstance(holder, str) else None
 
 
-def source_of(request: Request) -> str:
+def source_of(request: HTTPConnection) -> str:
     """Returns the source to count attempts by.
 
     One IPv6 connection has 64 bits of addresses to use.

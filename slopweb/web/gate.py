@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from urllib.parse import unquote
 
 from starlette.datastructures import MutableHeaders
@@ -20,6 +21,7 @@ from slopweb.web.app_hosts import AppHosts
 from slopweb.web.auth_routes import AuthRoutes
 from slopweb.web.credentials import SHARE_PATH, Credential
 from slopweb.web.origins import comes_from
+from slopweb.web.rate_limits import RateLimits
 from slopweb.web.sign_in import SignIn
 from slopweb.web.sockets import Sockets
 
@@ -43,10 +45,20 @@ class Gate:
         self._dev_port = dev_port
         self.api = api(studio)
         self.auth_routes = AuthRoutes(studio, sign_in)
+        self._within_limits = RateLimits(self._serve, studio.settings, self._is_signed_in)
         self._sockets = Sockets(pages, studio.db)
         self._app_hosts = AppHosts(studio)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._within_limits(scope, receive, send)
+
+    async def _is_signed_in(self, request: HTTPConnection) -> bool:
+        with suppress(StorageError):
+            if "cookie" in request.headers:
+                return bool(await self._studio.db.read(self._sign_in.credential_of(request).holder))
+        return False
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive) if scope["type"] == "http" else HTTPConnection(scope)
         host = Host.parse(request.headers.get("host", ""))
         address = Address.of(host, self._studio.settings).with_pages_on(self._dev_port)

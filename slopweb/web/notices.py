@@ -59,6 +59,10 @@ def broken_preview(cause: str) -> HTMLResponse:
     return render(500, title="The preview could not be built", text=cause)
 
 
+def too_many(cause: str) -> HTMLResponse:
+    return render(429, title="Not so fast", text=cause)
+
+
 def unavailable(cause: str) -> HTMLResponse:
     return render(503, title="slopweb cannot do that just now", text=cause)
 

@@ -10,6 +10,7 @@ from slopweb.store.chat import queue, turns
 from slopweb.store.engine.database import StorageError
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
+from slopweb.trajectory.wording import current_step
 from tests.support import errands
 from tests.support.provider import Pause, say, thought, write_app
 from tests.support.turns import Project, kinds, on_both_databases, on_every_protocol, opened
@@ -124,7 +125,9 @@ async def test_turns_past_the_limit_wait_visibly_and_in_order(settings, provider
             await project.begin()
             assert (await project.snapshot()).turns[0].status == "queued"
         await second.add("And this")
+        assert current_step(await fourth.until(lambda t: t.place)) == "Queued, number 3 in line"
         assert (await third.stop()).status == "stopped"
+        await fourth.until(lambda turn: turn.place == 2)
 
         provider.reply(say("Two."))
         provider.reply(say("Four."))

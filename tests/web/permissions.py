@@ -188,6 +188,7 @@ ROUTES = {
     "GET /_health": Request("/_health", ACCOUNTS),
     "GET /_event": Request("/_event/?EIO=4&transport=polling", NOBODY),
     "POST /api/images": Request("/api/images", ACCOUNTS, ACCOUNTS, picture(colour="red")),
+    "GET /api/images/{digest}/thumbnail": Request("/api/images/{image}/thumbnail", CHAT),
     "GET /api/images/{digest}": Request("/api/images/{image}", CHAT),
     "GET /api/projects/{project}/comms/{comm:int}/{side}.json": Request(
         f"{API}/comms/3/request.json", EDITORS, shows="raw items"

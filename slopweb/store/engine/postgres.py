@@ -29,6 +29,7 @@ _CONNECTION_OPTIONS: dict[str, Any] = {
     "tcp_user_timeout": 15_000,
     "application_name": "slopweb",
 }
+DISK_FULL = "The database's disk is full. Free some space on it."
 
 
 class Postgres(Database):
@@ -99,7 +100,7 @@ class Postgres(Database):
 
     def _trouble(self, error: DBAPIError) -> str | None:
         if isinstance(error.orig, psycopg.errors.DiskFull):
-            return "The database's disk is full. Free some space on it."
+            return DISK_FULL
         if error.connection_invalidated or isinstance(error.orig, psycopg.OperationalError):
             return "The server cannot reach its database. Try again shortly."
         return None

@@ -60,7 +60,7 @@ def _project(project: ObjectVar[ProjectView]) -> rx.Component:
     )
     row = rx.fragment(
         rx.el.a(
-            icon("app_window"),
+            _cover(project),
             rx.el.span(project.title, class_name="name"),
             rx.cond(
                 ~is_mine, rx.el.span(rx.cond(can_edit, "Editor", "Viewer"), class_name="badge")
@@ -76,6 +76,16 @@ def _project(project: ObjectVar[ProjectView]) -> rx.Component:
         rx.cond(State.renaming == project.id, _rename(project), row),
         key=project.id,
         custom_attrs={"data-testid": "project-row"},
+    )
+
+
+def _cover(project: ObjectVar[ProjectView]) -> rx.Component:
+    """The placeholder is a sketch of a page, drawn in CSS."""
+    screenshot = rx.el.img(src=project.cover_url, alt="", loading="lazy")
+    return rx.el.span(
+        rx.cond(project.cover_url, screenshot),
+        class_name="cover",
+        custom_attrs={"data-testid": "project-cover"},
     )
 
 

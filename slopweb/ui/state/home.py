@@ -19,6 +19,7 @@ from slopweb.ui.islands import composer_mode, sent, toast
 from slopweb.ui.picker import ModelOption
 from slopweb.ui.state.access import account, address, studio
 from slopweb.ui.state.refusals import refused_in_composer, refused_in_toast
+from slopweb.web.api import thumbnail_url
 
 PAGE = 24
 ROLES_POLL = 1.5
@@ -31,6 +32,7 @@ class ProjectView:
     title: str
     updated_at_ms: int
     role: int
+    cover_url: str = ""
 
 
 class HomeState(rx.State):
@@ -165,13 +167,15 @@ class HomeState(rx.State):
         account_id, count = await account(self), count or max(PAGE, len(self.projects))
         found = await studio().library.recent(account_id, count + 1, self.query)
         self.has_more = len(found) > count
+        covers = await studio().library.covers(found[:count])
         self.projects = [
-            _view(project_access.project, project_access.role) for project_access in found[:count]
+            _view(one.project, one.role, cover) for one, cover in zip(found, covers, strict=False)
         ]
         self.deleted = [
             _view(one, Role.OWNER) for one in await studio().library.deleted(account_id)
         ]
 
 
-def _view(project: Project, role: Role) -> ProjectView:
-    return ProjectView(project.id, project.title, project.updated_at_ms, int(role))
+def _view(project: Project, role: Role, cover: str | None = None) -> ProjectView:
+    cover_url = thumbnail_url(cover) if cover else ""
+    return ProjectView(project.id, project.title, project.updated_at_ms, int(role), cover_url)

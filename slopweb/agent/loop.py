@@ -3,6 +3,7 @@
 from slopweb.agent import tools
 from slopweb.agent.backend_files import give_guide
 from slopweb.agent.conversation import Conversation
+from slopweb.agent.cost_limit import pause_at_limit
 from slopweb.agent.finishing import is_done
 from slopweb.agent.journal import Journal
 from slopweb.agent.repeats import RepeatGuard
@@ -46,6 +47,7 @@ async def work(
         await step_runner.build()
     conversation = Conversation(journal, turn_models.model, offered, calls_made=len(turn.calls))
     for _ in range(max_steps):
+        await pause_at_limit(journal)
         await give_guide(journal)
         await journal.take_pending(turn.mode)
         reply = await conversation.ask()

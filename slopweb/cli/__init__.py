@@ -106,11 +106,16 @@ def build(
     ] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Plan only: change no file.")] = False,
     as_json: AsJson = False,
+    max_cost: Annotated[
+        str, typer.Option(metavar="USD", help="Pause at this cost, and not at your usual limit.")
+    ] = "",
 ) -> None:
     """Run one turn without a browser. Exits with 0 only if the turn completed."""
     from slopweb.cli import turns
 
-    turn = turns.build(prompt, project, model, images or [], plan=plan, as_json=as_json)
+    turn = turns.build(
+        prompt, project, model, images or [], plan=plan, as_json=as_json, max_cost=max_cost
+    )
     if not asyncio.run(turn):
         raise typer.Exit(1)
 

@@ -21,7 +21,7 @@ from slopweb.settings import load_settings
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from slopweb.trajectory import wording
-from slopweb.trajectory.cost import Cost
+from slopweb.trajectory.cost import Cost, read_limit
 from slopweb.trajectory.events import TurnWaiting
 from slopweb.trajectory.parts import Part, TextPart
 from slopweb.trajectory.redaction import has_key_shape
@@ -41,7 +41,9 @@ async def build(
     *,
     plan: bool,
     as_json: bool,
+    max_cost: str = "",
 ) -> bool:
+    limit = read_limit(max_cost)
     async with Studio(load_settings(), terminal.progress).open(stays=False) as studio:
         # The variables win over the model that the project last used.
         catalog = await studio.models.catalog()
@@ -49,7 +51,9 @@ async def build(
         model_id = catalog.named(model) if model else model_id
         uploads = [await _upload(studio, path) for path in images]
         message = Message(text=prompt, mode="plan" if plan else "build", uploads=uploads)
-        lease = await studio.prompts.send(OWNER, message, project_id, model_id=model_id)
+        lease = await studio.prompts.send(
+            OWNER, message, project_id, model_id=model_id, cost_limit=limit
+        )
         terminal.say(f"Project {lease.project_id}", "bold")
         if has_key_shape(prompt):
             terminal.say(_ABOUT_KEY.format(lease.project_id), "yellow")
@@ -75,8 +79,6 @@ async def answer(
 
 def report(project_id: str, turn: Turn, *, as_json: bool = False) -> None:
     """Prints how a turn has ended, and what can be done next."""
-    if turn.cost:
-        terminal.say(f"Cost: {turn.cost}", "dim")
     if turn.wait:
         _report_wait(project_id, turn.wait)
     elif turn.status != "completed":
@@ -124,6 +126,8 @@ async def follow(studio: Studio, project_id: str, turn_id: str) -> Turn:
     reported: set[str] = set()
     while True:
         turn = await _follow_to_a_halt(studio, project_id, turn_id, reported)
+        if turn.cost:
+            terminal.say(f"Cost{' so far' if turn.wait else ''}: {turn.cost}", "dim")
         if not (turn.wait and await asking.settle(studio, project_id)):
             return turn
 

@@ -73,7 +73,7 @@ class Costs:
         def write(session: Session) -> None:
             session.get_one(Account, account_id).cost_limit = limit
 
-        limit = read_limit(typed)
+        limit = read_limit(typed) or None
         await self.db.write(write)
 
     async def priced_models(self, account_id: str) -> list[PricedModel]:

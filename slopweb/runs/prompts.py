@@ -47,12 +47,14 @@ class Prompts:
         instead_of: str | None = None,
         asks: bool = False,
         preview_key: str = "",
+        cost_limit: int | None = None,
     ) -> Lease:
         """Starts a turn, in a new project unless one is named. It is stored when this returns.
 
         Without a `model_id`, a project goes on with the model that it last used. The turn can take
         the place of an earlier one, which stays reachable on a branch of its own. If it `asks`, it
         refuses to take back a migration for that. A new project gets `preview_key`, if it is free.
+        A `cost_limit` takes the place of the account's.
         """
         message = prompt if isinstance(prompt, Message) else Message(text=prompt)
         message.check()
@@ -78,9 +80,10 @@ class Prompts:
             project.model_id = model_id
             news = briefing.for_new_turn(session, project, message.mode)
             shown, entry = compose(session, account_id, project, message)
-            return turns.begin(
-                session, project.id, self._models.redactor.event(shown), *news, entry
-            )
+            started = self._models.redactor.event(shown)
+            lease = turns.begin(session, project.id, started, *news, entry)
+            turns.held(session, lease).cost_limit = cost_limit
+            return lease
 
         return await self._dispatcher.submit(model_id, begin)
 

@@ -357,7 +357,7 @@ class TurnRow(SQLModel, table=True):
     by_command: bool = False
     """Whether `slopweb build` began it."""
     cost_limit: int | None = Field(default=None, sa_type=BigInteger)
-    """Its own limit, in place of its payer's."""
+    """Its own limit, in place of its payer's. With 0 it has none."""
     failed_tries: int = 0
     """How often it has been interrupted, since it was sent or last retried."""
     status: str = "running"

@@ -7,6 +7,7 @@ from slopweb.trajectory.events import Value
 
 NANOS_A_DOLLAR = 10**9
 MOST_DOLLARS = 1_000_000
+NO_LIMIT = 0
 
 
 class Cost(Value):
@@ -66,8 +67,9 @@ def read_dollars(typed: str, name: str) -> Decimal | None:
 
 
 def read_limit(typed: str) -> int | None:
-    """Reads a turn's limit, in billionths of a dollar. Nothing, or "none", is no limit."""
-    amount = None if typed.strip().lower() == "none" else read_dollars(typed, "A limit")
-    if amount == 0:
-        raise SlopwebError("A limit is more than $0. To have none, give “none”.")
+    """Reads a limit in billionths of a dollar, "none" as `NO_LIMIT`, and nothing as None."""
+    if typed.strip().lower() == "none":
+        return NO_LIMIT
+    if (amount := read_dollars(typed, "A limit")) is not None and amount < Decimal("0.0001"):
+        raise SlopwebError("A limit is at least $0.0001. To have none, give “none”.")
     return None if amount is None else to_nanos(amount)

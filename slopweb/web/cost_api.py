@@ -1,6 +1,7 @@
 """The routes of the settings page's section on cost."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from pydantic import BaseModel
 from starlette.requests import Request
@@ -9,7 +10,7 @@ from starlette.routing import Route
 from slopweb.projects.costs import DAYS, Costs
 from slopweb.providers.endpoint import Prices
 from slopweb.store.people.accounts import OWNER
-from slopweb.trajectory.cost import dollars
+from slopweb.trajectory.cost import NANOS_A_DOLLAR
 from slopweb.web.bodies import read_json
 from slopweb.web.json_routes import account_of, json_route
 
@@ -46,7 +47,7 @@ class _Routes:
             "total": str(report.total),
             "days": [{"day": str(day), "cost": str(cost)} for day, cost in report.days.items()],
             "projects": [vars(one) | {"cost": str(one.cost)} for one in report.projects],
-            "limit": dollars(report.limit).replace(",", "").lstrip("<$") if report.limit else "",
+            "limit": f"{Decimal(report.limit) / NANOS_A_DOLLAR:f}" if report.limit else "",
             "runs_the_server": account_of(request) == OWNER,
         }
 

@@ -117,6 +117,41 @@ async def test_an_erased_projects_calls_stay_in_their_days(priced, provider):
     assert (await priced.studio.costs.report(OWNER)).total == A_CALL
 
 
+async def decide(project, allows):
+    answers = project.studio.answers
+    await answers.decide(OWNER, project.id, await answers.open_wait(OWNER, project.id), allows)
+    return await project.ended()
+
+
+@on_both_databases
+async def test_a_turn_pauses_at_each_limits_worth_also_in_another_process(settings, provider):
+    for number in range(5):
+        provider.reply(call("read_file", path="index.html", offset=number + 1))
+    async with opened(settings) as project:
+        await project.studio.costs.set_prices(OWNER, "test-model", PRICES)
+        await project.studio.costs.set_limit(OWNER, "0.40")
+        turn = await project.send()
+        assert (turn.status, turn.cost) == ("waiting", calls(2))
+        assert "$" not in str(await project.events())
+    async with opened(settings, project) as project:
+        turn = await decide(project, True)
+        assert (turn.status, turn.cost) == ("waiting", calls(4))
+        turn = await decide(project, False)
+        assert (turn.status, len(provider.requests)) == ("stopped", 4)
+
+
+async def test_a_limit_with_an_unknown_price_asks_once(project, provider):
+    await project.studio.costs.set_limit(OWNER, "5")
+    provider.reply(call("list_files"))
+    provider.reply(call("read_file", path="index.html"))
+    provider.reply(say("Done."))
+    assert "price is unknown" in (await project.send()).waiting_for
+    token = await project.studio.sharing.create_link(OWNER, project.id, includes_chat=True)
+    guest = await project.studio.db.read(Credential.of_link(token).holder)
+    assert "limit" not in str((await project.studio.feed.snapshot(guest, project.id)).turns)
+    assert (await decide(project, True)).answer == "Done."
+
+
 @pytest.mark.parametrize(
     ("model", "typed", "cause"),
     [
@@ -147,3 +182,11 @@ def test_the_commands_set_prices_and_show_cost(settings, provider):
     assert run("cost", built["project"]) == "Greet: $0.25\n  $0.25       Greet\n"
     report = json.loads(run("cost", "--limit", "2.50", "--json"))
     assert (report["days"][0]["cost"], report["limit_usd"]) == (cost, 2.5)
+
+    for most, status in (("0.25", "waiting"), ("none", "completed")):
+        run("cost", "--limit", "5" if status == "waiting" else "0.01")
+        provider.reset()
+        provider.reply(call("list_files"))
+        provider.reply(say("Done."))
+        built = json.loads(run("build", "Look", "--max-cost", most, "--json"))
+        assert built["turns"][0]["status"] == status

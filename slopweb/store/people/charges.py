@@ -8,7 +8,7 @@ from sqlmodel import Session, col, exists, func, select, update
 
 from slopweb.store.tables import DAY_MS, Account, Charge, EventRow, Project, TurnRow
 from slopweb.trajectory import events as e
-from slopweb.trajectory.cost import UNKNOWN, Cost
+from slopweb.trajectory.cost import NO_LIMIT, UNKNOWN, Cost
 
 _HAS_ENDED = col(Charge.lease_token).is_(None)
 _IS_UNDER_WAY = exists().where(
@@ -67,7 +67,9 @@ def since(session: Session, turn_id: str, seq: int) -> Cost:
 
 def limit_of(session: Session, turn_id: str) -> int | None:
     turn = session.get_one(TurnRow, turn_id)
-    return turn.cost_limit or session.get_one(Account, turn.payer_id).cost_limit
+    if turn.cost_limit is None:
+        return session.get_one(Account, turn.payer_id).cost_limit
+    return None if turn.cost_limit == NO_LIMIT else turn.cost_limit
 
 
 def _columns(cost: Cost) -> dict[str, Any]:

@@ -5,6 +5,10 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check -c requirements.lock
 RECIPE := pyproject.toml requirements.txt requirements.lock
 JS_TOOLS := .ci/js/node_modules/.package-lock.json
+HAS_NODE := $(shell node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null && command -v npm)
+# Begins a command that needs these programs. Those that this machine lacks are fetched into the cache.
+with = path="$$($(BIN)/python -m tests.support.programs $(1))" && PATH="$$path"
+WITH_NODE := $(if $(HAS_NODE),,$(call with,node))
 
 .PHONY: run test acceptance bench check format lock migration prerequisites browser proxy servers faults \
 	debian-packages prepare
@@ -13,6 +17,7 @@ run: .venv/.run
 	@$(BIN)/slopweb serve --port $(PORT) $(ARGS)
 
 test: .venv/.dev browser proxy servers
+	$(call with,node initdb redis-server) \
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Three real turns with your own model, which cost money. ARGS="--only answer" runs one.
@@ -27,19 +32,19 @@ faults: .venv/.dev
 # About a quarter of an hour, on a machine that does nothing else. ARGS="saved_edit memory" runs some.
 bench: .venv/.dev browser
 	$(if $(ARGS),,$(BIN)/python benchmarks/inline.py && $(BIN)/python benchmarks/importing.py)
-	@$(BIN)/python -m benchmarks $(ARGS)
+	@$(WITH_NODE) $(BIN)/python -m benchmarks $(ARGS)
 
 check: .venv/.dev $(JS_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python .ci/js/check.py
+	$(WITH_NODE) $(BIN)/python .ci/js/check.py
 
 format: .venv/.dev $(JS_TOOLS)
 	$(BIN)/ruff check --fix --exit-zero .
 	$(BIN)/ruff format .
-	$(BIN)/python .ci/js/check.py --write
+	$(WITH_NODE) $(BIN)/python .ci/js/check.py --write
 
 # After changing a version in requirements.txt, pyproject.toml or a package.json.
 lock:
@@ -49,7 +54,8 @@ lock:
 	$(PIP) -e ".[dev]"
 	$(BIN)/python -m slopweb.preview.lock slopweb/inspection/js slopweb/backend/js tests/support/js
 	$(BIN)/python -m slopweb.backend.programs
-	cd .ci/js && npm install --silent --ignore-scripts
+	$(BIN)/python -m slopweb.backend.functions.deno
+	$(WITH_NODE) npm --prefix .ci/js install --silent --ignore-scripts
 	$(BIN)/reflex export --frontend-only --no-zip --no-ssr
 
 # After changing slopweb/store/tables.py: make migration ID=0007 NAME="Add folders"
@@ -61,8 +67,6 @@ migration: .venv/.dev
 prerequisites:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || \
 		{ echo "Python 3.11 or newer is needed. Install it, or name it: make run PYTHON=python3.12"; exit 1; }
-	@node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null && command -v npm >/dev/null || \
-		{ echo "Node.js 20 or newer is needed, with npm. Install it from https://nodejs.org."; exit 1; }
 
 $(BIN)/pip: | prerequisites
 	@echo "Creating the Python environment…"
@@ -79,8 +83,8 @@ $(BIN)/pip: | prerequisites
 	@$(PIP) -e ".[dev]"
 	@touch $@ .venv/.run
 
-$(JS_TOOLS): .ci/js/package-lock.json | prerequisites
-	@cd .ci/js && npm ci --silent --ignore-scripts
+$(JS_TOOLS): .ci/js/package-lock.json | $(if $(HAS_NODE),,.venv/.dev)
+	@$(WITH_NODE) npm --prefix .ci/js ci --silent --ignore-scripts
 	@touch $@
 
 # Installs a program's Debian package if it is missing and we may. Failing is left to the caller.
@@ -106,10 +110,8 @@ browser: .venv/.dev
 proxy:
 	@$(call provide,caddy) || echo "Caddy is not installed, so the test behind TLS will be skipped."
 
-# The tests start their own, on loopback. Debian keeps PostgreSQL's programs off the PATH.
+# The tests start their own, on loopback. What Debian does not give comes from conda-forge.
 servers:
 	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || \
-	$(call provide,postgresql) || \
-	{ echo "The tests need PostgreSQL. Install it with your package manager."; exit 1; }
-	@$(call provide,redis-server) || \
-	{ echo "The tests need redis-server. Install it with your package manager."; exit 1; }
+	$(call provide,postgresql) || true
+	@$(call provide,redis-server) || true

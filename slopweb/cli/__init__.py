@@ -298,12 +298,16 @@ def reset_password(
 
 
 @app.command()
-def prepare() -> None:
+def prepare(
+    backend: Annotated[
+        bool, typer.Option("--backend", help="Also what apps' databases and functions need.")
+    ] = False,
+) -> None:
     """Install the toolchain and build the interface now, and not at the first start."""
     from slopweb.cli import server
     from slopweb.settings import load_settings
 
-    server.prepare(load_settings(), terminal.progress)
+    server.prepare(load_settings(), terminal.progress, backend=backend)
 
 
 @app.command()

@@ -17,6 +17,9 @@ from reflex.constants import Env
 from reflex.environment import environment
 
 from slopweb.addresses import Address
+from slopweb.backend import programs as postgres
+from slopweb.backend import sidecar
+from slopweb.backend.functions import deno
 from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
 from slopweb.inspection import programs
@@ -28,12 +31,17 @@ from slopweb.ui import frontend
 from slopweb.web.health import ping_redis
 
 
-def prepare(settings: Settings, progress: Progress) -> Path:
+def prepare(settings: Settings, progress: Progress, *, backend: bool = False) -> Path:
     """Installs the toolchain, builds the interface, and returns the interface's folder."""
     tools = Toolchain(settings.cache, progress)
     tools.prepare()
     if settings.checks:
         programs.scripts(tools)
+        tools.node()
+    if backend:
+        sidecar.folder(tools)
+        postgres.folder(tools)
+        deno.program(tools)
     return frontend.build(tools)
 
 

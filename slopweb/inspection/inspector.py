@@ -35,7 +35,7 @@ class Inspector:
         backends: Backends | None = None,
     ) -> None:
         def node(*arguments: str) -> Command:
-            return Command([programs.node(), *arguments], programs.scripts(tools))
+            return Command([tools.node(), *arguments], programs.scripts(tools))
 
         def browser() -> Command:
             return node("browser.js", programs.chromium(tools, chromium))

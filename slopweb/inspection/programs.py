@@ -1,4 +1,4 @@
-"""Installs the JavaScript that the checks run, and finds Node and a Chromium for it."""
+"""Installs the JavaScript that the checks run, and finds a Chromium for it."""
 
 import shutil
 from contextlib import suppress
@@ -28,12 +28,6 @@ def scripts(tools: Toolchain) -> Path:
     return tools.with_packages("checks", "Installing the checks", sources, then=bundle)
 
 
-def node() -> str:
-    if found := shutil.which("node"):
-        return found
-    raise SlopwebError("Node.js was not found. Install version 20 or newer.")
-
-
 def chromium(tools: Toolchain, wanted: str | None) -> str:
     """Returns the browser's path. With none on the PATH, Playwright's is installed."""
     if wanted:
@@ -47,11 +41,12 @@ def _playwrights(tools: Toolchain) -> str:
     folder = scripts(tools)
 
     def install(into: Path) -> None:
-        command = [node(), "node_modules/playwright-core/cli.js", "install", "--only-shell"]
+        playwright = [str(tools.node()), "node_modules/playwright-core/cli.js"]
+        command = [*playwright, "install", "--only-shell", "chromium"]
         where = {"PLAYWRIGHT_BROWSERS_PATH": str(into)}
         if into not in _failed_downloads:
-            with suppress(SlopwebError):
-                toolchain.run([*command, "chromium"], folder, "Installing Chromium", where)
+            with suppress(SlopwebError), tools.npm_variables() as env:
+                toolchain.run(command, folder, "Installing Chromium", env | where)
                 return
             _failed_downloads[into] = True
         raise SlopwebError(f"No Chromium was found or could be downloaded. {_ADVICE}")

@@ -5,14 +5,15 @@ import json
 import os
 import re
 import subprocess
-import tempfile
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from slopweb.preview import locks, starter, substitutes, toolchain
+from slopweb.preview import locks, resolving, starter, substitutes, toolchain
 from slopweb.preview.dependencies import MANIFEST, Dependencies, of_starter
 from slopweb.preview.locks import Lock
 from slopweb.preview.specs import EXACT_VERSION, PackageError
@@ -24,6 +25,7 @@ REMARKS = "remarks.json"
 
 _MOST_ROUNDS = 10
 _LOCKED = re.compile(r'^ {4}"(.+?)": \["(@?[^@"]+)@([^"]*)"', re.MULTILINE)
+_NAMES = re.compile(r"(?:@[^/]+/)?[^/]+")
 
 
 class Installer:
@@ -63,7 +65,7 @@ class Installer:
             process.kill()
 
     def _resolve(self, others: Dependencies, name: str, version: str) -> str:
-        with tempfile.TemporaryDirectory() as scratch:
+        with TemporaryDirectory() as scratch:
             return self._lock(Path(scratch), {**others, name: version or "latest"}, Lock())[name]
 
     def _folder(self, wanted: Dependencies, whole: Lock) -> Path:
@@ -113,23 +115,34 @@ class Installer:
         manifest = json.dumps({"dependencies": wanted}).encode()
         known = lock.as_buns() if lock.packages else starter.LOCK.read_bytes()
         toolchain.write_files(folder, {MANIFEST: manifest, locks.BUN: known})
-        if "Ignoring lockfile" in self._bun(folder, "install", "--lockfile-only"):
+        with resolving.filtering_registry(self._tools) as ours, TemporaryDirectory() as home:
+            # In an empty home, Bun knows of no other registry, and of no credentials.
+            env = {"NPM_CONFIG_REGISTRY": ours, "HOME": home}
+            output = self._run(folder, env, "install", "--lockfile-only")
+        if "Ignoring lockfile" in output:
             raise PackageError("The lock file contradicts itself. Delete it, or make it anew.")
-        locked = _LOCKED.findall((folder / "bun.lock").read_text(encoding="utf-8"))
-        for _, name, version in locked:
-            if not EXACT_VERSION.fullmatch(version):
-                raise PackageError(f"It needs {name}, which is not from the npm registry.")
+        # Without an address, a package comes from the registry that is set up for its name.
+        text = re.sub(f'"{re.escape(ours)}[^"]*"', '""', (folder / locks.BUN).read_text("utf-8"))
+        (folder / locks.BUN).write_text(text, encoding="utf-8")
+        locked = _LOCKED.findall(text)
+        for place, name, version in locked:
+            if name == resolving.REFUSED or not EXACT_VERSION.fullmatch(version):
+                needed = _NAMES.findall(place)[-1]
+                raise PackageError(f"It needs {needed}, which is not from the npm registry.")
         return {place: version for place, _, version in locked}
 
     def _bun(self, folder: Path, command: str, *options: str) -> str:
-        # With nothing on its PATH, Bun cannot run git for a package that asks it to.
-        env = {**os.environ, "NPM_CONFIG_REGISTRY": toolchain.registry(), "PATH": str(folder)}
+        with self._tools.npm_variables() as env:
+            return self._run(folder, {**os.environ, **env}, command, *options)
+
+    def _run(self, folder: Path, env: Mapping[str, str], command: str, *options: str) -> str:
         with (
             ProcessGroup() as group,
             subprocess.Popen(
                 [self._tools.bun(), command, "--ignore-scripts", "--no-progress", *options],
                 cwd=folder,
-                env={**env, "NO_COLOR": "1"},
+                # With nothing on its PATH, Bun cannot run git.
+                env={**env, "PATH": str(folder), "NO_COLOR": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

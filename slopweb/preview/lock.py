@@ -1,15 +1,16 @@
-"""Rewrites the lock files of the bundler, the starter and the folders named. See `make lock`."""
+"""Rewrites the locks of Node, the bundler, the starter and the folders named, for `make lock`."""
 
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from slopweb.preview import starter, toolchain
+from slopweb.preview import conda, starter, toolchain
 from slopweb.settings import load_settings
 
 
 def main() -> None:
+    conda.write_lock(toolchain.NODE_LOCK, toolchain.NODE_SPECS)
     command = [str(toolchain.Toolchain(load_settings().cache).bun()), "install", "--lockfile-only"]
     toolchain.run(command, toolchain.BUNDLER_SOURCE, "Locking the bundler")
     for other in sys.argv[1:]:

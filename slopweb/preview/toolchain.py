@@ -1,4 +1,4 @@
-"""One pinned Bun and the JavaScript packages, installed once into the cache folder."""
+"""Bun, Node and the JavaScript packages, installed once into the cache folder."""
 
 import functools
 import hashlib
@@ -6,21 +6,28 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
+import httpx
 from filelock import FileLock
 
 from slopweb.errors import SlopwebError
-from slopweb.preview import starter
+from slopweb.preview import npm_programs, starter
+from slopweb.preview.npm_settings import NpmSettings
 from slopweb.processes import ProcessGroup
+from slopweb.settings import load_settings
 
 BUN_VERSION = "1.5.0"
+NODE_SPECS = ("nodejs=24",)
+NODE_LOCK = Path(__file__).with_name("node.lock")
 BUNDLER_SOURCE = Path(__file__).with_name("js")
 
+_OLDEST_NODE = 20
 _READY = ".ready"
 
 Progress = Callable[[str], AbstractContextManager[object]]
@@ -28,7 +35,7 @@ Progress = Callable[[str], AbstractContextManager[object]]
 
 
 class Toolchain:
-    """Installs Bun and the packages.
+    """Installs the programs and the packages.
 
     Every method blocks, and is quick once its folder is cached.
     """
@@ -53,17 +60,36 @@ class Toolchain:
         folder = self.from_npm("bun", BUN_VERSION, f"Installing Bun {BUN_VERSION}")
         binaries = sorted(folder.glob("node_modules/@oven/*/bin/bun*"))
         if not binaries:
-            raise SlopwebError(f"npm installed no Bun for this system. Delete {folder} and retry.")
+            raise SlopwebError(f"Bun is missing from {folder}. Delete that folder and retry.")
         return binaries[0]
 
+    def node(self) -> Path:
+        """Returns the Node on the PATH if it is recent and has npm beside it, or else our own."""
+        if found := _usable_node(os.getenv("PATH", "")):
+            return found
+        name = f"node-{fingerprint({NODE_LOCK.name: NODE_LOCK.read_bytes()})}"
+        doing = "Installing Node.js"
+        install = functools.partial(install_from_conda, NODE_LOCK, NODE_SPECS, doing=doing)
+        return self.provide(name, doing, install) / "bin" / "node"
+
     def from_npm(self, name: str, version: str, description: str) -> Path:
-        """Returns a folder in which npm has installed a program's package."""
-
-        def install(folder: Path) -> None:
-            command = [_npm(), "install", "--prefix", ".", "--ignore-scripts", f"{name}@{version}"]
-            run(command, folder, description)
-
+        """Returns a folder whose node_modules has a program's package for this system."""
+        install = functools.partial(npm_programs.install, name, version, client_for=self.client_for)
         return self.provide(f"{name}-{version}", description, install)
+
+    def registry_of(self, package: str, settings: NpmSettings) -> str:
+        return settings.registry_of(package) or _built_in_registry(self.node())
+
+    def client_for(self, package: str) -> httpx.Client:
+        settings = NpmSettings.read()
+        return settings.client(self.registry_of(package, settings))
+
+    @contextmanager
+    def npm_variables(self) -> Iterator[dict[str, str]]:
+        """Yields the variables with which a program follows npm's settings."""
+        settings = NpmSettings.read()
+        with settings.exported() as env:
+            yield env | {"NPM_CONFIG_REGISTRY": self.registry_of("", settings)}
 
     def bundler(self) -> Path:
         """Returns the folder that the bundler runs from."""
@@ -105,17 +131,24 @@ class Toolchain:
         def install(folder: Path) -> None:
             write_files(folder, sources)
             command = [str(bun), "install", "--frozen-lockfile", "--ignore-scripts"]
-            run(command, folder, description, {"NPM_CONFIG_REGISTRY": registry()})
+            with self.npm_variables() as env:
+                run(command, folder, description, env)
             if then:
                 run([str(bun), *then], folder, description)
 
         return self.provide(f"{name}-{fingerprint(sources)}", description, install)
 
 
-@functools.cache
+def install_from_conda(lock: Path, specs: Sequence[str], prefix: Path, doing: str) -> None:
+    # rattler takes proxies and certificates only from its process's variables.
+    command = [sys.executable, "-m", "slopweb.preview.conda", str(lock), str(prefix), *specs]
+    with NpmSettings.read().exported() as env:
+        run(command, prefix, f"{doing} from conda-forge", env)
+
+
 def registry() -> str:
     """Returns the npm registry that the user has configured."""
-    return run([_npm(), "config", "get", "registry"], Path.home(), "Asking npm").strip()
+    return Toolchain(load_settings().cache).registry_of("", NpmSettings.read())
 
 
 class PublicRegistry(NamedTuple):
@@ -125,15 +158,29 @@ class PublicRegistry(NamedTuple):
     """The scopes whose packages come from elsewhere here."""
 
 
-@functools.cache
 def public_registry() -> PublicRegistry:
-    settings = json.loads(run([_npm(), "config", "list", "--json"], Path.home(), "Asking npm"))
-    scopes = frozenset(name.partition(":")[0] for name in settings if name.endswith(":registry"))
+    node = Toolchain(load_settings().cache).node()
+    return PublicRegistry(_built_in_registry(node), NpmSettings.read().scopes)
+
+
+@functools.cache
+def _built_in_registry(node: Path) -> str:
     with tempfile.TemporaryDirectory() as empty:
         unset = [f"--{kind}config={empty}/{kind}" for kind in ("user", "global")]
-        ignored = {name: "" for name in os.environ if name.lower() == "npm_config_registry"}
-        url = run([_npm(), "config", "get", "registry", *unset], Path(empty), "Asking npm", ignored)
-    return PublicRegistry(url.strip(), scopes)
+        env = {name: "" for name in os.environ if name.lower() == "npm_config_registry"}
+        env["PATH"] = os.pathsep.join([str(node.parent), *os.get_exec_path()])
+        command = [str(node.with_name("npm")), "config", "get", "registry", *unset]
+        return run(command, Path(empty), "Asking npm", env).strip()
+
+
+@functools.cache
+def _usable_node(path: str) -> Path | None:
+    node = shutil.which("node", path=path)
+    if node is None or not Path(node).with_name("npm").exists():
+        return None
+    version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
+    major = version.removeprefix("v").partition(".")[0]
+    return Path(node).absolute() if major.isdigit() and int(major) >= _OLDEST_NODE else None
 
 
 def fingerprint(files: Mapping[str, bytes]) -> str:
@@ -166,13 +213,7 @@ def run(command: Sequence[str], cwd: Path, doing: str, env: Mapping[str, str] | 
     if done.returncode:
         output = "\n".join((done.stdout + done.stderr).strip().splitlines()[-15:])
         raise SlopwebError(
-            f"{doing} failed. Check that npm can reach its registry (npm ping), then try again."
-            f"\n{output}"
+            f"{doing} failed. Check the network, and the registry and proxy in your .npmrc, "
+            f"then try again.\n{output}"
         )
     return done.stdout
-
-
-def _npm() -> str:
-    if npm := shutil.which("npm"):
-        return npm
-    raise SlopwebError("npm was not found. Install Node.js 20 or newer, then try again.")

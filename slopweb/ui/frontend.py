@@ -42,7 +42,8 @@ def build(tools: Toolchain) -> Path:
             "--no-zip",
             "--no-ssr",
         ]
-        toolchain.run(command, folder, "Building the interface")
+        with tools.npm_variables() as env:
+            toolchain.run(command, folder, "Building the interface", env)
         shutil.rmtree(folder / ".web" / "node_modules")
 
     tools.bun()

@@ -132,13 +132,13 @@ def test_doctor_passes_a_sound_set_up(env, provider):
 def test_doctor_says_how_to_mend_each_fault(env, provider, tmp_path):
     provider.refuse(401, f"Wrong key {KEY}")
     faults = {
-        "PATH": "",
+        "NPM_CONFIG_REGISTRY": provider.url,
         "SLOPWEB_CACHE": str(tmp_path / "cache"),
         "SLOPWEB_HOME": "/dev/null/home",
     }
     done = command("doctor", env=env | faults)
     toolchain, database, model, bundler = done.stdout.splitlines()
-    assert "Install Node.js" in toolchain
+    assert "the registry and proxy in your .npmrc" in toolchain
     assert "SLOPWEB_HOME" in database
     assert bundler.split()[:2] == ["FAIL", "bundler"]
     assert "Wrong key [redacted] Check the key in SLOPWEB_API_KEY" in model

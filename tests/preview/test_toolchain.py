@@ -29,6 +29,9 @@ def test_an_install_that_failed_halfway_starts_afresh_and_then_never_runs_again(
         "reflex.lock/bun.lock",
         "slopweb/preview/js/bun.lock",
         "slopweb/preview/starter.lock",
+        "slopweb/preview/node.lock",
+        "slopweb/preview/programs.lock",
+        "tests/support/js/bun.lock",
     ],
 )
 def test_a_lock_file_names_no_registry(lock):

@@ -6,13 +6,13 @@ import json
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 SCOPE = "@slopweb-test"
 
 
 class Registry:
-    def __init__(self, config_folder):
+    def __init__(self, config_folder, tls=None, authorization=None):
         self.pauses = {}
         self.requests = []
         self._packages = {}
@@ -21,7 +21,9 @@ class Registry:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 with contextlib.suppress(ConnectionError):
-                    body = registry._answer(unquote(self.path[1:]))
+                    # Asked as a proxy, it is given whole addresses.
+                    body = registry._answer(unquote(urlsplit(self.path).path[1:]))
+                    body = body if self.headers["Authorization"] == authorization else b""
                     self.send_response(200 if body else 404)
                     self.send_header("Content-Length", str(len(body)))
                     self.end_headers()
@@ -31,7 +33,9 @@ class Registry:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
         (config_folder / ".npmrc").write_text(f"{SCOPE}:registry={self.url}/\n")
         self.environment = {"XDG_CONFIG_HOME": str(config_folder)}
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()

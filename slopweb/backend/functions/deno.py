@@ -1,11 +1,11 @@
-"""Installs Deno, and says how a function's process is started."""
+"""Installs Deno, and says how a function's process is started. Run it to lock Deno and Bun."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from slopweb.errors import SlopwebError
-from slopweb.preview.toolchain import Toolchain
+from slopweb.preview.toolchain import BUN_VERSION, Toolchain
 from slopweb.processes import Command
 
 VERSION = "2.9.6"
@@ -26,7 +26,7 @@ def program(tools: Toolchain) -> Path:
     folder = tools.from_npm("deno", VERSION, f"Installing Deno {VERSION}")
     found = sorted(folder.glob("node_modules/@deno/*/deno"))
     if not found:
-        raise SlopwebError(f"npm installed no Deno for this system. Delete {folder} and retry.")
+        raise SlopwebError(f"Deno is missing from {folder}. Delete that folder and retry.")
     return found[0]
 
 
@@ -35,3 +35,11 @@ def command(deno: Path, allowed_hosts: Sequence[str]) -> Command:
     sockets = [f"--allow-net={','.join(allowed_hosts)}"] if allowed_hosts else []
     arguments = [str(deno), "run", *_OPTIONS, _HEAP, *sockets, str(_RUNTIME)]
     return Command(arguments, Path("/"), _ENV, log=Path(os.devnull), buffer_bytes=2**18)
+
+
+if __name__ == "__main__":
+    from slopweb.preview import npm_programs
+    from slopweb.settings import load_settings
+
+    client_for = Toolchain(load_settings().cache).client_for
+    npm_programs.write_lock([("bun", BUN_VERSION), ("deno", VERSION)], client_for)

@@ -1,4 +1,5 @@
-# A team's server: two web processes, two workers, PostgreSQL, Redis and TLS. See docs/deploy.md.
+# A team's server: two web processes, two workers, two PostgreSQL servers, Redis and TLS.
+# See docs/deploy.md.
 name: slopweb
 
 x-service: &service
@@ -15,7 +16,10 @@ x-slopweb: &slopweb
   build:
     context: ..
     dockerfile: deploy/Dockerfile
+  # Chromium, the bundlers and functions are its children, and leave processes to be reaped.
   init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
   env_file: .env
   environment:
     <<: *addresses
@@ -78,10 +82,12 @@ services:
       interval: 2s
       retries: 30
 
+  # Apps' own SQL runs here, apart from slopweb's data.
   apps-postgres:
     <<: *postgres
     image: pgvector/pgvector:pg17
     command: [postgres, -c, max_connections=500]
+    shm_size: 256m
     volumes:
       - apps-postgres:/var/lib/postgresql/data
 

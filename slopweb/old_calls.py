@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ParamSpec, cast
 
 from markupsafe import Markup
+from sqlmodel import Session
 from starlette.responses import HTMLResponse
 
 from slopweb.agent import tool_calls
@@ -16,7 +17,10 @@ from slopweb.agent.turn_models import TurnModels
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.dependencies import Manifest, PackageError, parse_spec
 from slopweb.providers.image_model import ImageModel
+from slopweb.store.apps import files as app_files
 from slopweb.store.apps.paths import PathError
+from slopweb.store.tables import Manifest as Hashes
+from slopweb.store.tables import Tree
 from slopweb.trajectory import unstamped
 from slopweb.trajectory.events import Mode
 from slopweb.trajectory.transcript import ToolCall
@@ -117,3 +121,10 @@ def with_dependency(files: Files, name: str, version: str) -> bytes:
 def notice(status: int, title: str, text: str, more: str = "") -> HTMLResponse:
     """Renders a notice page. Each of the three texts is HTML."""
     return render(status, title=Markup(title), text=Markup(text), more=Markup(more))
+
+
+def add_unused(session: Session, project_id: str, added: Hashes) -> None:
+    """Adds files that nothing imports yet, and that therefore need no build."""
+    app_files.change(session, project_id, app_files.contents(session, added))
+    tree = session.get_one(Tree, project_id)
+    tree.built, tree.previewed = tree.built | added, tree.previewed | added

@@ -79,6 +79,7 @@ RENAMED = {
     "agent.outcomes:PackageOrder": "old_calls:PackageOrder",
     "agent.repeats:Setbacks": ":RepeatGuard",
     "agent.steps:Hands": ":StepRunner",
+    "store.apps.files:add_unused": "old_calls:add_unused",
     "agent.tools:ALL_TOOLS": "old_calls:ALL_TOOLS",
     "agent.tools:AddDependency": "old_calls:AddDependency",
     "agent.tools:BASIC_TOOLS": "old_calls:BASIC_TOOLS",

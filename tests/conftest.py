@@ -21,6 +21,7 @@ from slopweb.settings import Settings
 from slopweb.store.engine.sqlite import Sqlite
 from slopweb.studio import Studio
 from tests.support import services
+from tests.support.attachments import readers_in_process  # noqa: F401
 from tests.support.bundler import SharedBundler, SharedTypeChecker
 from tests.support.hashes import QUICK_HASHES
 from tests.support.provider import Provider

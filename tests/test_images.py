@@ -4,7 +4,7 @@ import random
 import pytest
 from PIL import ExifTags, Image
 
-from slopweb.images import MAX_UPLOAD_BYTES, ImageError, read_picture
+from slopweb.images import MAX_UPLOAD_BYTES, VIEW_EDGE, ImageError, read_picture, web_picture
 from tests.support.provider import picture
 
 
@@ -84,3 +84,39 @@ def test_a_large_photo_is_shown_to_models_as_a_small_jpeg():
 def test_what_cannot_be_used_says_why(content, cause):
     with pytest.raises(ImageError, match=cause):
         read_picture(content)
+
+
+@pytest.mark.parametrize(
+    ("size", "parts"),
+    [((117, 253), 0), ((700, 1570), 0), ((100, 1569), 2), ((1440, 4000), 3), ((20, 90_000), 24)],
+)
+def test_a_very_tall_picture_is_cut_into_parts_that_need_no_scaling(size, parts):
+    cut = read_picture(picture(size)).parts
+    assert len(cut) == parts
+    assert all(max(part.width, part.height) <= VIEW_EDGE for part in cut)
+
+
+def test_each_line_of_a_tall_picture_is_whole_in_some_part():
+    rows = Image.frombytes("RGB", (1, 4000), b"".join(n.to_bytes(3) for n in range(4000)))
+    rows.save(buffer := io.BytesIO(), "PNG")
+    parts = [
+        Image.open(io.BytesIO(one.view)).tobytes() for one in read_picture(buffer.getvalue()).parts
+    ]
+    lines = (rows.crop((0, top, 1, top + 60)).tobytes() for top in range(4000 - 59))
+    assert all(any(line in part for part in parts) for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("size", "for_web"),
+    [((4800, 60), (2400, 30)), ((100, 5000), (100, 5000)), ((60, 40), (60, 40))],
+)
+def test_a_picture_for_the_web_is_scaled_down_only_where_that_helps(size, for_web):
+    content = web_picture(original := picture(size)).content
+    assert Image.open(io.BytesIO(content)).size == for_web
+    assert (content == original) == (size == for_web)
+
+
+def test_an_animation_goes_into_an_app_as_it_is():
+    frames = {"save_all": True, "append_images": [Image.new("RGB", (3000, 4), "red")]}
+    animation = picture((3000, 4), "GIF", **frames)
+    assert web_picture(animation).content == animation

@@ -1,23 +1,30 @@
-// The images of a draft. Each is uploaded as it is added, so only its hash waits in the browser.
-import { ImagePlus, LoaderCircle, X } from "lucide-react";
+// The attachments of a draft. Each is uploaded as it is added, so only its hash waits in the browser.
+import { LoaderCircle, Paperclip, X } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { request } from "./api.js";
+import { FileChip } from "./FileChip.jsx";
 import { useStoredValue } from "./stored.js";
 
 async function upload(file, maxBytes) {
   if (file.size > maxBytes) {
     throw new Error(`${file.name} is larger than ${maxBytes / 1e6} MB. Save a smaller copy.`);
   }
-  const address = `/api/images?${new URLSearchParams({ name: file.name })}`;
+  const address = `/api/attachments?${new URLSearchParams({ name: file.name })}`;
   const reply = await request(address, { method: "POST", body: file });
   if (reply.error) throw new Error(reply.error);
   return reply;
 }
 
-export function useAttachments({ draftKey, maxImages, maxImageBytes }, setError) {
-  const [stored, store] = useStoredValue(`slopweb.images.${draftKey}`);
+export function useAttachments(props, setError) {
+  const stored = useStoredValue(`slopweb.images.${props.draftKey}`);
+  const uploads = useUploads(props, stored, setError);
+  return { ...uploads, dropping: useDrop(uploads.add) };
+}
+
+export function useUploads({ maxImages, maxImageBytes, maxFileBytes }, [stored, store], setError) {
   const images = stored ?? [];
   const latest = useRef(images);
+  latest.current = images;
   const [uploading, setUploading] = useState([]);
 
   function keep(next) {
@@ -41,9 +48,10 @@ export function useAttachments({ draftKey, maxImages, maxImageBytes }, setError)
     for (const file of files) {
       try {
         if (latest.current.length >= maxImages) {
-          throw new Error(`A prompt can have at most ${maxImages} images.`);
+          throw new Error(`A prompt can have at most ${maxImages} attachments.`);
         }
-        restore([await upload(file, maxImageBytes)]);
+        const isPicture = /^image\/(png|jpeg|webp|gif)$/.test(file.type);
+        restore([await upload(file, isPicture ? maxImageBytes : maxFileBytes)]);
       } catch (error) {
         setError([...errors.add(error.message)].join("\n"));
       }
@@ -59,7 +67,7 @@ export function useAttachments({ draftKey, maxImages, maxImageBytes }, setError)
     add(files);
   }
 
-  return { images, uploading, add, restore, remove, onPaste, dropping: useDrop(add) };
+  return { images, uploading, add, restore, remove, onPaste };
 }
 
 /** Files can be dropped anywhere. A near miss would otherwise replace the page with the image. */
@@ -84,10 +92,14 @@ function useDrop(onFiles) {
 export function Attachments({ images, uploading, remove }) {
   if (!images.length && !uploading.length) return null;
   return (
-    <ul className="attachments" aria-label="Attached images">
+    <ul className="attachments" aria-label="Attachments">
       {images.map((image) => (
         <li key={image.hash} data-testid="attachment">
-          <img src={`/api/images/${image.hash}`} alt={image.name} title={image.name} />
+          {(image.kind ?? "picture") === "picture" ? (
+            <img src={`/api/images/${image.hash}`} alt={image.name} title={image.name} />
+          ) : (
+            <FileChip {...image} />
+          )}
           <button type="button" aria-label={`Remove ${image.name}`} onClick={() => remove(image)}>
             <X size={12} aria-hidden />
           </button>
@@ -102,7 +114,7 @@ export function Attachments({ images, uploading, remove }) {
   );
 }
 
-export function AttachButton({ onFiles }) {
+export function AttachButton({ onFiles, accept, testId = "attach-input" }) {
   const input = useRef(null);
   function onChange({ target }) {
     onFiles(target.files);
@@ -113,17 +125,17 @@ export function AttachButton({ onFiles }) {
       <button
         type="button"
         className="button icon"
-        aria-label="Attach images"
-        title="Attach, paste or drop images"
+        aria-label="Attach files"
+        title="Attach, paste or drop pictures, tables, documents, fonts or recordings"
         onClick={() => input.current.click()}
       >
-        <ImagePlus size={16} aria-hidden />
+        <Paperclip size={16} aria-hidden />
       </button>
       <input
         ref={input}
         type="file"
-        data-testid="attach-input"
-        accept="image/png,image/jpeg,image/webp,image/gif"
+        data-testid={testId}
+        accept={accept}
         multiple
         hidden
         onChange={onChange}

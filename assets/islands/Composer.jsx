@@ -71,7 +71,7 @@ export function Composer(props) {
   function send(event) {
     event.preventDefault();
     if (sending || empty) return;
-    if (attachments.uploading.length) return setError("An image is still uploading.");
+    if (attachments.uploading.length) return setError("A file is still uploading.");
     if (offline)
       return setError("Not connected. Your prompt is kept: send it when slopweb is back.");
     if (draft.length > maxLength) {
@@ -108,7 +108,7 @@ export function Composer(props) {
       <KeyOffer draft={draft} setDraft={setDraft} />
       {error && <p role="alert">{error}</p>}
       <footer>
-        <AttachButton onFiles={attachments.add} />
+        <AttachButton onFiles={attachments.add} accept={props.accept} />
         <div className="segments" role="group" aria-label="Mode">
           {Object.entries(MODES).map(([name, title]) => (
             <button

@@ -186,7 +186,7 @@ export function Export({ project, mayReadRaw }) {
               onChange={({ target }) => setWithHistory(target.checked)}
             />
             <small>
-              Include the conversation and every version, with deleted files.{" "}
+              Include the conversation, its attachments, and every version, with deleted files.{" "}
               {withHistory && NOT_REDACTED}
             </small>
           </label>
@@ -197,7 +197,7 @@ export function Export({ project, mayReadRaw }) {
       </Choice>
       {mayReadRaw && (
         <Choice format="toml" title="The conversation" url={url("toml")}>
-          <p>With its thoughts and steps, as TOML. {NOT_REDACTED}</p>
+          <p>With its thoughts, steps and attachments, as TOML. {NOT_REDACTED}</p>
         </Choice>
       )}
     </ul>

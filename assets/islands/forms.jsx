@@ -3,6 +3,7 @@ import { Pencil } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { request } from "./api.js";
 import { Clash } from "./Clash.jsx";
+import { EditedPrompt } from "./EditedPrompt.jsx";
 import { emit, textOf } from "./signals.js";
 import { useStoredValue } from "./stored.js";
 
@@ -14,26 +15,25 @@ export const isSend = (event) =>
   event.keyCode !== 229;
 
 /** An earlier prompt. `children` are the prompt as it is shown, and what goes beside its pencil. */
-export function Resendable({ name, wholeUrl, readOnly, onResend, children: [shown, beside] }) {
-  const [text, setText] = useState(null);
+export function Resendable(props) {
+  const { name, wholeUrl, hasAttachments, readOnly, onResend } = props;
+  const [shown, beside] = props.children;
+  const [sent, setSent] = useState(null);
   const pencil = useRef(null);
 
   async function edit() {
     const shown = textOf(name);
-    const whole = shown.includes("[redacted]") ? await request(wholeUrl) : { text: shown };
+    const isWhole = !hasAttachments && !shown.includes("[redacted]");
+    const whole = isWhole ? { text: shown, uploads: [] } : await request(wholeUrl);
     if (whole.error) emit("toast", { message: whole.error });
-    else setText(whole.text);
+    else setSent(whole);
   }
   function close() {
-    setText(null);
+    setSent(null);
     setTimeout(() => pencil.current?.focus());
   }
-  function resend(event) {
-    event.preventDefault();
-    onResend(text.toWellFormed());
-  }
 
-  if (text === null || readOnly) {
+  if (sent === null || readOnly) {
     return (
       <div className="resendable">
         {shown}
@@ -53,26 +53,7 @@ export function Resendable({ name, wholeUrl, readOnly, onResend, children: [show
       </div>
     );
   }
-  return (
-    <form className="composer resend" onSubmit={resend}>
-      <textarea
-        aria-label="Edited prompt"
-        autoFocus
-        dir="auto"
-        value={text}
-        onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
-        onChange={({ target }) => setText(target.value)}
-        onKeyDown={(event) => (event.key === "Escape" ? close() : isSend(event) && resend(event))}
-      />
-      <footer>
-        <small>The app goes back to here. Later work is kept.</small>
-        <button type="button" className="button quiet" onClick={close}>
-          Cancel
-        </button>
-        <button className="button primary">Resend</button>
-      </footer>
-    </form>
-  );
+  return <EditedPrompt sent={sent} limits={props} onResend={onResend} onClose={close} />;
 }
 
 const EXAMPLES = "Write all text in French.\nPrices are in euros.\nNever change the logo.";

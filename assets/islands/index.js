@@ -13,6 +13,7 @@ export { Data } from "./data/Data.jsx";
 export { Confirm, Dialog, LinkField } from "./dialogs.jsx";
 export { Disclosure, DisclosureButton, DisclosurePanel } from "./Disclosure.jsx";
 export { Export, Import, ImportFromGit } from "./exchange.jsx";
+export { FileChip } from "./FileChip.jsx";
 export { Instructions, Rename, Resendable } from "./forms.jsx";
 export { Git } from "./git/Git.jsx";
 export { Json } from "./Json.jsx";

@@ -22,14 +22,16 @@ TOKENS_AN_IMAGE = 4000
 
 
 class CommsRecorder:
-    def __init__(self, journal: Journal, endpoint: Endpoint, purpose: str) -> None:
+    def __init__(self, journal: Journal, endpoint: Endpoint, purpose: str, path: str = "") -> None:
         self._journal = journal
         self._endpoint = endpoint
         self._about = {
             "purpose": purpose,
             "provider": endpoint.provider,
             "model": journal.redactor.text(endpoint.model),
-            "url": journal.redactor.text(endpoint.address.rstrip("/") + endpoint.api.path),
+            "url": journal.redactor.text(
+                endpoint.address.rstrip("/") + (path or endpoint.api.path)
+            ),
         }
         self._open_id: int | None = None
         self._body: Any = None

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Awaitable
 
 from slopweb.agent import context, tool_calls
+from slopweb.agent.attachments import finding, notes
 from slopweb.agent.call import Call
 from slopweb.agent.journal import Journal
 from slopweb.agent.prompts import (
@@ -166,7 +167,9 @@ class Conversation:
             earlier.text, context.digest(request.transcript[earlier.covers : cut])
         )
         turns = sum(entry.type == "prompt" for entry in request.transcript[:cut])
-        mark = Entry(type="summary", text=summary, covers=cut)
+        attached = await finding.every(self._journal)
+        told = f"{summary}\n\n{notes.listing(attached)}" if attached else summary
+        mark = Entry(type="summary", text=told, covers=cut)
         await self._journal.record(Compacted(summary=summary, turns=turns), entries=[mark])
 
     async def _summarise(self, summary: str, record: str) -> str:

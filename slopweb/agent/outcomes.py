@@ -61,6 +61,8 @@ class Outcome:
     """The files whose content the result shows."""
     is_activity: bool = False
     """Whether the call changed the project in some way other than its files."""
+    caution: str = ""
+    """A line for the work card, on what the user should know whatever the model tells them."""
 
 
 def written(files: Files, path: str, content: bytes | None, result: str = "") -> Outcome:
@@ -81,3 +83,11 @@ def written(files: Files, path: str, content: bytes | None, result: str = "") ->
     )
     label = change.action.capitalize()
     return Outcome(result or f"{label} {path}.", change=change, writes={path: content}, label=label)
+
+
+def placed(files: Files, path: str, content: bytes, result: str) -> Outcome:
+    """Returns the outcome of saving a file that nobody typed, and whose diff nobody would read."""
+    before = blob_hash(files[path]) if path in files else None
+    action = "edited" if before else "created"
+    change = FileChange(path=path, action=action, before=before, after=blob_hash(content))
+    return Outcome(result, change=change, writes={path: content})

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from slopweb.agent import tool_calls
+from slopweb.agent.attachments import assets
 from slopweb.agent.journal import Journal, note
 from slopweb.agent.outcomes import Files, Outcome, ToolError, Wait
 from slopweb.agent.tool import Effect, Tool, ToolContext
@@ -79,7 +80,9 @@ class StepRunner:
             raise _waiting(call, tool, arguments, outcome)
         if outcome.writes and Effect.CHANGES_PROJECT not in tool.effect_of_call():
             raise ToolError(f"{call.name} does not declare that it changes the project.")
-        return outcome
+        journal = self.journal
+        used = await assets.newly_used(journal.db, journal.lease.project_id, files, outcome.writes)
+        return replace(outcome, writes={**outcome.writes, **used})
 
     async def _was_just_approved(self, wait: Wait) -> bool:
         """A yes counts only for the step that follows it."""
@@ -112,6 +115,7 @@ class StepRunner:
             change=outcome.change,
             image=outcome.image,
             result_images=[Image(path=at, hash=await self.journal.keep(p)) for at, p in pictures],
+            caution=outcome.caution,
             traits=traits,
         )
         copies = tuple(Attachment(at, blob_hash(p.view), p.view_type) for at, p in pictures)

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import BinaryIO
 
 import psycopg
-from psycopg.sql import DEFAULT, SQL, Composable, Identifier, Literal
+from psycopg.sql import DEFAULT, SQL, Composable, Composed, Identifier, Literal
 
 from slopweb.backend import csv_reading, statements
 from slopweb.backend.catalog import Column, Table
-from slopweb.backend.csv_reading import FORMULA, CsvError, Line
+from slopweb.backend.csv_reading import FORMULA, CsvError, Line, Sheet
 from slopweb.backend.server import Connection, value
 from slopweb.backend.tables import explaining
 from slopweb.errors import SlopwebError
@@ -44,30 +44,43 @@ async def write(connection: Connection, table: Table, file: BinaryIO) -> None:
 
 async def bring_in(connection: Connection, table: Table, content: bytes) -> int:
     """Adds all of a file's rows, or none. Returns how many."""
-    if table.schema != "public" or table.is_view:
-        raise SlopwebError("A file can be imported only into one of the app's own tables.")
+    _require_own(table)
     sheet = await asyncio.to_thread(csv_reading.read, content, table)
+    await add_rows(connection, table, sheet)
+    return len(sheet.lines)
+
+
+async def add_rows(connection: Connection, table: Table, sheet: Sheet) -> None:
+    """Adds all of a sheet's rows, or none."""
+    _require_own(table)
     async with explaining(connection), connection.transaction():
         size = await value(connection, "SELECT slopweb.size()")
         for at in range(0, len(sheet.lines), _BATCH):
             await _insert(connection, table, sheet.columns, sheet.lines[at : at + _BATCH])
-        for column in sheet.columns:
-            await _move_sequence_past(connection, table, column)
+        for statement in await _moving_sequences(connection, table, sheet.columns):
+            await connection.execute(statement)
         await statements.require_room(connection, size)
-    return len(sheet.lines)
+
+
+async def as_sql(connection: Connection, table: Table, sheet: Sheet) -> str:
+    """Returns the statements that do what `add_rows` does, for a migration."""
+    insert = _inserting(table, sheet.columns, sheet.lines)
+    moves = await _moving_sequences(connection, table, sheet.columns)
+    return "".join(f"{statement.as_string(connection)};\n" for statement in (insert, *moves))
+
+
+def _require_own(table: Table) -> None:
+    if table.schema != "public" or table.is_view:
+        raise SlopwebError("A file can be imported only into one of the app's own tables.")
 
 
 async def _insert(
     connection: Connection, table: Table, columns: Sequence[Column], lines: Sequence[Line]
 ) -> None:
     """Inserts lines at once. If that fails, it goes one by one, to name the line at fault."""
-    tuples = (SQL("({})").format(SQL(", ").join(map(_value, columns, cells))) for _, cells in lines)
-    insert = SQL("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE VALUES {}").format(
-        table.sql, SQL(", ").join(Identifier(one.name) for one in columns), SQL(", ").join(tuples)
-    )
     try:
         async with connection.transaction():
-            await connection.execute(insert, prepare=False)
+            await connection.execute(_inserting(table, columns, lines), prepare=False)
     except psycopg.DatabaseError as error:
         if connection.broken:
             raise
@@ -75,6 +88,13 @@ async def _insert(
             raise CsvError(f"Line {lines[0][0]}: {statements.explained(error)}") from error
         for line in lines:
             await _insert(connection, table, columns, [line])
+
+
+def _inserting(table: Table, columns: Sequence[Column], lines: Sequence[Line]) -> Composed:
+    tuples = (SQL("({})").format(SQL(", ").join(map(_value, columns, cells))) for _, cells in lines)
+    return SQL("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE VALUES\n{}").format(
+        table.sql, SQL(", ").join(Identifier(one.name) for one in columns), SQL(",\n").join(tuples)
+    )
 
 
 def _value(column: Column, cell: str) -> Composable:
@@ -86,15 +106,17 @@ def _value(column: Column, cell: str) -> Composable:
     return Literal("") if column.type.category == "S" and not column.has_default else DEFAULT
 
 
-async def _move_sequence_past(connection: Connection, table: Table, column: Column) -> None:
-    """Keeps the app's next row from getting an id that the file has used."""
+async def _moving_sequences(
+    connection: Connection, table: Table, columns: Sequence[Column]
+) -> list[Composed]:
+    """Returns the statements that keep the app's next row from getting an id that the file used."""
     find = "SELECT pg_get_serial_sequence(%s, %s)"
-    if sequence := await value(connection, find, table.sql.as_string(), column.name):
-        await connection.execute(
-            SQL("SELECT setval({0}, greatest(max({1}), nextval({0}))) FROM {2}").format(
-                sequence, Identifier(column.name), table.sql
-            )
-        )
+    move = SQL("SELECT setval({0}, greatest(max({1}), nextval({0}))) FROM {2}")
+    return [
+        move.format(sequence, Identifier(column.name), table.sql)
+        for column in columns
+        if (sequence := await value(connection, find, table.sql.as_string(), column.name))
+    ]
 
 
 def _inert(cell: str) -> str:

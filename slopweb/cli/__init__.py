@@ -109,12 +109,23 @@ def build(
     max_cost: Annotated[
         str, typer.Option(metavar="USD", help="Pause at this cost, and not at your usual limit.")
     ] = "",
+    attach: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="Attach a file of any kind. Repeatable."),
+    ] = None,
 ) -> None:
     """Run one turn without a browser. Exits with 0 only if the turn completed."""
     from slopweb.cli import turns
 
     turn = turns.build(
-        prompt, project, model, images or [], plan=plan, as_json=as_json, max_cost=max_cost
+        prompt,
+        project,
+        model,
+        images or [],
+        plan=plan,
+        as_json=as_json,
+        max_cost=max_cost,
+        files=attach or [],
     )
     if not asyncio.run(turn):
         raise typer.Exit(1)

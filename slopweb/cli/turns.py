@@ -13,9 +13,8 @@ from pydantic_core import to_jsonable_python
 
 from slopweb.cli import asking, terminal
 from slopweb.errors import SlopwebError
-from slopweb.images import MAX_UPLOAD_BYTES
 from slopweb.providers.catalog import ENVIRONMENT
-from slopweb.runs.attachments import Upload, upload
+from slopweb.runs.attachments import MAX_ATTACHMENT_BYTES, upload, upload_file
 from slopweb.runs.messages import Message
 from slopweb.settings import load_settings
 from slopweb.store.people.accounts import OWNER
@@ -42,6 +41,7 @@ async def build(
     plan: bool,
     as_json: bool,
     max_cost: str = "",
+    files: Sequence[Path] = (),
 ) -> bool:
     limit = read_limit(max_cost)
     async with Studio(load_settings(), terminal.progress).open(stays=False) as studio:
@@ -49,7 +49,8 @@ async def build(
         catalog = await studio.models.catalog()
         model_id = ENVIRONMENT if ENVIRONMENT in catalog.endpoints() else None
         model_id = catalog.named(model) if model else model_id
-        uploads = [await _upload(studio, path) for path in images]
+        uploads = [await upload(studio.db, OWNER, path.name, _read(path)) for path in images]
+        uploads += [await upload_file(studio.db, OWNER, path.name, _read(path)) for path in files]
         message = Message(text=prompt, mode="plan" if plan else "build", uploads=uploads)
         lease = await studio.prompts.send(
             OWNER, message, project_id, model_id=model_id, cost_limit=limit
@@ -86,6 +87,8 @@ def report(project_id: str, turn: Turn, *, as_json: bool = False) -> None:
         terminal.say(f"To go on: slopweb build 'Carry on' --project {project_id}", "dim")
     elif turn.changes:
         terminal.say(f"To see it: slopweb serve, then /projects/{project_id}", "dim")
+    for caution in turn.cautions:
+        terminal.say(caution, "yellow")
     if as_json:
         print(as_document(project_id, [turn]))
     elif turn.answer:
@@ -116,9 +119,10 @@ async def show(project_id: str, *, as_json: bool) -> None:
         print(terminal.inert("\n\n".join([snapshot.project.title, *map(_text, snapshot.turns)])))
 
 
-async def _upload(studio: Studio, path: Path) -> Upload:
+def _read(path: Path) -> bytes:
+    """Reads a file, or as much of it as shows that it is too large."""
     with path.open("rb") as file:
-        return await upload(studio.db, OWNER, path.name, file.read(MAX_UPLOAD_BYTES + 1))
+        return file.read(MAX_ATTACHMENT_BYTES + 1)
 
 
 async def follow(studio: Studio, project_id: str, turn_id: str) -> Turn:
@@ -164,6 +168,7 @@ def as_document(project_id: str, turns: Sequence[Turn], **more: object) -> str:
             "prompt": turn.prompt,
             "mode": turn.mode,
             "images": turn.images,
+            "files": turn.files,
             "source": turn.source,
             "status": turn.status,
             "error": turn.error,
@@ -184,6 +189,7 @@ def _text(turn: Turn) -> str:
     label = f"{turn.status}, scripted demo" if turn.source == "demo" else turn.status
     lines = [
         textwrap.indent(turn.prompt, "> "),
+        *(f"> Attached: {one.name} ({one.label})" for one in turn.files),
         f"[{label}{f', cost {turn.cost}' if turn.cost else ''}]",
     ]
     for part in turn.parts:

@@ -11,9 +11,10 @@ from slopweb.exchange.parsed import ParsedImport, UnreadableError, too_large
 from slopweb.preview import environment
 from slopweb.preview.dependencies import MANIFEST, START
 from slopweb.store.apps import paths
+from slopweb.store.apps.files import MAX_ASSET_BYTES
 from slopweb.supabase_layout import MARKER
 
-MAX_ASSET = 25_000_000
+MAX_ASSET = MAX_ASSET_BYTES
 
 _SERVER_RENDERED = {
     "@tanstack/start": "an early version of TanStack Start",

@@ -39,6 +39,8 @@ class ParsedImport:
     versions: list[VersionRecord] = field(default_factory=list)
     contents: dict[str, bytes] = field(default_factory=dict)
     """The files that the versions and steps name, by hash. Without them, neither names any."""
+    attachments: dict[tuple[str, str], bytes] = field(default_factory=dict)
+    """Each attached file's content, keyed by the chat's hash and name for it."""
 
     def count(self, *, turns: int = 0, parts: int = 0) -> None:
         """Counts what is read, so that too long a chat is refused before it fills the memory."""

@@ -8,7 +8,7 @@ from typing import Any
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
-from slopweb.images import ImageError, read_picture
+from slopweb.images import MAX_UPLOAD_BYTES, ImageError, web_picture
 from slopweb.models.registry import Models
 from slopweb.preview.direct_edits import (
     ElementChange,
@@ -59,7 +59,7 @@ class DirectEdits:
     ) -> bool:
         app = await self._db.read(_app, account_id, project_id)
         try:
-            picture = await asyncio.to_thread(read_picture, content)
+            picture = await asyncio.to_thread(web_picture, content, MAX_UPLOAD_BYTES)
         except ImageError as error:
             raise SlopwebError(f"{gist(name, 60) or 'That file'} {error}") from None
         stem = plain_name(PurePosixPath(name).stem, 40) or "picture"

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from sqlmodel import Session
 
+from slopweb.agent.attachments import assets
 from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
@@ -117,11 +118,13 @@ class ProjectEditor:
                 if content is not None and path not in listing:
                     require_new_path(path, paths)
                     paths.add(path)
-            files.change(session, project_id, contents)
+            files.change(session, project_id, {**used, **contents})
             versions.save(session, project_id, "edit", title)
 
+        await self._db.read(access.require, account_id, project_id, Role.EDITOR)
+        present = await self._db.read(files.listing, project_id)
+        used = await assets.newly_used(self._db, project_id, present, contents)
         if self._backends and any(path == MARKER or path.endswith(".sql") for path in contents):
-            await self._db.read(access.require, account_id, project_id, Role.EDITOR)
             await self._backends.require_unapplied(project_id, contents)
         await self._change(account_id, project_id, save)
 

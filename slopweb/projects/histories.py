@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlmodel import Session
 
 from slopweb.exchange.history import schema, writing
-from slopweb.store.apps import files, images, version_records, versions
+from slopweb.store.apps import documents, files, images, version_records, versions
 from slopweb.store.chat import log, records, turns
 from slopweb.store.tables import Project, now_ms
 from slopweb.trajectory.record import TurnRecord, VersionRecord
@@ -29,6 +29,8 @@ def write(session: Session, project: Project, *, with_files: bool = False) -> by
     shown = {image.hash for turn in past.tree for image in turn.images}
     rows = (images.find(session, project.owner_id, digest) for digest in sorted(shown))
     pictures = {(row.hash, row.view): files.blob(session, row.hash) for row in rows if row}
+    room = schema.MAX_CONTENTS - sum(map(len, [*pictures.values(), *past.contents.values()]))
+    past = replace(past, attachments=_attachments(session, project.id, past.tree, room))
     conversation = [tree[turn_id] for turn_id in log.conversation(session, project.id)]
     return writing.write(project.title, project.instructions, conversation, pictures, past)
 
@@ -36,6 +38,19 @@ def write(session: Session, project: Project, *, with_files: bool = False) -> by
 def is_too_large(session: Session, project_id: str) -> bool:
     """Returns whether the history goes without its files, as no import would take it with them."""
     return _gather(session, project_id)[2] is None
+
+
+def _attachments(
+    session: Session, project_id: str, tree: Sequence[TurnRecord], room: int
+) -> dict[tuple[str, str], bytes]:
+    """Returns the attached files, the latest first, as far as they fit in `room` bytes."""
+    attached = (file for turn in reversed(tree) for file in turn.files if file.hash)
+    rows = (documents.in_project(session, project_id, one.hash, one.name) for one in attached)
+    fitting = {}
+    for digest, name in dict.fromkeys((row.hash, row.name) for row in rows if row):
+        if (size := version_records.size_of(session, [digest])) <= room:
+            fitting[digest, name], room = files.blob(session, digest), room - size
+    return fitting
 
 
 def _gather(
@@ -52,7 +67,7 @@ def _gather(
             left = VersionRecord(
                 number=len(saved),
                 kind="turn",
-                title=gist(" ".join(turn.prompt.split()), 100) or "An image",
+                title=gist(" ".join(turn.prompt.split()), 100) or "An attachment",
                 at_ms=now_ms(),
                 turn_id=running.id,
                 changes=changes,

@@ -20,12 +20,12 @@ from slopweb.preview.bundler import Bundler
 from slopweb.projects import imported_turns
 from slopweb.projects.editing import MAX_INSTRUCTIONS
 from slopweb.projects.imported_chat import ImportedChat
-from slopweb.projects.imported_turns import Pictures
+from slopweb.projects.imported_turns import Documents, Pictures
 from slopweb.projects.library import MAX_TITLE
 from slopweb.projects.moving_in import MovingIn, kept_remarks
 from slopweb.runs import briefing
 from slopweb.runs.feed import Feed
-from slopweb.store.apps import files, images, projects, version_records
+from slopweb.store.apps import documents, files, images, projects, version_records
 from slopweb.store.apps.titles import title_of
 from slopweb.store.chat import turns
 from slopweb.store.engine.database import Database, allow_long_transaction
@@ -86,7 +86,10 @@ class Importing:
         if parsed.contents and not (parsed.app or project_id):
             parsed = await asyncio.to_thread(_with_app_of_history, parsed)
         pictures = await asyncio.to_thread(imported_turns.pictures_of, parsed)
-        chat = await asyncio.to_thread(_chat, parsed, pictures, redactor, is_new=not project_id)
+        attached = await imported_turns.documents_of(parsed)
+        chat = await asyncio.to_thread(
+            _chat, parsed, pictures, attached, redactor, is_new=not project_id
+        )
         is_elsewhere = outside.can_move_in(parsed.app)
         mover = self._moving_in if moves_in and is_elsewhere else None
         move = await mover.prepare(parsed.app) if mover else None
@@ -105,6 +108,8 @@ class Importing:
                     move.store(session, project.id)
             for picture in pictures.values():
                 images.keep_for_project(session, project.id, picture)
+            for one in attached.values():
+                documents.keep_for_project(session, project, one.name, one.content, one.description)
             if parsed.instructions and project_id:
                 parsed.skipped["the history's instructions, as the project keeps its own"] = 0
             elif parsed.instructions:
@@ -176,13 +181,18 @@ def _with_app_of_history(parsed: ParsedImport) -> ParsedImport:
 
 
 def _chat(
-    parsed: ParsedImport, pictures: Pictures, redactor: Redactor, *, is_new: bool
+    parsed: ParsedImport,
+    pictures: Pictures,
+    attached: Documents,
+    redactor: Redactor,
+    *,
+    is_new: bool,
 ) -> ImportedChat:
     tree = parsed.tree or merging.as_tree(parsed.branches)
     shown = parsed.branches[-1] if parsed.tree and parsed.branches[-1] else tree
     contents = parsed.contents if is_new else {}
     return ImportedChat(
-        imported_turns.fit_to_store(tree, pictures, contents, redactor),
+        imported_turns.fit_to_store(tree, pictures, attached, contents, redactor),
         merging.place_of(shown[-1]).id if shown else None,
         [replace(version, title=redactor.text(version.title)) for version in parsed.versions],
         contents,
@@ -214,6 +224,7 @@ def _imported(parsed: ParsedImport, chat: ImportedChat, added: list[TurnRecord])
         "thought": sum(isinstance(one, e.ThinkingStarted | e.ThoughtImported) for one in events),
         "step": sum(isinstance(one, e.ToolFinished) for one in events),
         "image": len(shown),
+        "attachment": len({one.hash for turn in added for one in turn.files if one.hash}),
     }
     amounts = ", ".join(count(many, noun) for noun, many in counts.items() if many)
     return f"Imported {sources}: {amounts}."

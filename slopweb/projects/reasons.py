@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import Literal
 
 from sqlmodel import Session
@@ -120,8 +119,7 @@ class Reasons:
         turn = reduce(Turn(id=turn_id), events if self._is_member else map(for_guests, events))
         told = Reason("model", "", turn.prompt, turn=turn_id, at_ms=events[0].at_ms)
         if change.step is None:
-            added = (part.images for part in turn.parts if isinstance(part, MessagePart))
-            if any(image.hash == change.blob for image in chain(turn.images, *added)):
+            if any(change.blob == one.hash or change.path == one.path for one in turn.attachments):
                 return replace(told, source="user", summary="It was attached to a prompt.")
             return replace(told, summary="slopweb generated it for one of this turn's steps.")
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import cast
@@ -38,16 +38,20 @@ class Connection:
 
     @asynccontextmanager
     async def open(
-        self, endpoint: Endpoint, url: httpx.URL, body: Json | None = None
+        self,
+        endpoint: Endpoint,
+        url: httpx.URL,
+        body: Json | None = None,
+        files: Mapping[str, tuple[str, bytes, str]] | None = None,
     ) -> AsyncIterator[httpx.Response]:
-        """Posts `body`, or sends a GET without one.
+        """Posts `body`, or sends a GET without one. With `files`, it is posted as a form.
 
         The key goes only to the endpoint's own server.
         """
         headers = endpoint.headers if same_server(url, endpoint.base_url) else {}
         # Compressed, a reply could be far larger than the bytes that are counted.
         headers, content = {**headers, "Accept-Encoding": "identity"}, None
-        if body is not None:
+        if body is not None and not files:
             headers = {**headers, "Content-Type": "application/json"}
             content = await asyncio.to_thread(json.dumps, body)
         try:
@@ -56,6 +60,8 @@ class Connection:
                 url,
                 headers=headers,
                 content=content,
+                data=body if files else None,
+                files=files,
                 timeout=httpx.Timeout(self.silence, connect=CONNECT_TIMEOUT),
             ) as response:
                 response.stream = _Bounded(cast(httpx.AsyncByteStream, response.stream))

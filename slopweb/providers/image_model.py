@@ -1,18 +1,24 @@
-"""Generates images, through an endpoint like OpenAI's."""
+"""Generates and edits images, through an endpoint like OpenAI's."""
 
 import base64
 
 import httpx
 
-from slopweb.images import MAX_GENERATED_BYTES
+from slopweb.images import FORMATS, MAX_GENERATED_BYTES, Picture
 from slopweb.providers.endpoint import Endpoint
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.http import Connection, read_json
-from slopweb.providers.model import Answered, Listener, Sent
+from slopweb.providers.items import Delta
+from slopweb.providers.model import Answered, Listener, Sent, Traffic
 from slopweb.providers.payloads import Json, objects, string, usage
 from slopweb.trajectory.events import Usage
 
+EDITS_PATH = "/images/edits"
+
 _NO_IMAGE = "The image endpoint's reply holds no image."
+_NO_CONNECTION = (httpx.ConnectError, httpx.ConnectTimeout)
+_TIMED_OUT = (504, 524)
+"""A proxy has given up waiting, and the provider behind it may have gone on."""
 
 
 class ImageModel:
@@ -20,19 +26,52 @@ class ImageModel:
         self.endpoint = endpoint
         self._connection = connection
 
-    async def generate(self, prompt: str, size: str, listen: Listener) -> tuple[bytes, Json]:
-        """Returns the image, unchecked, and the response that it came in."""
-        async with self._connection.deadline(self.endpoint):
-            return await self._generate(prompt, size, listen)
+    async def generate(
+        self, prompt: str, size: str, listen: Listener, original: Picture | None = None
+    ) -> tuple[bytes, Json]:
+        """Returns the image, unchecked, and the response that it came in.
 
-    async def _generate(self, prompt: str, size: str, listen: Listener) -> tuple[bytes, Json]:
+        With an `original`, in PNG, JPEG or WebP, that is edited. An error is `passing` only if the
+        request cannot have been carried out, so that no retry pays for an image twice.
+        """
+        statuses: list[int] = []
+
+        async def hear(traffic: Traffic | Delta) -> None:
+            if isinstance(traffic, Answered):
+                statuses.append(traffic.status)
+            await listen(traffic)
+
+        try:
+            async with self._connection.deadline(self.endpoint):
+                return await self._generate(prompt, size, hear, original)
+        except ProviderError as error:
+            was_refused = any(status >= 400 and status not in _TIMED_OUT for status in statuses)
+            was_unsent = not statuses and isinstance(error.__cause__, _NO_CONNECTION)
+            if error.passing and not (was_refused or was_unsent):
+                advice = "The image may have been paid for, so it was not asked for again."
+                raise ProviderError(error.cause, advice, body=error.body) from error
+            raise
+
+    async def _generate(
+        self, prompt: str, size: str, listen: Listener, original: Picture | None
+    ) -> tuple[bytes, Json]:
         endpoint = self.endpoint
         fields = {"model": endpoint.model, "prompt": prompt, "size": size}
         body = {name: value for name, value in fields.items() if value}
-        await listen(Sent(body))
-        async with self._connection.open(
-            endpoint, endpoint.url(endpoint.api.path), body
-        ) as response:
+        path, files = endpoint.api.path, {}
+        if original:
+            media_type = f"image/{FORMATS[original.suffix].lower()}"
+            path, files = (
+                EDITS_PATH,
+                {"image": (f"image{original.suffix}", original.content, media_type)},
+            )
+        await listen(
+            Sent(
+                body
+                | {name: f"[an image of {len(file[1]):,} bytes]" for name, file in files.items()}
+            )
+        )
+        async with self._connection.open(endpoint, endpoint.url(path), body, files) as response:
             await listen(Answered(response.status_code))
             reply = await read_json(endpoint, response, "data")
 

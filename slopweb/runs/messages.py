@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field, ValidationError
 from sqlmodel import Session
@@ -48,7 +47,7 @@ class Message(BaseModel, frozen=True):
 
     @classmethod
     def again(cls, sent: TurnStarted, text: str) -> "Message":
-        uploads = [Upload(PurePosixPath(image.path).name, image.hash) for image in sent.images]
+        uploads = attachments.uploads_of(sent)
         return cls(text=text, mode=sent.mode, uploads=uploads, pointers=sent.pointers)
 
     def check(self) -> None:
@@ -75,6 +74,7 @@ def compose(
         prompt=text,
         mode=message.mode,
         images=attached.images,
+        files=attached.files,
         pointers=message.pointers,
         author=account_id,
     )

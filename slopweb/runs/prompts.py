@@ -9,6 +9,7 @@ from slopweb.demo import scripted
 from slopweb.models.registry import Models
 from slopweb.preview import starter
 from slopweb.runs import briefing
+from slopweb.runs.attachments import Upload
 from slopweb.runs.dispatch import Dispatcher
 from slopweb.runs.feed import Feed
 from slopweb.runs.messages import Message, as_typed, compose
@@ -65,7 +66,7 @@ class Prompts:
             if project_id is None:
                 spending.require_room_for_turn(session, account_id)
                 words = self._models.redactor.text(message.text.strip() or message.uploads[0].name)
-                title = gist(" ".join(words.split()), 60) or "An image"
+                title = gist(" ".join(words.split()), 60) or "An attachment"
                 project = projects.create(session, account_id, title, starter.files())
                 projects.give_key(session, project, preview_key)
             else:
@@ -108,14 +109,21 @@ class Prompts:
         return await self.send(account_id, message, project_id, model_id=model_id)
 
     async def resend(
-        self, account_id: str, project_id: str, turn_id: str, text: str, *, asks: bool = False
+        self,
+        account_id: str,
+        project_id: str,
+        turn_id: str,
+        text: str,
+        uploads: tuple[Upload, ...] | None = None,
+        *,
+        asks: bool = False,
     ) -> None:
-        """Sends an earlier prompt again with new text, and with its mode, images and pointers."""
+        """Sends an earlier prompt again with new text. Without `uploads`, it keeps its own."""
         await self._db.read(access.project, account_id, project_id, Role.EDITOR)
-        old = await self._db.read(branches.prompt_of, project_id, turn_id)
-        await self.send(
-            account_id, Message.again(old, text), project_id, instead_of=turn_id, asks=asks
-        )
+        message = Message.again(await self._db.read(branches.prompt_of, project_id, turn_id), text)
+        if uploads is not None:
+            message = message.model_copy(update={"uploads": uploads})
+        await self.send(account_id, message, project_id, instead_of=turn_id, asks=asks)
 
     async def send_pending(self, account_id: str, project_id: str, pending_id: int | None) -> None:
         """Starts a turn with a message that no turn took up."""
@@ -138,12 +146,12 @@ class Prompts:
         self._feed.logged(project_id)
         return Message.again(shown, as_typed(shown, entry, account_id, project))
 
-    async def prompt_to_edit(self, account_id: str, project_id: str, turn_id: str) -> str:
-        def read(session: Session) -> str:
+    async def prompt_to_edit(self, account_id: str, project_id: str, turn_id: str) -> Message:
+        def read(session: Session) -> Message:
             project = access.project(session, account_id, project_id, Role.EDITOR)
             shown = branches.prompt_of(session, project_id, turn_id)
             entry = branches.prompt_entry(session, project_id, turn_id)
-            return as_typed(shown, entry, account_id, project)
+            return Message.again(shown, as_typed(shown, entry, account_id, project))
 
         return await self._db.read(read)
 

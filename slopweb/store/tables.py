@@ -317,6 +317,28 @@ class ImageRow(SQLModel, table=True):
     view: str = Field(foreign_key="blob.hash", index=True)
     view_type: str
     kept_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
+    parts: list[str] | None = Field(default=None, sa_type=JSON)
+    """For a very tall image, the hashes of the images that it is cut into, from the top."""
+
+
+class DocumentRow(SQLModel, table=True):
+    """An attached file that is not a picture, with what was read from it. Its content is a blob."""
+
+    __tablename__ = "document"
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    owner_id: str = Field(foreign_key="account.id", index=True)
+    project_id: str | None = Field(default=None, foreign_key="project.id", index=True)
+    """The project whose chat has it. None until it is sent."""
+    hash: str = Field(foreign_key="blob.hash", index=True)
+    name: str
+    kind: str
+    suffix: str
+    label: str
+    description: str
+    pages: list[str] = Field(default_factory=list, sa_type=JSON)
+    """The hashes of the images that go with the description, such as a scan's first pages."""
+    kept_at_ms: int = Field(default_factory=now_ms, sa_type=BigInteger)
 
 
 class ProjectImage(SQLModel, table=True):

@@ -36,6 +36,19 @@ class Image(Value):
     hash: str
 
 
+class AttachedFile(Value):
+    """An attachment that is not a picture."""
+
+    name: str
+    path: str
+    """Where it goes if the app uses it. The model knows it by this."""
+    hash: str = ""
+    """Empty if its content is not to be had: for a guest, or after an import without it."""
+    kind: str
+    label: str = ""
+    """A few words on what it holds, such as its number of rows."""
+
+
 class Pointer(Value):
     """An element that the user picked in the preview."""
 
@@ -127,6 +140,7 @@ class TurnStarted(Value):
     source: Source = "model"
     mode: Mode = "build"
     images: tuple[Image, ...] = ()
+    files: tuple[AttachedFile, ...] = ()
     pointers: tuple[Pointer, ...] = ()
     author: str = ""
     """The id of the account that sent it, where that is known."""
@@ -139,6 +153,7 @@ class MessageAdded(Value):
     kind: Literal["message_added"] = "message_added"
     text: str
     images: tuple[Image, ...] = ()
+    files: tuple[AttachedFile, ...] = ()
     pointers: tuple[Pointer, ...] = ()
     author: str = ""
 
@@ -257,6 +272,8 @@ class ToolFinished(Value):
     """An image that the tool saved in the app."""
     result_images: tuple[Image, ...] = ()
     """The images that the tool showed the model."""
+    caution: str = ""
+    """What the user should know of the step, whatever the model tells them."""
     traits: ToolTraits | None = None
 
 

@@ -16,6 +16,8 @@ def for_guests(event: e.Event) -> e.Event:
 
 def _replacements(payload: e.Payload) -> dict[str, Any]:
     match payload:
+        case e.TurnStarted() | e.MessageAdded() if payload.files:
+            return {"files": tuple(one.model_copy(update={"hash": ""}) for one in payload.files)}
         case e.TurnEnded(error=str()):
             return {"error": "This turn failed. The project's members can see why."}
         case e.CallStarted():

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from slopweb.trajectory import unstamped
 from slopweb.trajectory.events import (
+    AttachedFile,
     FileChange,
     Image,
     Pointer,
@@ -61,6 +62,7 @@ class ToolPart:
     change: FileChange | None = None
     image: Image | None = None
     result_images: tuple[Image, ...] = ()
+    caution: str = ""
     traits: ToolTraits | None = None
 
     @property
@@ -124,6 +126,7 @@ class MessagePart:
     id: str
     content: str
     images: tuple[Image, ...] = ()
+    files: tuple[AttachedFile, ...] = ()
     pointers: tuple[Pointer, ...] = ()
     author: str = ""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from slopweb.trajectory.events import (
+    AttachedFile,
     CheckFinished,
     FileChange,
     Image,
@@ -76,3 +77,9 @@ class TurnRecord:
                 yield from filter(None, [payload.image, *payload.result_images])
             elif isinstance(payload, CheckFinished):
                 yield from payload.screenshots
+
+    @property
+    def files(self) -> Iterator[AttachedFile]:
+        for _, _, payload in self.events:
+            if isinstance(payload, TurnStarted | MessageAdded):
+                yield from payload.files

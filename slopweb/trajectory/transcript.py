@@ -28,7 +28,7 @@ class Origin:
 @dataclass(frozen=True)
 class Attachment:
     path: str
-    """Where the image is in the app."""
+    """What the image is called: its path for the app, or a caption."""
     blob: str
     media_type: str
     """The hash and the type of the smaller copy that models are shown."""

@@ -6,6 +6,7 @@ from typing import Literal
 from slopweb.trajectory.continuation import continued
 from slopweb.trajectory.cost import Cost
 from slopweb.trajectory.events import (
+    AttachedFile,
     FileChange,
     Image,
     Mode,
@@ -26,6 +27,7 @@ class Turn:
     id: str
     prompt: str = ""
     images: tuple[Image, ...] = ()
+    files: tuple[AttachedFile, ...] = ()
     pointers: tuple[Pointer, ...] = ()
     author: str = ""
     mode: Mode = "build"
@@ -140,6 +142,19 @@ class Turn:
     @property
     def narration(self) -> list[TextPart]:
         return [part for part in self.parts if part.type == "narration"]
+
+    @property
+    def attachments(self) -> list[Image | AttachedFile]:
+        """Those of its prompt, and of the messages that were added while it ran."""
+        found: list[Image | AttachedFile] = [*self.images, *self.files]
+        for part in self.parts:
+            if part.type == "message":
+                found += [*part.images, *part.files]
+        return found
+
+    @property
+    def cautions(self) -> list[str]:
+        return [part.caution for part in self.parts if part.type == "tool" and part.caution]
 
     @property
     def changes(self) -> list[FileChange]:

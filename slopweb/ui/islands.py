@@ -86,8 +86,18 @@ class Composer(Island):
     max_pointers: rx.Var[int]
     max_images: rx.Var[int]
     max_image_bytes: rx.Var[int]
+    max_file_bytes: rx.Var[int]
+    accept: rx.Var[str]
     on_send: Annotated[rx.EventHandler, passthrough_event_spec(dict[str, Any])]
     on_stop: Annotated[rx.EventHandler, no_args_event_spec]
+
+
+class FileChip(Island):
+    tag = "FileChip"
+    name: rx.Var[str]
+    hash: rx.Var[str]
+    kind: rx.Var[str]
+    label: rx.Var[str]
 
 
 class Text(Island):
@@ -334,8 +344,13 @@ class Resendable(Island):
     read_only: rx.Var[bool]
     name: rx.Var[str]
     whole_url: rx.Var[str]
-    """Where its author gets the text without redaction."""
-    on_resend: Annotated[rx.EventHandler, passthrough_event_spec(str)]
+    """Where its author gets the text without redaction, and its attachments."""
+    has_attachments: rx.Var[bool]
+    max_images: rx.Var[int]
+    max_image_bytes: rx.Var[int]
+    max_file_bytes: rx.Var[int]
+    accept: rx.Var[str]
+    on_resend: Annotated[rx.EventHandler, passthrough_event_spec(str, list[dict[str, Any]])]
 
 
 class Instructions(Island):

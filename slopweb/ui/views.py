@@ -11,7 +11,7 @@ from typing import assert_never
 from slopweb.inspection import scenarios
 from slopweb.trajectory import titles, wording
 from slopweb.trajectory.cost import UNKNOWN
-from slopweb.trajectory.events import TurnStarted
+from slopweb.trajectory.events import Image, TurnStarted
 from slopweb.trajectory.parts import (
     BuildPart,
     CallPart,
@@ -37,6 +37,15 @@ class ImageView:
 
 
 @dataclass(frozen=True)
+class FileView:
+    name: str
+    hash: str
+    """Empty if the reader cannot download it."""
+    kind: str
+    label: str
+
+
+@dataclass(frozen=True)
 class BubbleView:
     """Something that the user sent."""
 
@@ -46,6 +55,7 @@ class BubbleView:
     pointers: list[str]
     author: str
     """The author's account id, until `chat_extras.with_extras` makes it a name or empty."""
+    files: list[FileView] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -134,7 +144,8 @@ def bubble_view(
     texts.set(name, text)
     thumbnails = [ImageView(image.path, root + image_url(image.hash)) for image in sent.images]
     pointers = [pointer.text or pointer.tag for pointer in sent.pointers]
-    return BubbleView(name, bool(text), thumbnails, pointers, sent.author)
+    files = [FileView(one.name, one.hash, one.kind, one.label) for one in sent.files]
+    return BubbleView(name, bool(text), thumbnails, pointers, sent.author, files)
 
 
 def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
@@ -188,7 +199,8 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
 
 def title(turn: Turn) -> str:
     finished_work = turn.has_activity and not turn.is_under_way
-    prompt = wording.gist(turn.prompt, 80) or ("Images" if turn.images else "No prompt")
+    attached = turn.files[0].name if turn.files else "Images" if turn.images else "No prompt"
+    prompt = wording.gist(turn.prompt, 80) or attached
     return titles.of_work(turn) if finished_work else prompt
 
 
@@ -214,7 +226,7 @@ def _verdict(turn: Turn) -> str:
 
 
 def _cautions(turn: Turn) -> list[str]:
-    check, lines = turn.check, []
+    check, lines = turn.check, turn.cautions
     if check and check.not_checked:
         lines.append(wording.gist(check.not_checked, 300))
     if check and check.open_data:
@@ -235,7 +247,8 @@ def _cautions(turn: Turn) -> list[str]:
 
 def _warning(turn: Turn) -> str:
     notices = (part for part in turn.parts if part.type == "notice" and part.cause == "text_only")
-    has_images = turn.images or any(part.type == "message" and part.images for part in turn.parts)
+    # A scanned PDF goes as pictures too.
+    has_images = any(isinstance(one, Image) or one.kind == "pdf" for one in turn.attachments)
     unseen = next(notices, None) if has_images else None
     advice = "It can still use them as files. To have them seen, choose another model."
     return f"{wording.gist(unseen.content)} {advice}" if unseen else ""

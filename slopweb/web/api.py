@@ -28,6 +28,7 @@ from slopweb.store.people.access import NoSuchProjectError, NotAllowedError, Rol
 from slopweb.studio import Studio
 from slopweb.web import (
     answers_api,
+    attachments_api,
     code_api,
     cost_api,
     data_api,
@@ -82,6 +83,7 @@ def api(studio: Studio) -> Starlette:
             Route(f"{API_PATH}projects/{{project}}/imports", routes.bring_in, methods=["POST"]),
             Route(f"{API_PATH}imports", routes.bring_in, methods=["POST"]),
             *answers_api.routes(studio.answers, API_PATH),
+            *attachments_api.routes(studio.db, API_PATH),
             *settings_api.routes(studio, API_PATH),
             *cost_api.routes(studio.costs, API_PATH),
             *code_api.routes(studio, API_PATH),
@@ -138,10 +140,11 @@ class _Routes:
 
     async def show_prompt(self, request: Request) -> Response:
         where = request.path_params
-        text = await self._studio.prompts.prompt_to_edit(
+        message = await self._studio.prompts.prompt_to_edit(
             account_of(request), where["project"], where["turn"]
         )
-        return Response(json.dumps({"text": text}), media_type="application/json")
+        body = {"text": message.text, "uploads": list(map(vars, message.uploads))}
+        return Response(json.dumps(body), media_type="application/json")
 
     async def identify_previewed(self, request: Request) -> Response:
         """Says which content of a file the preview was built from."""

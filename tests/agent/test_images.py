@@ -94,6 +94,49 @@ async def test_a_bad_path_is_refused_before_any_money_is_spent(painting, provide
     assert provider.image_requests == []
 
 
+@pytest.mark.parametrize(("status", "requests"), [(429, 2), (504, 1)])
+async def test_an_image_is_asked_for_again_only_if_it_cannot_have_been_paid_for(
+    painting, provider, status, requests
+):
+    provider.reply(HERO)
+    provider.refuse(status, "Later")
+    if requests > 1:
+        provider.paint()
+    provider.reply(say("Done."))
+    await painting.send()
+    assert len(provider.image_requests) == requests
+
+
+async def test_a_link_that_breaks_does_not_have_the_image_made_again(painting, provider):
+    provider.reply(HERO)
+    provider.verbatim(200, json.dumps({"data": [{"url": "/files/1.png"}]}).encode())
+    provider.verbatim(200, b"Cut", {"Content-Length": "100"})
+    provider.reply(say("Sorry."))
+    assert "may have been paid for" in (await painting.send()).parts[1].result
+
+
+async def test_an_attached_and_then_a_generated_picture_is_edited(painting, provider):
+    def edit(original):
+        return call("generate_image", prompt="Bluer", path="public/blue.webp", edit=original)
+
+    provider.reply(
+        edit("my-logo.png"), edit("public/blue.webp"), edit("index.html"), edit("no.png")
+    )
+    provider.paint()
+    provider.paint()
+    provider.reply(say("Done."))
+    turn = await painting.send(uploads=[await attach(painting, colour="red")])
+
+    first, second = provider.image_requests
+    attached = ("image.png", "image/png", picture(colour="red"))
+    assert first == {"model": "painter", "prompt": "Bluer", "image": attached}
+    assert second["image"][:2] == ("image.webp", "image/webp")
+    assert [part.ok for part in turn.parts if part.type == "tool"] == [True, True, False, False]
+    assert "src/assets/my-logo.png" not in await painting.files()
+    comms = (await painting.studio.library.comms(OWNER, painting.id)).comms
+    assert sum(one.url.endswith("/images/edits") for one in comms) == 2
+
+
 async def attach(project, name="My Logo.PNG", **options):
     return await upload(project.studio.db, OWNER, name, picture(**options))
 
@@ -113,12 +156,12 @@ def images_in(request):
 
 
 @on_every_protocol
-async def test_the_model_sees_an_attachment_and_has_it_as_a_file(project, provider):
+async def test_the_model_sees_an_attachment_and_the_app_does_not_get_it(project, provider):
     provider.reply(thought("Hm"), say("Teal."))
     turn = await project.send("Which colour?", uploads=[await attach(project, size=(3136, 100))])
     assert [image.size for image in images_in(provider.requests[0])] == [(1568, 50)]
     assert "src/assets/my-logo.png (3136 by 100)" in json.dumps(provider.requests[0])
-    assert (await project.files())["src/assets/my-logo.png"] == picture((3136, 100))
+    assert "src/assets/my-logo.png" not in await project.files()
     assert (turn.prompt, kinds(turn)) == ("Which colour?", ["thinking", "text"])
 
 

@@ -161,10 +161,12 @@ def test_build_takes_a_model_an_image_and_plan_mode(provider, tmp_path):
     saved = {"preset": "vllm", "base_url": provider.url, "protocol": "chat", "model": "mine"}
     (tmp_path / "home" / "models.json").write_text(json.dumps({"models": [saved]}))
     (image := tmp_path / "Sketch.png").write_bytes(picture())
+    (notes := tmp_path / "Notes.md").write_text("# Opening hours")
     provider.reply(say("The plan."))
-    options = ("--model", "mine", "--image", str(image), "--plan", "--json")
+    options = ("--model", "mine", "--image", str(image), "--attach", str(notes), "--plan", "--json")
     [turn] = json.loads(command("build", "Hi", *options, env=env).stdout)["turns"]
     assert (turn["mode"], turn["images"][0]["path"]) == ("plan", "src/assets/sketch.png")
+    assert [(one["name"], one["kind"]) for one in turn["files"]] == [("Notes.md", "text")]
     assert provider.requests[0]["model"] == "mine"
 
     unknown = command("build", "Hi", "--model", "other", env=env)

@@ -37,7 +37,8 @@ async def prompts(project):
 async def test_restoring_adds_a_version_brings_back_images_and_is_told_once(
     project, provider, bench, build
 ):
-    await build("One", uploads=[await upload(project.studio.db, OWNER, "a.png", picture())])
+    uploads = [await upload(project.studio.db, OWNER, "a.png", picture())]
+    await build("One", call("use_attachment", name="a.png"), uploads=uploads)
     first = await project.files()
     await build("Two", call("delete_file", path="src/assets/a.png"))
     second = await project.files()

@@ -2,6 +2,7 @@ import pytest
 from sqlmodel import select, update
 
 from slopweb.errors import SlopwebError
+from slopweb.old_calls import add_unused
 from slopweb.runs.attachments import upload
 from slopweb.store import tables
 from slopweb.store.apps import images, purging
@@ -36,6 +37,8 @@ async def test_a_remix_has_the_app_and_nothing_of_the_chat(studio, project, prov
     provider.reply(call("write_file", path="src/App.tsx", content=uses_logo))
     provider.reply(say("Done."))
     await project.send("Private sketch", uploads=[sketch, logo])
+    # The first release saved every attached picture in the app.
+    await studio.db.write(add_unused, project.id, {"src/assets/sketch.png": sketch.hash})
     await studio.editor.set_instructions(OWNER, project.id, "Private rules")
     with pytest.raises(NotAllowedError):
         await studio.library.remix("ben", await guest_of(project, includes_chat=True))

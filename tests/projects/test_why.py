@@ -83,7 +83,8 @@ async def test_no_other_calls_thought_stands_in(project, provider, reasoning):
 
 async def test_the_starter_and_an_attachment_say_what_they_are(studio, provider):
     project, sketch = Project(studio), await upload(studio.db, OWNER, "sketch.png", picture())
-    await turn(project, provider, "Build", write("b.md", "new"), uploads=[sketch])
+    uses = write("src/b.ts", 'import "@/assets/sketch.png"')
+    await turn(project, provider, "Build", uses, uploads=[sketch])
     assert [one.source for one in await why(project, "src/main.tsx", 1)] == ["starter"]
     [attached] = await why(project, "src/assets/sketch.png", 1)
     assert (attached.source, attached.prompt) == ("user", "Build")

@@ -24,8 +24,8 @@ async def test_a_prompt_comes_back_whole_to_its_author_alone(project, provider, 
     await studio.team.reset_password(OWNER, "a long password")
     editor = await studio.team.join(await studio.team.invite(OWNER, ""), "Ed", "a long password")
     await studio.sharing.give_role(OWNER, project.id, editor.id, Role.EDITOR)
-    assert await studio.prompts.prompt_to_edit(OWNER, project.id, turn.id) == TYPED
-    assert KEY not in await studio.prompts.prompt_to_edit(editor.id, project.id, turn.id)
+    assert (await studio.prompts.prompt_to_edit(OWNER, project.id, turn.id)).text == TYPED
+    assert KEY not in (await studio.prompts.prompt_to_edit(editor.id, project.id, turn.id)).text
 
 
 async def test_a_message_that_is_taken_back_is_whole(project, provider, studio):

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import email
 import io
 import itertools
 import json
@@ -202,18 +203,21 @@ class Provider:
         length = int(http.headers.get("Content-Length", 0))
         if len(body := http.rfile.read(length)) < length:
             return  # Its sender was killed.
-        request = json.loads(body) if body else None
+        content_type = http.headers.get("Content-Type", "")
+        is_form = content_type.startswith("multipart/form-data")
+        request = _form(content_type, body) if is_form else json.loads(body or "null")
         path = http.path.partition("?")[0]
         self.headers.append(http.headers)
         wire = next((wire(request) for wire in WIRES.values() if wire.path == path), None)
-        if path == "/v1/images/generations":
+        is_for_image = path == f"/v1/images/{'edits' if is_form else 'generations'}"
+        if is_for_image:
             self.image_requests.append(request)
         elif request:
             self.requests.append(request)
 
         if path == "/v1/models" and self.models:
             step = Verbatim(200, json.dumps({"data": self.models}).encode())
-        elif request and not wire and path != "/v1/images/generations":
+        elif request and not wire and not is_for_image:
             step = Verbatim(404, b"Not Found")
         elif wire and (fault := wire.fault() or self.objection(request)):
             step = Verbatim(400, _error(fault))
@@ -231,6 +235,19 @@ class Provider:
         _start(http, 200, {"Content-Type": "text/event-stream"})
         for event in wire.events(step):
             http.wfile.write(sse(event))
+
+
+def _form(content_type, body):
+    """A form's fields. A file is its name, its media type and its content."""
+    message = email.message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
+    return {
+        part.get_param("name", header="Content-Disposition"): (
+            (part.get_filename(), part.get_content_type(), part.get_payload(decode=True))
+            if part.get_filename()
+            else part.get_payload(decode=True).decode()
+        )
+        for part in message.get_payload()
+    }
 
 
 def sse(*events):

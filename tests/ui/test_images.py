@@ -3,6 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.attachments import LOGO, STATEMENT
 from tests.support.provider import Pause, call, picture, say, thought
 
 SHOWS = 'import a from "@/assets/%s";\nexport default () => <img src={a} alt="Shown" />;'
@@ -51,14 +52,17 @@ def test_an_image_build_has_no_marker_and_details_reads_thought_image_thought_ed
     expect(ui.thoughts).to_have_text(["A photo first.", "Now show it."])
 
 
-def test_images_are_attached_pasted_and_dropped_and_outlive_a_reload(ui, provider):
+def test_files_are_attached_pasted_and_dropped_and_outlive_a_reload_and_an_edit(ui, provider):
     attachments = ui.page.get_by_test_id("attachment")
     ui.page.get_by_test_id("attach-input").set_input_files(file("Logo.png", picture((70, 70))))
     hand_over(ui.prompt, "paste", "image.png", picture(colour="red"))
     hand_over(ui.page.locator("h1"), "drop", "wrong.png", picture(colour="blue"))
     expect(attachments).to_have_count(3)
+    hand_over(ui.page.locator("h1"), "drop", "Bank.csv", STATEMENT)
+    expect(attachments).to_have_count(4)
     ui.page.reload()
     ui.page.get_by_label("Remove wrong.png").click()
+    expect(attachments.last).to_contain_text("3 rows")
 
     provider.reply(call("write_file", path="src/App.tsx", content=SHOWS % "logo.png"))
     provider.reply(say("Done."))
@@ -66,6 +70,21 @@ def test_images_are_attached_pasted_and_dropped_and_outlive_a_reload(ui, provide
     assert json.dumps(provider.requests[0]).count("data:image/png;base64,") == 2
     expect(ui.app.get_by_alt_text("Shown")).to_have_js_property("naturalWidth", 70)
     expect(ui.turns.get_by_alt_text("logo.png")).to_have_js_property("naturalWidth", 70)
+    with ui.page.expect_download() as saved:
+        ui.turns.get_by_test_id("file-chip").click()
+    assert (saved.value.suggested_filename, saved.value.path().read_bytes()) == (
+        "Bank.csv",
+        STATEMENT,
+    )
+
+    provider.reply(say("Noted."))
+    ui.page.get_by_test_id("edit-prompt").click()
+    ui.page.get_by_label("Remove Bank.csv").click()
+    hand_over(ui.page.get_by_label("Edited prompt"), "drop", "logo.svg", LOGO)
+    expect(attachments).to_have_count(3)
+    ui.page.get_by_role("button", name="Resend").click()
+    expect(ui.turns.get_by_test_id("file-chip")).to_contain_text(["logo.svg"])
+    expect(ui.turns).to_contain_text("Noted.")
     ui.page.get_by_label("slopweb: all projects").click()
     expect(ui.page.get_by_role("heading", name="Projects")).to_be_visible()
     expect(attachments).to_have_count(0)

@@ -189,6 +189,10 @@ ROUTES = {
     "GET /_event": Request("/_event/?EIO=4&transport=polling", NOBODY),
     "POST /api/images": Request("/api/images", ACCOUNTS, ACCOUNTS, picture(colour="red")),
     "GET /api/images/{digest}/thumbnail": Request("/api/images/{image}/thumbnail", CHAT),
+    "POST /api/attachments": Request(
+        "/api/attachments", ACCOUNTS, ACCOUNTS, picture(colour="blue")
+    ),
+    "GET /api/attachments/{digest}": Request("/api/attachments/{attachment}", MEMBERS),
     "GET /api/images/{digest}": Request("/api/images/{image}", CHAT),
     "GET /api/projects/{project}/comms/{comm:int}/{side}.json": Request(
         f"{API}/comms/3/request.json", EDITORS, shows="raw items"

@@ -17,6 +17,7 @@ from slopweb.store.people.accounts import OWNER
 from slopweb.store.people.tokens import hashed
 from slopweb.studio import Studio
 from slopweb.web.credentials import Credential
+from tests.support.attachments import attach
 from tests.support.provider import Pause, call, picture, say, sealed_thought, thought, write_app
 from tests.support.server import KEY, Server, environment
 from tests.support.tabs import Tab
@@ -118,9 +119,11 @@ class World:
         """Two wordings of a first prompt, an edit, and a failed turn with a message waiting."""
         provider, owner = self.provider, self.ids["owner"]
         image = await upload(studio.db, owner, "sketch.png", picture())
+        file = await attach(studio, "statement.txt", b"secret-attachment", owner)
+        self.ids["attachment"] = file.hash
         it = Project(studio, account_id=owner)
         provider.reply(say("No."))
-        self.ids["other branch"] = (await it.send("secret-title", uploads=[image])).id
+        self.ids["other branch"] = (await it.send("secret-title", uploads=[image, file])).id
 
         titled = call("edit_file", path="index.html", old_text="New app", new_text="Public name")
         notes = call("write_file", path="notes.md", content="secret-diff")

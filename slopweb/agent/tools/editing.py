@@ -3,12 +3,13 @@
 from pydantic import Field
 
 from slopweb.agent.app_files import read_content, read_text, writable_path
+from slopweb.agent.attachments import assets
 from slopweb.agent.edits import edited
 from slopweb.agent.elision import refuse_elision
-from slopweb.agent.outcomes import Files, Outcome, ToolError, written
+from slopweb.agent.outcomes import Files, Outcome, ToolError, placed, written
 from slopweb.agent.tool import Effect, FileTool, ToolContext
 from slopweb.store.apps.files import blob_hash
-from slopweb.store.apps.paths import app_path, require_room
+from slopweb.store.apps.paths import app_path, require_new_path, require_room
 from slopweb.trajectory.events import Display, FileChange
 from slopweb.trajectory.transcript import unseen_changes
 
@@ -99,6 +100,16 @@ class RenameFile(FileTool):
             ),
             writes={path: None, new_path: content},
         )
+
+    async def perform(self, context: ToolContext) -> Outcome:
+        """An attached asset can be moved from the path that it was announced with."""
+        journal, files, path = context.journal, context.files, app_path(self.path)
+        project_id = journal.lease.project_id
+        attached = {} if path in files else await assets.contents(journal.db, project_id, [path])
+        if not attached:
+            return await super().perform(context)
+        require_new_path(new_path := app_path(self.new_path), files)
+        return placed(files, new_path, attached[path], f"Renamed {path} to {new_path}.")
 
 
 class DeleteFile(FileTool):

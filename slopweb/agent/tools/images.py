@@ -1,21 +1,24 @@
-"""The tool that generates an image. A failure becomes its result, so the turn can go on."""
+"""The tool that generates or edits an image. A failure is its result, and the turn goes on."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Literal
 
 from pydantic import Field
 
 from slopweb.agent.app_files import writable_path
+from slopweb.agent.attachments import finding
 from slopweb.agent.comms import CommsRecorder
-from slopweb.agent.outcomes import Files, Outcome, ToolError
+from slopweb.agent.outcomes import Files, Outcome, ToolError, placed
 from slopweb.agent.retries import with_retries
 from slopweb.agent.tool import Effect, Tool, ToolContext
 from slopweb.agent.turn_models import TurnModels
-from slopweb.images import FORMATS, MAX_GENERATED_BYTES, ImageError, read_picture
+from slopweb.images import FORMATS, ImageError, Picture, web_picture
 from slopweb.providers.failures import ProviderError
-from slopweb.store.apps.files import blob_hash
-from slopweb.trajectory.events import Display, FileChange, Image
+from slopweb.providers.image_model import EDITS_PATH
+from slopweb.store.apps.paths import app_path
+from slopweb.trajectory.events import Display, Image
 
 SIZES = {"any": "", "square": "1024x1024", "landscape": "1536x1024", "portrait": "1024x1536"}
 
@@ -43,6 +46,7 @@ class GenerateImage(Tool):
     prompt: str = Field(min_length=1, max_length=32_000, description="Subject, style and light.")
     path: str = Field(description="Such as src/assets/hero.jpg. It ends in .jpg, .png or .webp.")
     shape: Literal["any", "square", "landscape", "portrait"] = "any"
+    edit: str = Field("", description="A picture to start from: its path, or an attachment.")
 
     @classmethod
     def is_offered(cls, models: TurnModels) -> bool:
@@ -59,31 +63,46 @@ class GenerateImage(Tool):
 
     async def save(self, context: ToolContext, path: str, size: str) -> Outcome:
         journal, suffix = context.journal, PurePosixPath(path).suffix.lower()
+        original = await self._original(context) if self.edit else None
         try:
-            content = await with_retries(journal, lambda: self._generate(context, path, size))
-            picture = await asyncio.to_thread(read_picture, content, MAX_GENERATED_BYTES, suffix)
+            content = await with_retries(
+                journal, lambda: self._generate(context, path, size, original)
+            )
+            picture = await asyncio.to_thread(web_picture, content, suffix=suffix)
         except ProviderError as error:
             # It goes to another provider, and may quote this one's key.
             return Outcome(f"Error: {journal.redactor.text(str(error))}", ok=False)
         except ImageError as error:
             return Outcome(f"Error: What the image endpoint sent {error}", ok=False)
 
-        digest = await journal.keep(picture)
-        before = blob_hash(context.files[path]) if path in context.files else None
-        action = "edited" if before else "created"
-        return Outcome(
-            f"Saved {path}, {picture.width} by {picture.height} pixels.",
-            change=FileChange(path=path, action=action, before=before, after=digest),
-            writes={path: picture.content},
-            image=Image(path=path, hash=digest),
+        result = f"Saved {path}, {picture.width} by {picture.height} pixels."
+        return replace(
+            placed(context.files, path, picture.content, result),
+            image=Image(path=path, hash=await journal.keep(picture)),
+            label="Edited the picture" if original else "",
         )
 
-    async def _generate(self, context: ToolContext, path: str, size: str) -> bytes:
+    async def _original(self, context: ToolContext) -> Picture:
+        content = context.files.get(app_path(self.edit))
+        if content is None:
+            _, content = await finding.named(context.journal, self.edit)
+        # The endpoint takes no GIF.
+        suffix = ".png" if content.startswith(b"GIF8") else ""
+        try:
+            return await asyncio.to_thread(web_picture, content, suffix=suffix)
+        except ImageError as error:
+            raise ToolError(f"{self.edit} {error}") from None
+
+    async def _generate(
+        self, context: ToolContext, path: str, size: str, original: Picture | None
+    ) -> bytes:
         model = context.image_model
         assert model is not None
-        comms = CommsRecorder(context.journal, model.endpoint, "image")
+        comms = CommsRecorder(
+            context.journal, model.endpoint, "image", EDITS_PATH if original else ""
+        )
         await self.report(context, path=path)
         async with comms.watching():
-            content, response = await model.generate(self.prompt, size, comms.hear)
+            content, response = await model.generate(self.prompt, size, comms.hear, original)
         await comms.end(response, text=f"An image for {path}", usage=model.usage(response))
         return content

@@ -55,6 +55,7 @@ def read(document: dict[str, Any], parsed: ParsedImport) -> None:
     parsed.tree = list(records.values())
     parsed.branches = [[records[turn_id] for turn_id in placed.shown]]
     parsed.images = {(image.hash, image.view): image.content for image in history.images}
+    parsed.attachments = {(one.hash, one.name): one.content for one in history.attachments}
     parsed.versions = versions.read(history.versions, placed.ids, contents)
     parsed.contents = contents.used
     if history.too_large:

@@ -16,7 +16,7 @@ MAX_VERSIONS = 20_000
 MAX_LISTED = 2_000_000
 """The most files that the versions may have in all, as each version is stored with a whole list."""
 MAX_CONTENTS = 45_000_000
-"""The most bytes of files and images. As Base64 they leave an import room for the chat."""
+"""The most bytes of files, images and attachments. As Base64 they leave room for the chat."""
 
 STEPS: dict[str, type[e.Value]] = {
     "message": e.MessageAdded,
@@ -105,12 +105,20 @@ class Image(BaseModel):
     content: Base64Bytes
 
 
+class Attachment(BaseModel):
+    hash: str
+    name: str
+    content: Base64Bytes
+
+
 class History(BaseModel):
     title: str = ""
     instructions: str = ""
     turns: list[Turn] = []
     """The branch that is shown, which is all that format 1 has."""
     images: list[Image] = []
+    attachments: list[Attachment] = []
+    """The attached files that are not pictures, as far as there was room for them."""
     other_turns: list[Turn] = []
     versions: list[Version] = []
     too_large: bool = False

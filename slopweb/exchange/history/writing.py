@@ -21,6 +21,9 @@ _HEADER = """\
 _CONTENTS_HEADER = """\
 # Nor are `contents`, at the end: every file that the app has ever had, as Base64.
 """
+_ATTACHMENTS_HEADER = """\
+# `attachments` has the files that were attached to its prompts, whole, as Base64.
+"""
 _TYPES = {event: name for name, event in schema.STEPS.items()}
 _LOCAL: dict[str, Any] = {
     "kind": True,
@@ -45,6 +48,8 @@ class Past:
     contents: Mapping[str, bytes] = field(default_factory=dict)
     """The files of the versions and the steps, by hash. Without them, no hash is written."""
     too_large: bool = False
+    attachments: Mapping[tuple[str, str], bytes] = field(default_factory=dict)
+    """The content of each attached file, by its hash and its name."""
 
 
 def write(
@@ -77,9 +82,14 @@ def write(
             {"hash": digest, "view": view, "content": content}
             for (digest, view), content in images.items()
         ],
+        "attachments": [
+            {"hash": digest, "name": name, "content": content}
+            for (digest, name), content in past.attachments.items()
+        ],
         "contents": [{"hash": digest, "content": one} for digest, one in past.contents.items()],
     }
     header = _HEADER + _CONTENTS_HEADER * bool(past.contents)
+    header += _ATTACHMENTS_HEADER * bool(past.attachments)
     return "".join([header, *toml.lines(document)]).encode(errors="replace")
 
 

@@ -9,7 +9,7 @@ from slopweb.store.apps import projects
 from slopweb.store.engine.database import allow_long_transaction
 from slopweb.store.tables import Project, new_id
 
-Row = TypeVar("Row", t.TurnRow, t.Version, t.EventRow, t.ProjectImage)
+Row = TypeVar("Row", t.TurnRow, t.Version, t.EventRow, t.ProjectImage, t.DocumentRow)
 
 _REFERENCES = ("project_id", "turn_id", "parent_id", "after_turn_id")
 
@@ -49,6 +49,8 @@ def duplicate(
         add(event)
     for image in rows(t.ProjectImage, t.ProjectImage.hash):
         add(image)
+    for document in rows(t.DocumentRow, t.DocumentRow.id):
+        add(document, id=new_id())
     entries = select(t.EntryRow).join(t.TurnRow).where(t.TurnRow.project_id == original.id)
     for entry in session.exec(entries.order_by(col(t.EntryRow.id))).all():
         add(entry, id=None)

@@ -10,6 +10,8 @@ from slopweb.store.tables import Blob, Manifest, Project, Tree, Version
 from slopweb.trajectory.events import Problem
 
 MAX_APP_BYTES = 200_000_000
+MAX_ASSET_BYTES = 25_000_000
+"""The limit on one file that is imported or attached, and not typed."""
 
 Changes = Mapping[str, bytes | None]
 """New content by path. None deletes the file."""
@@ -30,14 +32,6 @@ def change(session: Session, project_id: str, changes: Changes) -> None:
     new = put_all(session, {path: data for path, data in changes.items() if data is not None})
     _require_room(session, tree.current, kept | new)
     tree.current = kept | new
-
-
-def add_unused(session: Session, project_id: str, added: Manifest) -> None:
-    """Adds files that nothing imports yet, and that therefore need no build."""
-    tree = session.get_one(Tree, project_id)
-    _require_room(session, tree.current, tree.current | added)
-    tree.current, tree.built = tree.current | added, tree.built | added
-    tree.previewed = tree.previewed | added
 
 
 def listing(session: Session, project_id: str) -> Manifest:

@@ -38,6 +38,7 @@ def keep(session: Session, owner_id: str, picture: Picture) -> str:
             height=picture.height,
             view=view,
             view_type=picture.view_type,
+            parts=[keep(session, owner_id, part) for part in picture.parts],
         )
     )
     return digest
@@ -45,7 +46,8 @@ def keep(session: Session, owner_id: str, picture: Picture) -> str:
 
 def keep_for_project(session: Session, project_id: str, picture: Picture) -> str:
     digest = keep(session, session.get_one(Project, project_id).owner_id, picture)
-    show_in(session, project_id, digest)
+    for one in (digest, *(files.blob_hash(part.content) for part in picture.parts)):
+        show_in(session, project_id, one)
     return digest
 
 

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, select
 
 from slopweb.store import tables as t
-from slopweb.store.apps import images, migration_files
+from slopweb.store.apps import documents, images, migration_files
 from slopweb.store.engine.database import allow_long_transaction
 from slopweb.store.people import charges
 from slopweb.store.tables import DAY_MS, Project, now_ms
@@ -36,6 +36,10 @@ def purge(session: Session, as_of_ms: int | None = None) -> None:
     for image in session.exec(select(t.ImageRow).where(images.UNSENT, forgotten)).all():
         unsent |= {image.hash, image.view}
         session.delete(image)
+    forgotten = col(t.DocumentRow.kept_at_ms) < now_ms() - images.UNSENT_DAYS * DAY_MS
+    for document in session.exec(select(t.DocumentRow).where(documents.UNSENT, forgotten)).all():
+        unsent.add(document.hash)
+        session.delete(document)
 
     loose: set[str] = set()
     for project_id in _expired(session, as_of_ms or now_ms()):
@@ -43,7 +47,7 @@ def purge(session: Session, as_of_ms: int | None = None) -> None:
         loose |= _blobs_of(session, project_id)
         turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)
         session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
-        for table in (*_SHARING, *_SITE, t.FileOrigin, *_WORK):
+        for table in (*_SHARING, *_SITE, t.FileOrigin, t.DocumentRow, *_WORK):
             session.exec(delete(table).where(col(table.project_id) == project_id))
         charges.forget_project(session, project_id)
         session.exec(delete(Project).where(col(Project.id) == project_id))
@@ -65,7 +69,10 @@ def _blobs_of(session: Session, project_id: str) -> set[str]:
         for digest in manifest.values()
     }
     steps = _blobs_of_steps(session, col(t.EventRow.project_id) == project_id)
-    return kept | set(steps) | images.shown_in(session, project_id)
+    attached = session.exec(
+        select(t.DocumentRow.hash).where(t.DocumentRow.project_id == project_id)
+    )
+    return kept | set(steps) | set(attached) | images.shown_in(session, project_id)
 
 
 def _blobs_of_steps(session: Session, *which: ColumnElement[bool]) -> Iterator[str]:
@@ -92,5 +99,6 @@ def _drop_unused(session: Session, blobs: set[str], unsent: set[str]) -> None:
             session.delete(image)
     session.flush()
     used.update(*session.exec(select(t.ImageRow.hash, t.ImageRow.view)))
+    used.update(session.exec(select(t.DocumentRow.hash)))
     for digest in (blobs | unsent) - used:
         session.exec(delete(t.Blob).where(col(t.Blob.hash) == digest))

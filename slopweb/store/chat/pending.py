@@ -54,7 +54,11 @@ def deliver(session: Session, lease: turns.Lease, mode: Mode) -> None:
             return
         shown, entry = take(session, lease.project_id, row.id)
         added = MessageAdded(
-            text=shown.prompt, images=shown.images, pointers=shown.pointers, author=shown.author
+            text=shown.prompt,
+            images=shown.images,
+            files=shown.files,
+            pointers=shown.pointers,
+            author=shown.author,
         )
         said = Entry(type="interjection", text=entry.text, attachments=entry.attachments)
         turns.record(session, lease, [added], [said])

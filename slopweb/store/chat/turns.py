@@ -13,7 +13,6 @@ from slopweb.store.tables import EventRow, Project, TurnRow, now_ms
 from slopweb.trajectory.events import (
     BuildFinished,
     Draft,
-    MessageAdded,
     Payload,
     Problem,
     TurnEnded,
@@ -92,8 +91,6 @@ def record(
         log.append_entry(session, turn, entry)
     for event in events:
         log.append_event(session, turn, event, at_ms)
-        if isinstance(event, TurnStarted | MessageAdded) and event.images:
-            files.add_unused(session, lease.project_id, {i.path: i.hash for i in event.images})
         if isinstance(event, BuildFinished):
             files.record_build(session, lease.project_id, event.problems)
 
@@ -120,7 +117,7 @@ def end(session: Session, lease: Lease, ended: TurnEnded, at_ms: int | None = No
 def release(session: Session, turn: TurnRow, status: str) -> None:
     """Gives up the turn's lease, and keeps its files as a version."""
     prompt = session.get_one(EventRow, (turn.project_id, turn.seq)).payload["prompt"]
-    title = gist(" ".join(prompt.split()), 100) or "An image"
+    title = gist(" ".join(prompt.split()), 100) or "An attachment"
     turn.last_version = versions.save(session, turn.project_id, "turn", title, turn.id).number
     turn.status, turn.lease_token, turn.draft = status, None, None
 

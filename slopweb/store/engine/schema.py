@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect
 
-CURRENT = "0012"
+CURRENT = "0013"
 """The latest revision in `migrations/versions`. Revisions sort in the order in which they apply."""
 
 

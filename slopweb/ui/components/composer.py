@@ -4,12 +4,21 @@ from typing import Any
 
 import reflex as rx
 
-from slopweb.images import MAX_UPLOAD_BYTES
+from slopweb.documents.reading import MAX_BYTES, SUFFIXES
+from slopweb.images import FORMATS, MAX_UPLOAD_BYTES
 from slopweb.runs.attachments import MAX_ATTACHMENTS
 from slopweb.runs.messages import MAX_POINTERS, MAX_PROMPT
 from slopweb.ui import islands
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.home import HomeState
+
+ATTACHING: dict[str, Any] = {
+    "max_images": MAX_ATTACHMENTS,
+    "max_image_bytes": MAX_UPLOAD_BYTES,
+    "max_file_bytes": MAX_BYTES,
+    "accept": ",".join(sorted({*FORMATS, *SUFFIXES})),
+}
+"""The props of a box that takes attachments."""
 
 
 def composer(state: type[HomeState | Actions], known: Any = True, **props: Any) -> rx.Component:
@@ -27,9 +36,8 @@ def composer(state: type[HomeState | Actions], known: Any = True, **props: Any) 
         rx.cond(state.model_id, picker, rx.cond(known, set_up, rx.el.span(class_name="picker"))),
         max_length=MAX_PROMPT,
         max_pointers=MAX_POINTERS,
-        max_images=MAX_ATTACHMENTS,
-        max_image_bytes=MAX_UPLOAD_BYTES,
         offline=islands.OFFLINE,
         on_send=state.send,
+        **ATTACHING,
         **props,
     )

@@ -7,10 +7,11 @@ from slopweb.store.people.access import Role
 from slopweb.ui import islands
 from slopweb.ui.chat_extras import PendingView
 from slopweb.ui.components.basics import button, icon
+from slopweb.ui.components.composer import ATTACHING
 from slopweb.ui.components.roles import may
 from slopweb.ui.state.actions import Actions
 from slopweb.ui.state.workspace import WorkspaceState as State
-from slopweb.ui.views import BubbleView, ImageView, NoteView, TurnView
+from slopweb.ui.views import BubbleView, FileView, ImageView, NoteView, TurnView
 from slopweb.web.api import prompt_url
 
 
@@ -24,7 +25,9 @@ def prompt(turn: ObjectVar[TurnView]) -> rx.Component:
         name=turn.prompt.name,
         whole_url=prompt_url(f"{State.project_id}", f"{turn.id}"),
         read_only=~turn.can_edit,
-        on_resend=lambda text: Actions.resend(turn.id, text),
+        has_attachments=turn.prompt.images.length() + turn.prompt.files.length() > 0,
+        on_resend=lambda text, uploads: Actions.resend(turn.id, text, uploads),
+        **ATTACHING,
     )
 
 
@@ -36,9 +39,10 @@ def bubble(sent: rx.Var[BubbleView]) -> rx.Component:
             rx.el.p(said.author, class_name="author", custom_attrs={"data-testid": "author"}),
         ),
         rx.cond(
-            said.images.length() + said.pointers.length() > 0,
+            said.images.length() + said.files.length() + said.pointers.length() > 0,
             rx.el.div(
                 rx.foreach(said.images, _attachment),
+                rx.foreach(said.files, _file),
                 rx.foreach(said.pointers, _pointer),
                 class_name="attached",
             ),
@@ -88,6 +92,10 @@ def _attachment(image: ObjectVar[ImageView]) -> rx.Component:
     return rx.el.a(
         thumbnail, href=image.url, target="_blank", title=image.path, reload_document=True
     )
+
+
+def _file(file: ObjectVar[FileView]) -> rx.Component:
+    return islands.FileChip.create(name=file.name, hash=file.hash, kind=file.kind, label=file.label)
 
 
 def _pointer(label: rx.Var[str]) -> rx.Component:

@@ -34,7 +34,8 @@ def _links() -> rx.Component:
     form = rx.el.form(
         _option(
             "Include the chat and Details",
-            "Prompts, thoughts and the code that each turn changed, live.",
+            "Prompts, pictures, thoughts and the code that each turn changed, live. "
+            "Of other attached files: their names, and what the model quotes.",
             name="chat",
             default_checked=State.thought != "",
             custom_attrs={"data-testid": "share-include-chat"},

@@ -49,8 +49,11 @@ class Actions(WorkspaceState):
 
     @rx.event
     @refused_in_toast
-    async def resend(self, turn_id: str, text: str) -> EventSpec | None:
-        return await self._move("resend", str(turn_id), str(text))
+    async def resend(
+        self, turn_id: str, text: str, uploads: list[dict[str, Any]] | None = None
+    ) -> EventSpec | None:
+        attached = None if uploads is None else Message.read({"uploads": uploads}).uploads
+        return await self._move("resend", str(turn_id), str(text), attached)
 
     @rx.event
     @refused_in_toast

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from slopweb.cli.turns import as_document
 from slopweb.store.apps import files, images, projects, sites, versions
-from slopweb.store.chat import comms, log, pending
+from slopweb.store.chat import attachments, comms, log, pending
 from slopweb.store.people.accounts import OWNER
 
 FOLDER = Path(__file__).parent
@@ -47,6 +47,10 @@ async def _project(studio, project):
                 len(images.view(session, OWNER, digest)[0])
                 for digest in sorted(images.shown_in(session, project.id))
             ],
+            "attachments": {
+                path: len(files.blob(session, one.hash))
+                for path, one in attachments.in_conversation(session, project.id).items()
+            },
             "comms": [
                 (len(comms.request(session, one).get("input", [])), one.ending) for one in calls
             ],

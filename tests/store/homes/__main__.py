@@ -14,6 +14,7 @@ from slopweb.store.people.access import Role
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from tests.store.homes import FOLDER, PASSWORD, contents
+from tests.support.attachments import attach
 from tests.support.provider import Pause, Provider, call, picture, say, sealed_thought, thought
 from tests.support.turns import Project, opened
 
@@ -29,7 +30,8 @@ async def converse(studio, provider):
     edit = call("edit_file", path="src/main.ts", old_text="Hello", new_text="Grüße")
     provider.reply(thought("Edit first."), edit, call("read_file", path="missing"))
     provider.reply(sealed_thought(), say("Done."))
-    await project.send("Greet", uploads=[await upload(studio.db, OWNER, "sketch.png", picture())])
+    sketch = await upload(studio.db, OWNER, "sketch.png", picture())
+    await project.send("Greet", uploads=[sketch, await attach(studio)])
     await studio.publishing.publish(OWNER, project.id, 1)
     base = files.blob_hash((await project.files())["src/main.ts"])
     await studio.editor.save_file(OWNER, project.id, "src/main.ts", "// By hand\r\n", base)

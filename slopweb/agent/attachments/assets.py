@@ -1,0 +1,46 @@
+"""Brings an attached picture, SVG, font or recording into the app when the app first uses it."""
+
+import asyncio
+import re
+from collections.abc import Container
+from pathlib import PurePosixPath
+
+from slopweb.agent.attachments.notes import ASSET_KINDS
+from slopweb.images import web_picture
+from slopweb.store.apps import files
+from slopweb.store.chat import attachments
+from slopweb.store.engine.database import Database
+from slopweb.trajectory.events import AttachedFile, Image
+
+FOLDER = "src/assets"
+
+_CODE = re.compile(r".*\.([cm]?[jt]sx?|s?css|sass|html)")
+_REFERENCE = re.compile(rb"""(?:@|src|\.)/assets/([a-z0-9-]+\.[a-z0-9]+)[?#'"`)]""")
+
+
+async def newly_used(
+    db: Database, project_id: str, present: Container[str], writes: files.Changes
+) -> dict[str, bytes]:
+    """Returns the attachments that the written code refers to, and that the app does not have."""
+    code = (content for path, content in writes.items() if content and _CODE.fullmatch(path))
+    paths = {f"{FOLDER}/{name.decode()}" for text in code for name in _REFERENCE.findall(text)}
+    missing = [path for path in sorted(paths) if path not in present and path not in writes]
+    return await contents(db, project_id, missing) if missing else {}
+
+
+async def contents(db: Database, project_id: str, paths: list[str]) -> dict[str, bytes]:
+    """Returns the assets that were attached under any of these paths, as the app is to get them."""
+    attached = await db.read(attachments.in_conversation, project_id)
+    return {
+        path: await for_app(asset, await db.read(files.blob, asset.hash), path)
+        for path in paths
+        if (asset := attached.get(path)) and (isinstance(asset, Image) or asset.kind in ASSET_KINDS)
+    }
+
+
+async def for_app(attachment: Image | AttachedFile, content: bytes, path: str) -> bytes:
+    """Returns a picture at a size for the web, in its path's format. Other files are unchanged."""
+    if isinstance(attachment, AttachedFile):
+        return content
+    suffix = PurePosixPath(path).suffix.lower()
+    return (await asyncio.to_thread(web_picture, content, suffix=suffix)).content

@@ -31,7 +31,8 @@ faults: .venv/.dev
 
 # About a quarter of an hour, on a machine that does nothing else. ARGS="saved_edit memory" runs some.
 bench: .venv/.dev browser
-	$(if $(ARGS),,$(BIN)/python benchmarks/inline.py && $(BIN)/python benchmarks/importing.py)
+	$(if $(ARGS),,$(BIN)/python benchmarks/inline.py && $(BIN)/python benchmarks/importing.py && \
+		$(BIN)/python benchmarks/tables.py)
 	@$(WITH_NODE) $(BIN)/python -m benchmarks $(ARGS)
 
 check: .venv/.dev $(JS_TOOLS)

@@ -1,29 +1,23 @@
-"""Reads a CSV file, as spreadsheets save it, into rows of one table."""
+"""Reads a CSV file into rows of one table, whose columns say what each cell is."""
 
-import csv
-import io
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from slopweb.backend import limits
 from slopweb.backend.catalog import Column, Table
+from slopweb.documents.results import Document, UnreadableError
+from slopweb.documents.tables import dates, delimited, numbers
+from slopweb.documents.tables.delimited import Line
 from slopweb.errors import SlopwebError
+
+__all__ = ["FORMULA", "CsvError", "Line", "Sheet", "read"]
 
 FORMULA = re.compile(r"'*[\s]*[=+\-@＝＋－＠]|'*[\t\r]")  # noqa: RUF001
 """The start of a cell that a spreadsheet would run. An export puts an apostrophe before it."""
 
-_DELIMITERS = ",;\t|"
 _LINES_FOR_HEADER = 20
-_GROUPING = re.compile(r"(?<=\d)[\s'’](?=\d{3})")
-_UNCLEAR_NUMBER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_DATE = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d\d)\b,?(.*)", re.DOTALL)
-
-csv.field_size_limit(limits.UPLOAD_BYTES)
-
-Line = tuple[int, list[str]]
-"""A record, and the number of the line that it begins on."""
 
 
 class CsvError(SlopwebError):
@@ -41,7 +35,13 @@ class Sheet:
 def read(content: bytes, table: Table) -> Sheet:
     if len(content) > limits.UPLOAD_BYTES:
         raise CsvError(f"A CSV file can have at most {limits.UPLOAD_BYTES // 10**6} MB.")
-    text = _decoded(content)
+    try:
+        return _sheet(Document(content, ".csv").text(), table)
+    except UnreadableError as error:
+        raise CsvError(f"The file {error}") from None
+
+
+def _sheet(text: str, table: Table) -> Sheet:
     by_name = {_plain(one.name): one for one in table.columns} | {c.name: c for c in table.columns}
 
     def column_of(heading: str) -> Column | None:
@@ -55,7 +55,9 @@ def read(content: bytes, table: Table) -> Sheet:
         raise CsvError(f"The header, on line {number}, names a column twice.")
 
     lines = [
-        one for one in _records(text, delimiter) if one[0] > number and any(map(str.strip, one[1]))
+        one
+        for one in delimited.records(text, delimiter)
+        if one[0] > number and any(map(str.strip, one[1]))
     ]
     width = max(places) + 1
     for at, cells in lines:
@@ -70,32 +72,14 @@ def read(content: bytes, table: Table) -> Sheet:
     return Sheet(list(given.values()), converted)
 
 
-def _decoded(content: bytes) -> str:
-    try:
-        if b"\0" not in content:
-            return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        pass
-    raise CsvError("The file is not text in UTF-8. Save it as “CSV UTF-8”.")
-
-
-def _records(text: str, delimiter: str, *, strict: bool = True) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=strict)
-    begins = 1
-    try:
-        for cells in reader:
-            yield begins, cells
-            begins = reader.line_num + 1
-    except csv.Error:
-        raise CsvError(f"A quote in line {begins} is not closed, or has text after it.") from None
-
-
 def _header(text: str, table: Table, column_of: Callable[[str], Column | None]) -> tuple[str, Line]:
     """Returns the delimiter and the line that name the most columns. A title can be above it."""
     candidates = [
         (delimiter, line)
-        for delimiter in _DELIMITERS
-        for line in itertools.islice(_records(text, delimiter, strict=False), _LINES_FOR_HEADER)
+        for delimiter in reversed(delimited.DELIMITERS)
+        for line in itertools.islice(
+            delimited.records(text, delimiter, strict=False), _LINES_FOR_HEADER
+        )
     ]
 
     def named(candidate: tuple[str, Line]) -> int:
@@ -110,66 +94,56 @@ def _header(text: str, table: Table, column_of: Callable[[str], Column | None]) 
 def _reader(column: Column, cells: Sequence[str], delimiter: str) -> Callable[[str], str]:
     """Returns what reads one column's cells. The whole column settles what one cell leaves open."""
     if column.type.is_number:
-        mark = _decimal_mark(column, [_GROUPING.sub("", cell.strip()) for cell in cells], delimiter)
-        return lambda cell: _number(_GROUPING.sub("", cell.strip()), mark)
+        return _respelling(_numbers(column, cells, delimiter))
     if column.type.category == "D" and not column.type.is_array:
-        is_day_first = _is_day_first(column, [_DATE.fullmatch(cell.strip()) for cell in cells])
-        return lambda cell: _date(cell.strip(), is_day_first=is_day_first)
+        return _respelling(_dates(column, cells))
     if column.type.category == "S":
         return _unescaped
     return lambda cell: _unescaped(cell).strip()
 
 
-def _decimal_mark(column: Column, numbers: Sequence[str], delimiter: str) -> str:
-    marked = [number for number in numbers if "," in number or "." in number]
-    marks = set()
-    for number in (one for one in marked if not _UNCLEAR_NUMBER.fullmatch(one)):
-        last = max(",.", key=number.rfind)
-        marks.add(last if number.count(last) == 1 else ",.".replace(last, ""))
+def _respelling(clean: dict[str, str]) -> Callable[[str], str]:
+    """A cell that is not understood stays, for PostgreSQL to read or to refuse."""
+    return lambda cell: clean.get(cell) or cell.strip()
+
+
+def _numbers(column: Column, cells: Sequence[str], delimiter: str) -> dict[str, str]:
+    amounts = {cell: one for cell in dict.fromkeys(cells) if (one := numbers.amount(cell.strip()))}
+    units = sorted({one.unit for one in amounts.values()} - {""})
+    if len(units) > 1 or "%" in units:
+        raise CsvError(f"The column {column.name} has {' and '.join(units)}. Use plain numbers.")
+    marks = numbers.marks_of(amounts.values())
     if len(marks) > 1:
         raise CsvError(f"The column {column.name} has decimal commas and decimal points.")
-    if marks or not marked:
-        return marks.pop() if marks else "."
-    seen = {number[-4] for number in marked}
+    unclear = [cell for cell, one in amounts.items() if one.is_unclear]
+    mark = marks.pop() if marks else _likely_mark(column, unclear, delimiter)
+    return {cell: one.under(mark) for cell, one in amounts.items()}
+
+
+def _likely_mark(column: Column, unclear: Sequence[str], delimiter: str) -> str:
+    """Goes by the column's type and the file's delimiter, where the cells leave the mark open."""
+    seen = {"," if "," in cell else "." for cell in unclear}
     if column.type.name.startswith("int") and len(seen) == 1:
         return ",.".replace(seen.pop(), "")
-    if seen == {"."} and delimiter != ";":
-        return "."
-    if seen == {","} and delimiter == ";":
-        return ","
+    if seen <= {usual := "," if delimiter == ";" else "."}:
+        return usual
     raise CsvError(
-        f"In the column {column.name}, “{marked[0]}” could have decimals or thousands. "
+        f"In the column {column.name}, “{unclear[0].strip()}” could have decimals or thousands. "
         "Save the file without separators for thousands."
     )
 
 
-def _number(cell: str, mark: str) -> str:
-    whole, point, decimals = cell.replace("−", "-").partition(mark)
-    if re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+", whole):
-        whole = re.sub("[.,]", "", whole)
-    return f"{whole}.{decimals}" if point else whole
-
-
-def _is_day_first(column: Column, dates: Sequence[re.Match[str] | None]) -> bool:
-    found = [date for date in dates if date]
-    day_first = any(int(date[1]) > 12 or date[2] == "." for date in found)
-    month_first = any(int(date[3]) > 12 for date in found)
-    unclear = [date for date in found if int(date[1]) != int(date[3])]
-    if day_first == month_first and unclear:
+def _dates(column: Column, cells: Sequence[str]) -> dict[str, str]:
+    moments = {cell: one for cell in dict.fromkeys(cells) if (one := dates.moment(cell.strip()))}
+    orders = dates.orders_of(moments.values())
+    unclear = next((cell for cell, one in moments.items() if one.is_unclear), "")
+    if unclear and len(orders) != 1:
         raise CsvError(
-            f"In the column {column.name}, “{unclear[0][0][:40]}” could have its day or its month "
+            f"In the column {column.name}, “{unclear.strip()}” could have its day or its month "
             "first. Write dates like 2027-01-31."
         )
-    return day_first
-
-
-def _date(cell: str, *, is_day_first: bool) -> str:
-    """PostgreSQL itself reads a date with the month first."""
-    date = _DATE.fullmatch(cell)
-    if date is None:
-        return cell
-    day, month = (date[1], date[3]) if is_day_first else (date[3], date[1])
-    return f"{month}/{day}/{date[4]}{date[5]}"
+    order = min(orders, default="")
+    return {cell: one.under(order) for cell, one in moments.items()}
 
 
 def _unescaped(cell: str) -> str:

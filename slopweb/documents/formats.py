@@ -30,7 +30,7 @@ class Format:
 _READERS: dict[Kind, str] = {
     "table": "tables.reader",
     "json": "json_files",
-    "pdf": "pdf",
+    "pdf": "pdf.reader",
     "word": "word",
     "text": "plain_text",
     "svg": "svg",

@@ -43,6 +43,12 @@ def table(document: Document, sheet: str, date_order: DateOrder, decimal: Decima
     return reader.table(document, sheet, date_order, decimal)
 
 
+def main_text(html: str | bytes, url: str, charset: str | None) -> str:
+    from slopweb.documents import markup
+
+    return markup.main_text(html, url, charset)
+
+
 def _main() -> None:
     limits = {
         resource.RLIMIT_CPU: CPU_SECONDS,

@@ -57,7 +57,7 @@ T = TypeVar("T")
 
 
 async def describe(name: str, content: bytes) -> Description:
-    with _naming(name):
+    with naming(name):
         return await isolated(partial(jobs.describe, document_of(name, content)))
 
 
@@ -66,7 +66,7 @@ async def read_on(
 ) -> Excerpt:
     """Returns an excerpt from a row, a page or a line, which ends by saying where to go on."""
     place = Place(max(start, 1), sheet, as_pictures)
-    with _naming(name):
+    with naming(name):
         return await isolated(partial(jobs.read_on, document_of(name, content), place))
 
 
@@ -79,7 +79,7 @@ async def table(
     decimal: DecimalMark = "",
 ) -> Table:
     """Returns a clean table. `date_order` and `decimal` settle what the file leaves open."""
-    with _naming(name):
+    with naming(name):
         document = document_of(name, content)
         return await isolated(partial(jobs.table, document, sheet, date_order, decimal))
 
@@ -116,7 +116,8 @@ def _run(job: Callable[[], T], group: ProcessGroup) -> T:
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def naming(name: str) -> Iterator[None]:
+    """Completes the sentence of a reader's refusal with the name of what it read."""
     try:
         yield
     except UnreadableError as error:

@@ -4,6 +4,7 @@ The whole column settles what one cell leaves open, and the other columns what i
 """
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -16,6 +17,7 @@ from slopweb.documents.tables.layout import NO_VALUE, Layout
 from slopweb.documents.tables.numbers import Amount, Number
 
 _BOOLEANS = {"true": "true", "false": "false", "wahr": "true", "falsch": "false"}
+_NAMES_A_DATE = re.compile(r"(?<![a-z])(date|fecha)(?![a-z])|datum|[a-z](?-i:Date)$", re.IGNORECASE)
 _STRAYS = 20
 """A column with more cells than this that are not of its kind is plain text."""
 
@@ -41,7 +43,11 @@ def of_layout(
     marks = numbers.marks_of(one for found in amounts for one in found.values())
     orders = dates.orders_of(one for found in moments for one in found.values())
     for column, its_amounts, its_moments in zip(columns, amounts, moments, strict=True):
-        if its_amounts:
+        if days := _days(column, its_amounts):
+            column.type = "date"
+            column.notes.append(f"written as numbers, such as {next(iter(days))}")
+            column.cells = [days.get(cell, "") for cell in column.cells]
+        elif its_amounts:
             _as_numbers(column, its_amounts, decimal or _only(marks), delimiter)
         elif its_moments:
             _as_dates(column, its_moments, date_order or _only(orders))
@@ -78,6 +84,8 @@ def _values(
     values: dict[str, Value] = {}
     strays = []
     for cell in dict.fromkeys(column.cells):
+        if cell and numbers.is_code(cell):
+            return {}
         if value := read(cell):
             values[cell] = value
         elif cell.lower() not in NO_VALUE:
@@ -87,7 +95,15 @@ def _values(
     if strays and len(values) > len(strays):
         some = ", ".join(_cited(column, cell) for cell in strays[:3])
         column.notes.append(f"{plural} but for {some}{' and more' if strays[3:] else ''}")
-    return {} if strays or any(map(numbers.is_code, values)) else values
+    return {} if strays else values
+
+
+def _days(column: CleanColumn, amounts: Mapping[str, Amount]) -> dict[str, str]:
+    """Returns the dates of a column that has numbers for them. Only its heading can tell."""
+    if not _NAMES_A_DATE.search(column.name):
+        return {}
+    days = {cell: dates.day_of_number(cell) for cell in amounts}
+    return days if all(days.values()) else {}
 
 
 def _as_numbers(
@@ -99,7 +115,7 @@ def _as_numbers(
         return
     own = numbers.marks_of(amounts.values())
     mark = _only(own) or usual
-    unclear = next((cell for cell, one in amounts.items() if one[0] != one[1] and all(one[:2])), "")
+    unclear = next((cell for cell, one in amounts.items() if one.is_unclear), "")
     if unclear and not mark and "," not in unclear and delimiter in (",", "\t", "|"):
         mark = "."
         column.notes.append(
@@ -113,16 +129,20 @@ def _as_numbers(
         return
     if len(own) > 1:
         column.notes.append("has both decimal points and decimal commas")
-    clean = {cell: one.under(mark) or max(one[:2]) for cell, one in amounts.items()}
+    clean = {cell: one.under(mark) for cell, one in amounts.items()}
     _respell(column, clean)
-    column.type = "number" if any("." in one or "e" in one for one in clean.values()) else "integer"
+    # Some programs write whole numbers as 3.0. Prices such as 3.00 keep their cents.
+    is_whole = all(one.removesuffix(".0").lstrip("-").isdigit() for one in clean.values())
+    column.type = "integer" if is_whole else "number"
+    if is_whole:
+        column.cells = [cell.removesuffix(".0") for cell in column.cells]
     column.notes += [f"in {unit}" for unit in units]
 
 
 def _as_dates(column: CleanColumn, moments: Mapping[str, Moment], usual: str) -> None:
     own = dates.orders_of(moments.values())
     order = _only(own) or usual
-    unclear = next((cell for cell, one in moments.items() if one[0] != one[1] and all(one[:2])), "")
+    unclear = next((cell for cell, one in moments.items() if one.is_unclear), "")
     if unclear and not order:
         column.doubt = (
             f"{_cited(column, unclear)} could have its day or its month first. "
@@ -131,7 +151,7 @@ def _as_dates(column: CleanColumn, moments: Mapping[str, Moment], usual: str) ->
         return
     if len(own) > 1:
         column.notes.append("has both dates with the day first and with the month first")
-    clean = {cell: one.under(order) or max(one[:2]) for cell, one in moments.items()}
+    clean = {cell: one.under(order) for cell, one in moments.items()}
     column.type = "datetime" if any("T" in one for one in clean.values()) else "date"
     if column.type == "datetime":
         clean = {cell: one if "T" in one else f"{one}T00:00:00" for cell, one in clean.items()}

@@ -43,6 +43,8 @@ _YEAR_LAST, *_OTHERS = (
         rf"{_WEEKDAY}{_NAME} {_DAY},? {_YEAR}",
     )
 )
+_DAY_ZERO = datetime.date(1899, 12, 30)
+_LIKELY_DAYS = range(10_000, 73_000)
 _VERSION = re.compile(r"(\d\.\d\d?|\d\d\.\d)\.\d\d")
 
 
@@ -54,8 +56,13 @@ class Moment(NamedTuple):
     has_dots: bool = False
     """Where dates are written with dots, the day is first."""
 
+    @property
+    def is_unclear(self) -> bool:
+        return "" != self.day_first != self.month_first != ""
+
     def under(self, order: str) -> str:
-        return self.month_first if order == "month" else self.day_first
+        """Returns the date under an order, or under the other if only that fits."""
+        return (self.month_first if order == "month" else "") or self.day_first or self.month_first
 
 
 def moment(cell: str) -> Moment | None:
@@ -70,6 +77,14 @@ def moment(cell: str) -> Moment | None:
     else:
         return None
     return read if read.day_first or read.month_first else None
+
+
+def day_of_number(digits: str) -> str:
+    """Reads 20270131, or a spreadsheet's count of days since 1900. Returns "" for other digits."""
+    if len(digits) == 5 and digits.isdecimal() and int(digits) in _LIKELY_DAYS:
+        return (_DAY_ZERO + datetime.timedelta(int(digits))).isoformat()
+    read = len(digits) == 8 and moment(f"{digits[:4]}-{digits[4:6]}-{digits[6:]}")
+    return read.day_first if read and digits.startswith(("19", "20")) else ""
 
 
 def orders_of(moments: Iterable[Moment]) -> set[str]:

@@ -33,8 +33,8 @@ def records(text: str, delimiter: str, *, strict: bool = True) -> Iterator[Line]
                 yield begins, cells
             begins = reader.line_num + 1
     except csv.Error:
-        cause = f"quote in line {begins} that is not closed, or has text after it"
-        raise UnreadableError(f"has a {cause}. Correct that line.") from None
+        cause = f"quote in line {begins} is not closed, or has text after it"
+        raise UnreadableError(f"cannot be read: a {cause}. Correct that line.") from None
 
 
 def delimiter_of(text: str) -> str:

@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from slopweb.documents import office
 from slopweb.documents.results import Document, UnreadableError
@@ -13,8 +13,13 @@ from slopweb.documents.tables import delimited
 from slopweb.documents.tables.delimited import Line
 from slopweb.documents.tables.numbers import Number, written_out
 
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
 MAX_CELLS = 10_000_000
 MAX_COLUMNS = 1_000
+
+_TOO_MANY_CELLS = f"spans more than {MAX_CELLS // 10**6} million cells. Use a smaller table."
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ def of_document(document: Document) -> list[Grid]:
     if document.suffix in (".csv", ".tsv", ".txt"):
         text = document.text()
         delimiter = delimited.delimiter_of(text)
-        _require_room(text.count(delimiter) + text.count("\n"), 1)
+        require_room(text.count(delimiter) + text.count("\n"), 1)
         return [Grid("", list(delimited.records(text, delimiter)), delimiter)]
     raise UnreadableError("is not a table. Only CSV, Excel and JSON files are.")
 
@@ -66,7 +71,7 @@ def of_json(value: Any, path: str = "") -> Iterator[Grid]:
             yield from of_json(inner, f"{path}.{key}" if path else key)
     elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         keys = list({key: None for item in value for key in item})
-        _require_room(len(value), len(keys))
+        require_room(len(value), len(keys))
         rows = [[_json_cell(item.get(key)) for key in keys] for item in value]
         yield Grid(path, list(enumerate([keys, *rows])), ",", is_bare=True)
 
@@ -93,16 +98,28 @@ def _sheets(content: bytes) -> Iterator[Grid]:
             if about.typ != calamine.SheetTypeEnum.WorkSheet:
                 continue
             sheet = workbook.get_sheet_by_name(about.name)
-            _require_room(sheet.height, sheet.width)
-            rows = ([_stored_cell(cell) for cell in row] for row in sheet.to_python())
-            lines = list(enumerate(rows, sheet.start[0] + 1 if sheet.start else 1))
+            require_room(sheet.height, sheet.width)
             is_hidden = about.visible != calamine.SheetVisibleEnum.Visible
-            yield Grid(about.name, lines, is_hidden=is_hidden)
+            yield Grid(about.name, _lines(sheet), is_hidden=is_hidden)
     except calamine.PasswordError:
         raise UnreadableError(office.LOCKED) from None
-    except calamine.CalamineError:
+    except calamine.CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise UnreadableError(_TOO_MANY_CELLS) from None
         advice = "Open it in a spreadsheet, and save it as .xlsx or CSV"
         raise UnreadableError(f"is damaged, or is not a workbook. {advice}.") from None
+
+
+def _lines(sheet: "CalamineSheet") -> list[Line]:
+    """Gives each row a text that is merged over several. A number would then count twice."""
+    rows = [[_stored_cell(cell) for cell in row] for row in sheet.to_python()]
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
+            cell = rows[first - top][column - left]
+            for row in rows[first - top : last - top + 1] if type(cell) is str else ():
+                row[column - left] = cell
+    return list(enumerate(rows, top + 1))
 
 
 def _stored_cell(value: object) -> str:
@@ -122,8 +139,8 @@ def _stored_cell(value: object) -> str:
     return str(value)
 
 
-def _require_room(rows: int, columns: int) -> None:
+def require_room(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise UnreadableError(f"has more than {MAX_COLUMNS:,} columns. Use a narrower table.")
     if rows * columns > MAX_CELLS:
-        raise UnreadableError(f"has more than {MAX_CELLS // 10**6} million cells. Split it.")
+        raise UnreadableError(_TOO_MANY_CELLS)

@@ -1,16 +1,16 @@
 """Finds the table in a grid: its header and its rows, apart from titles, totals and notes."""
 
 import itertools
+import math
 import re
 import statistics
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from slopweb.documents.results import UnreadableError
 from slopweb.documents.tables import dates, numbers
 from slopweb.documents.tables.delimited import Line
-from slopweb.documents.tables.grids import MAX_COLUMNS, Grid
+from slopweb.documents.tables.grids import Grid, require_room
 
 NO_VALUE = frozenset(
     {"", "-", "--", "–", "—", "n/a", "na", "n.a.", "null", "none", "nan", "#n/a", "#div/0!"}
@@ -20,7 +20,9 @@ NO_VALUE = frozenset(
 _SAMPLE_LINES = 200
 _HEADER_LINES = 50
 _FOOTER_LINES = 12
+_SUMMED_LINES = 500
 _YEAR = re.compile(r"(19|20)\d\d")
+_UNIT = re.compile(r"\s*[(\[].*[)\]]\s*")
 _TOTAL = re.compile(
     r"\s*(grand |sub-?)?(totals?|totale|totaal|sum|suma|somme|(zwischen|gesamt|end)?summe|gesamt"
     r"|insgesamt|razem|итого|合計|合计|(opening|closing) balance|(anfangs|end)saldo|kontostand)"
@@ -35,6 +37,7 @@ class Layout:
     """It is empty if the table has none."""
     rows: list[Line]
     above: list[Line]
+    """Titles, and a row of units under the header."""
     left_out: list[Line]
     """Totals, and the notes under the table."""
 
@@ -45,18 +48,26 @@ def of_grid(grid: Grid) -> Layout:
     lines = [line for line in grid.lines if any(map(str.strip, line[1]))]
     if not lines:
         return Layout([], [], [], [])
-    if max(len(cells) for _, cells in lines) > MAX_COLUMNS:
-        raise UnreadableError(f"has more than {MAX_COLUMNS:,} columns. Use a narrower table.")
+    require_room(len(lines), max(len(cells) for _, cells in lines))
     shape = _Shape([cells for _, cells in lines[:_SAMPLE_LINES]])
     at, is_header = _top(lines[:_HEADER_LINES], shape)
     header, body = lines[at][1] if is_header else [], lines[at + is_header :]
+    above = lines[:at]
+    if header and len(body) > 1 and shape.has_units(body[0][1]):
+        above.append(body.pop(0))
     end = _end(body, shape)
     rows: list[Line] = []
     left_out: list[Line] = []
-    for line in body[:end]:
-        if line[1] != header:
-            (left_out if shape.is_total(line[1]) else rows).append(line)
-    return Layout(header, rows, lines[:at], left_out + body[end:])
+    section = deque[list[str]](maxlen=_SUMMED_LINES)
+    for line in (line for line in body[:end] if line[1] != header):
+        cells = line[1]
+        if shape.is_total(cells) and (shape.is_sparse(cells) or _adds_up(cells, section)):
+            left_out.append(line)
+            section.clear()
+        else:
+            rows.append(line)
+            section.append(cells)
+    return Layout(header, rows, above, left_out + body[end:])
 
 
 def _kind(cell: str) -> str:
@@ -97,12 +108,35 @@ class _Shape:
         kinds = ((_kind(cells[at]), kind) for at, kind in self.values.items() if at < len(cells))
         return sum(1 if found == kind else -1 for found, kind in kinds if found)
 
+    def has_units(self, cells: Sequence[str]) -> bool:
+        """Says whether a row has only short words, such as "kg", and those over numbers."""
+        filled = [at for at, cell in enumerate(cells) if _kind(cell)]
+        return bool(filled) and all(
+            _kind(cells[at]) == "text" and (at in self.values or _UNIT.fullmatch(cells[at]))
+            for at in filled
+        )
+
     def is_total(self, cells: Sequence[str]) -> bool:
         """A row with a date or other words is no total, even if its payee is called Total."""
         if not any(map(_TOTAL.match, cells[:3])):
             return False
         kinds = Counter(map(_kind, cells))
-        return kinds["number"] > 0 and kinds["text"] == 1 and not kinds["date"]
+        is_labelled = _TOTAL.match(cells[_filled(cells)[0]]) or self.is_sparse(cells)
+        return bool(is_labelled and kinds["number"]) and kinds["text"] == 1 and not kinds["date"]
+
+    def is_sparse(self, cells: Sequence[str]) -> bool:
+        return len(_filled(cells)) < self.filled
+
+
+def _adds_up(total: Sequence[str], section: Collection[list[str]]) -> bool:
+    """Says whether one of a row's numbers is the sum of those above it, under either mark."""
+    for at, mark in itertools.product(range(len(total)), ".,"):
+        if stated := numbers.amount(total[at].strip()):
+            above = (numbers.amount(cells[at].strip()) for cells in section if at < len(cells))
+            amounts = [float(one.under(mark)) for one in above if one]
+            if amounts and math.isclose(sum(amounts), float(stated.under(mark))):
+                return True
+    return False
 
 
 def _top(lines: Sequence[Line], shape: _Shape) -> tuple[int, bool]:

@@ -25,6 +25,7 @@ _SPELLINGS = {
     for mark, group in (".,", ",.")
 }
 _GROUPING = re.compile(r"\D")
+_FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 class Number(str):
@@ -40,14 +41,20 @@ class Amount(NamedTuple):
     with_comma: str
     unit: str = ""
 
+    @property
+    def is_unclear(self) -> bool:
+        return "" != self.with_point != self.with_comma != ""
+
     def under(self, mark: str) -> str:
-        return self.with_comma if mark == "," else self.with_point
+        """Returns the number under a mark, or under the other if only that fits."""
+        return (self.with_comma if mark == "," else "") or self.with_point or self.with_comma
 
 
 def amount(cell: str) -> Amount | None:
     """Reads "1.234,50 €", "(12.00)", "12,00-" and the like."""
     if type(cell) is Number:
         return Amount(cell, cell)
+    cell = cell if cell.isascii() else cell.translate(_FROM_FULL_WIDTH)
     if _PLAIN.fullmatch(cell):
         sign, digits, exponent, unit = "-" * (cell[0] == "-"), cell.lstrip("-"), "", ""
     elif found := _DECORATED.fullmatch(cell):

@@ -70,8 +70,7 @@ def read_on(document: Document, place: Place) -> Excerpt:
 
 def table(document: Document, sheet: str, date_order: DateOrder, mark: DecimalMark) -> Table:
     sheets = _sheets(grids.of_document(document))
-    visible = [one for one in sheets if not one[0].is_hidden and one[1].rows]
-    if not sheet and len(visible) > 1:
+    if not sheet and len(sheets) > 1 and _rank(sheets[0]) == _rank(sheets[1]):
         raise UnreadableError(f"has several sheets. Give `sheet` as one of {_names(sheets)}.")
     grid, parts = _named(sheets, sheet) if sheet else sheets[0]
     found = columns.of_layout(parts, grid.delimiter, date_order, mark)
@@ -83,13 +82,19 @@ def table(document: Document, sheet: str, date_order: DateOrder, mark: DecimalMa
 
 
 def _sheets(found: Sequence[Grid]) -> list[Sheet]:
-    """Returns the sheets that are not empty. Those that are hidden or have no rows come last."""
+    """Returns the sheets that are not empty. The likeliest tables come first."""
     sheets = [
         (grid, parts) for grid in found if (parts := layout.of_grid(grid)).rows or parts.header
     ]
     if not sheets:
         raise UnreadableError("has no rows. Save it again, with its data.")
-    return sorted(sheets, key=lambda one: (not one[1].rows, one[0].is_hidden))
+    return sorted(sheets, key=_rank)
+
+
+def _rank(sheet: Sheet) -> tuple[bool, ...]:
+    """A sheet that has no rows, is hidden, or is one column of notes is not the one meant."""
+    grid, parts = sheet
+    return not parts.rows, grid.is_hidden, len(parts.header) == 1
 
 
 def _named(sheets: Sequence[Sheet], name: str) -> Sheet:

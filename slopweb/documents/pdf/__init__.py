@@ -1,0 +1,1 @@
+"""Reads PDFs, so that what belongs together on a page stays together."""

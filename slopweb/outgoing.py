@@ -26,7 +26,21 @@ def client(allowed: Collection[str], timeout: float = 150) -> httpx.AsyncClient:
     """Returns a client that keeps the rule, except for each `host:port` that is `allowed`."""
     # One client serves all apps, so it must keep no cookie.
     jar, transport = CookieJar(DefaultCookiePolicy(allowed_domains=[])), _Transport(allowed)
-    return httpx.AsyncClient(transport=transport, cookies=jar, timeout=timeout, trust_env=False)
+    return httpx.AsyncClient(
+        transport=transport,
+        cookies=jar,
+        timeout=timeout,
+        trust_env=False,
+        headers={"Accept-Encoding": "gzip"},
+        event_hooks={"response": [_refuse_other_compression]},
+    )
+
+
+async def _refuse_other_compression(response: httpx.Response) -> None:
+    """httpx unpacks each piece whole, and with Brotli or two layers, one can fill the memory."""
+    encoding = response.headers.get("content-encoding", "").lower()
+    if "," in encoding or encoding in ("br", "zstd"):
+        raise httpx.DecodingError("The answer is compressed in a way that was not asked for.")
 
 
 def is_public(address: str) -> bool:

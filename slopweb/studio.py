@@ -10,6 +10,7 @@ from slopweb.accounts.sign_ins import SignIns
 from slopweb.accounts.team import Team
 from slopweb.backend.backends import Backends
 from slopweb.backend.scheduler import Scheduler
+from slopweb.fetching.fetcher import Fetcher
 from slopweb.inspection.inspector import Inspector
 from slopweb.models.app_ai import AppAi
 from slopweb.models.registry import Models
@@ -80,6 +81,7 @@ class Studio:
             settings.max_steps,
             self.inspector,
             self.backends,
+            Fetcher(settings.allowed_hosts, self.inspector.browser if self.inspector else None),
         )
         self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
         self.prompts = Prompts(self.db, self.feed, self.models, self._runner, self.dispatcher)

@@ -12,6 +12,7 @@ from slopweb.agent.steps import StepRunner
 from slopweb.agent.turn_models import TurnModels
 from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
+from slopweb.fetching.fetcher import Fetcher
 from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.dependencies import MANIFEST
@@ -28,6 +29,7 @@ async def work(
     max_steps: int,
     inspector: Inspector | None = None,
     backends: Backends | None = None,
+    fetcher: Fetcher | None = None,
 ) -> None:
     """Runs a turn from its last committed step to its answer. Any other ending raises.
 
@@ -35,7 +37,7 @@ async def work(
     """
     turn, offered = await journal.turn(), tools.offered(turn_models)
     step_runner = StepRunner(
-        journal, offered, turn.mode, bundler, turn_models.image_model, inspector, backends
+        journal, offered, turn.mode, bundler, turn_models.image_model, inspector, backends, fetcher
     )
     repeat_guard, was_cut_off = RepeatGuard(), False
     if turn.calls:

@@ -10,6 +10,7 @@ from slopweb.agent.journal import Journal, note
 from slopweb.agent.outcomes import Files, Outcome, ToolError, Wait
 from slopweb.agent.tool import Effect, Tool, ToolContext
 from slopweb.backend.backends import Backends
+from slopweb.fetching.fetcher import Fetcher
 from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.image_model import ImageModel
@@ -51,6 +52,7 @@ class StepRunner:
     image_model: ImageModel | None
     inspector: Inspector | None = None
     backends: Backends | None = None
+    fetcher: Fetcher | None = None
 
     async def run(self, calls: Sequence[ToolCall]) -> list[ToolFinished]:
         files, steps = await self.journal.files() if calls else {}, []
@@ -75,7 +77,9 @@ class StepRunner:
         if not tool.may_run_again:
             await self.journal.record(entries=[Entry(type="intent", call_id=call.id)])
         services = (self.bundler, self.image_model, self.inspector, self.backends)
-        outcome = await tool.perform(ToolContext(files, self.journal, *services, self.mode))
+        outcome = await tool.perform(
+            ToolContext(files, self.journal, *services, self.mode, self.fetcher)
+        )
         if isinstance(outcome, Wait):
             raise _waiting(call, tool, arguments, outcome)
         if outcome.writes and Effect.CHANGES_PROJECT not in tool.effect_of_call():

@@ -12,6 +12,7 @@ from slopweb.agent.journal import Journal
 from slopweb.agent.outcomes import Files, Outcome, ToolError, Wait, as_tool_error
 from slopweb.agent.turn_models import TurnModels
 from slopweb.backend.backends import Backends
+from slopweb.fetching.fetcher import Fetcher
 from slopweb.inspection.inspector import Inspector
 from slopweb.preview.bundler import Bundler
 from slopweb.providers.image_model import ImageModel
@@ -37,6 +38,7 @@ class ToolContext:
     inspector: Inspector | None = None
     backends: Backends | None = None
     mode: Mode = "build"
+    fetcher: Fetcher | None = None
 
     def require_backends(self) -> Backends:
         if self.backends is None:

@@ -16,6 +16,7 @@ from slopweb.agent.turn_models import TurnModels
 from slopweb.backend.backends import Backends
 from slopweb.demo import scripted
 from slopweb.errors import SlopwebError
+from slopweb.fetching.fetcher import Fetcher
 from slopweb.inspection.inspector import Inspector
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
@@ -50,6 +51,7 @@ class Runner:
         max_steps: int,
         inspector: Inspector | None = None,
         backends: Backends | None = None,
+        fetcher: Fetcher | None = None,
     ) -> None:
         self._db = db
         self._feed = feed
@@ -58,6 +60,7 @@ class Runner:
         self._max_steps = max_steps
         self._inspector = inspector
         self._backends = backends
+        self._fetcher = fetcher
         self._work: dict[Lease, _Work] = {}
         self._supervisors: set[asyncio.Task[Any]] = set()
         self._late_builds: set[asyncio.Task[None]] = set()
@@ -142,7 +145,13 @@ class Runner:
             turn_models = self._models.for_turn(await self._models.catalog(), claim.model_id)
             journal.redactor = self._models.redactor
         await loop.work(
-            journal, turn_models, self._bundler, self._max_steps, self._inspector, self._backends
+            journal,
+            turn_models,
+            self._bundler,
+            self._max_steps,
+            self._inspector,
+            self._backends,
+            self._fetcher,
         )
 
     async def _supervise(self, work: _Work) -> None:

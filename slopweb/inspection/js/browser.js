@@ -1,11 +1,12 @@
-// The browser's process. Each request opens one app in a fresh profile, to look at it or to use it.
+// The browser's process. Each request opens one app, or one page of the web, in a fresh profile.
 import { chromium } from "playwright-core";
+import { openOutside } from "./outside/index.js";
 import { serve } from "./requests.js";
 import { tour } from "./tour.js";
 import { use } from "./use.js";
 
 const FLAGS = [
-  // All traffic goes through the proxy of the app's site. These close the ways around a proxy.
+  // All traffic goes through the profile's proxy. These close the ways around a proxy.
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
   "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
   "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -24,8 +25,9 @@ async function launch() {
   return isRoot ? plain() : chromium.launch({ ...options, chromiumSandbox: true }).catch(plain);
 }
 
-await serve(async ({ site, scenario, uploads, screenshot, patienceMs }) => {
+await serve(async ({ site, scenario, uploads, screenshot, patienceMs, outside }) => {
   if (!browser?.isConnected()) browser = await launch();
+  if (outside) return openOutside(browser, outside);
   if (scenario) return use(browser, site, scenario, uploads, screenshot);
   return tour(browser, site, patienceMs);
 });

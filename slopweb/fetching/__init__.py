@@ -1,0 +1,1 @@
+"""Fetches pages and files from the web, for a model to read."""

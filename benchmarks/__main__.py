@@ -8,7 +8,18 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks import backends, checking, crowd, functions, git, length, previews, starting, why
+from benchmarks import (
+    backends,
+    checking,
+    crowd,
+    functions,
+    git,
+    length,
+    previews,
+    sites,
+    starting,
+    why,
+)
 from benchmarks.rig import Result, Rig
 from tests.support.provider import Provider
 from tests.ui.workspace import launch
@@ -32,6 +43,7 @@ BENCHMARKS = {
         length.long_thought,
         length.reducing,
         crowd.crowd,
+        sites.published_page,
         starting.starting,
         length.details,
     )

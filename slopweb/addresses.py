@@ -85,3 +85,7 @@ class Address:
 
     def app_origin(self, label: str) -> str:
         return f"{self.scheme}://{label}.{self.apps}"
+
+    def site_origin(self, name: str) -> str:
+        """Returns a published app's origin, by its label or by its own domain."""
+        return f"{self.scheme}://{name}{self.apps.port}" if "." in name else self.app_origin(name)

@@ -95,6 +95,13 @@ def web_picture(content: bytes, limit: int = MAX_GENERATED_BYTES, suffix: str = 
     return _picture(content, source.suffix, image)
 
 
+def scaled_copy(content: bytes, edge: int) -> tuple[bytes, str]:
+    """Checks an image, and returns it as a PNG or a JPEG that fits `edge`, with its media type."""
+    image = _Source.of(content, MAX_UPLOAD_BYTES, "").upright
+    image.thumbnail((edge, edge))
+    return _view(image)
+
+
 def of_screenshot(jpeg: bytes) -> Picture:
     """Returns our own browser's screenshot, which needs neither checking nor a smaller copy."""
     return Picture(jpeg, ".jpg", *Image.open(io.BytesIO(jpeg)).size, jpeg, "image/jpeg")

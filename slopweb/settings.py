@@ -1,5 +1,6 @@
 """Everything that the environment configures."""
 
+import ipaddress
 import re
 from pathlib import Path
 from typing import Literal
@@ -61,6 +62,8 @@ class Settings(BaseSettings):
     public_url: str | None = None
     preview_domain: str | None = None
     """The domain under which each app has a name. Default: the public URL's host."""
+    dns_server: str | None = None
+    """The resolver that is asked for the proof of an app's domain. Default: the system's."""
 
     oidc_issuer: str | None = None
     """The OpenID Connect provider that people may sign in through."""
@@ -114,6 +117,16 @@ class Settings(BaseSettings):
         if not all(re.fullmatch(r"([\w.-]+|\[[0-9a-f:]+\]):\d{1,5}", place) for place in places):
             raise ValueError("it is like 127.0.0.1:8025,api.internal:443")
         return ",".join(places)
+
+    @field_validator("dns_server")
+    @classmethod
+    def _resolver(cls, place: str | None) -> str | None:
+        found = re.fullmatch(r"([\d.]+|\[[0-9a-f:]+\])(:\d{1,5})?", place or "")
+        if place and not found:
+            raise ValueError("it is like 192.0.2.1, 192.0.2.1:53 or [2001:db8::1]")
+        if found:
+            ipaddress.ip_address(found[1].strip("[]"))
+        return place
 
     @field_validator("protocol", "log_format", mode="before")
     @classmethod

@@ -41,6 +41,7 @@ STYLES = (
     "code",
     "data",
     "sharing",
+    "site",
     "exchange",
     "git",
 )

@@ -33,6 +33,10 @@ from slopweb.projects.library import ProjectLibrary
 from slopweb.projects.moving_in import MovingIn
 from slopweb.projects.publishing import Publishing
 from slopweb.projects.sharing import Sharing
+from slopweb.projects.sites.live import LiveSites
+from slopweb.projects.sites.reports import SiteReports
+from slopweb.projects.sites.settings import SiteSettings
+from slopweb.projects.sites.tally import Tally
 from slopweb.projects.why import Why
 from slopweb.runs.answers import Answers
 from slopweb.runs.dispatch import Dispatcher
@@ -96,9 +100,17 @@ class Studio:
         self.library = ProjectLibrary(self.db, self.feed, self.backends)
         self.sharing = Sharing(self.db, self.feed)
         self.checks = Checks(self.db, self.inspector, self.editor, self.models)
+        self.live_sites = LiveSites(self.db)
         self.publishing = Publishing(
-            self.db, self.bundler, self.checks if self.inspector else None, self.backends
+            self.db,
+            self.bundler,
+            self.checks if self.inspector else None,
+            self.backends,
+            self.live_sites,
         )
+        self.site_settings = SiteSettings(settings, self.db, self.live_sites)
+        self.site_tally = Tally(self.db)
+        self.site_reports = SiteReports(self.db, self.site_tally)
         self.data = Data(self.db, self.backends)
         self.app_settings = AppSettings(self.db, self.backends, self.answers)
         self.moving_in = MovingIn(self.db, self.feed, self.bundler, self.models, self.backends)
@@ -130,6 +142,7 @@ class Studio:
             sweeper = Sweeper(self.db, self.dispatcher, wanted, send_pending, self.backends)
             scheduler = Scheduler(self.db, self.backends)
             ticking = [scheduler.keep_ticking, self.git_sync.keep_syncing] if stays else []
+            ticking.append(self.site_tally.keep_storing)
             await stack.enter_async_context(running(*chores, *ticking, sweeper.keep_sweeping))
             yield self
 
@@ -138,6 +151,7 @@ class Studio:
         async with AsyncExitStack() as stack:
             stack.callback(self.db.close)
             services = (
+                self.site_tally,
                 self.supervisor,
                 self.models,
                 self.bundler,

@@ -24,6 +24,7 @@ export { OutsideBackend } from "./OutsideBackend.jsx";
 export { ShowMade } from "./picking/Made.jsx";
 export { Preview } from "./Preview.jsx";
 export { SecretCard } from "./secrets/SecretCard.jsx";
+export { SiteTabs } from "./site/SiteTabs.jsx";
 export { CopyButton, Text } from "./Text.jsx";
 export { Row, Timeline, TimelineTools } from "./Timeline.jsx";
 export { WaitForm } from "./WaitForm.jsx";

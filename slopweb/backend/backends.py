@@ -93,10 +93,9 @@ class Backends:
         """Returns a visit for work that no browser has asked for, such as a schedule's."""
         if database.side == "preview":
             return await self.visit(database, STORED_ORIGIN)
-        label = await self._db.read(
-            lambda session: session.get_one(Site, database.project_id).label
-        )
-        return await self.visit(database, Address.usual(self._settings).app_origin(label))
+        site = await self._db.read(lambda session: session.get_one(Site, database.project_id))
+        origin = Address.usual(self._settings).site_origin(site.domain or site.label)
+        return await self.visit(database, origin)
 
     @asynccontextmanager
     async def preview(

@@ -17,6 +17,7 @@ from slopweb.cli import (
     git_commands,
     secret_commands,
     sign_in_commands,
+    site_commands,
     terminal,
 )
 from slopweb.errors import SlopwebError
@@ -41,6 +42,7 @@ app = typer.Typer(
 app.add_typer(data_commands.app, name="data")
 app.add_typer(git_commands.app, name="git")
 app.add_typer(secret_commands.app, name="secret")
+app.add_typer(site_commands.app, name="site")
 app.add_typer(sign_in_commands.app, name="sign-ins")
 app.command()(secret_commands.ai)
 app.command()(cost_commands.cost)

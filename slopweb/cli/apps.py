@@ -17,7 +17,7 @@ from slopweb.trajectory import wording
 
 
 async def check(project_id: str, scenario: str | None = None, *, as_json: bool) -> bool:
-    async with _studio() as studio:
+    async with opened_studio() as studio:
         if scenario:
             result = await studio.checks.run_scenario(OWNER, project_id, scenario)
         else:
@@ -31,7 +31,7 @@ async def check(project_id: str, scenario: str | None = None, *, as_json: bool) 
 
 
 async def list_scenarios(project_id: str, delete: str | None, *, as_json: bool) -> None:
-    async with _studio() as studio:
+    async with opened_studio() as studio:
         if delete:
             await studio.checks.delete_scenario(OWNER, project_id, delete)
         kept = await studio.checks.scenarios(OWNER, project_id)
@@ -43,7 +43,7 @@ async def list_scenarios(project_id: str, delete: str | None, *, as_json: bool) 
 
 
 async def publish(project_id: str, *, anyway: bool, as_json: bool) -> None:
-    async with _studio() as studio:
+    async with opened_studio() as studio:
         await studio.publishing.of(OWNER, project_id)  # Refuses a project that is not the owner's.
         await studio.db.read(turns.require_idle, project_id)
         latest = await studio.db.read(versions.latest, project_id)
@@ -60,9 +60,9 @@ async def publish(project_id: str, *, anyway: bool, as_json: bool) -> None:
         raise SlopwebError("Someone else has published or unpublished the app meanwhile.")
     if not_checked:
         terminal.say(f"It is published, but was not checked. {not_checked}", "yellow")
-    url = Address.usual(studio.settings).app_origin(site.label)
+    url = Address.usual(studio.settings).site_origin(site.domain or site.label)
     print(json.dumps({"url": url}) if as_json else url)
 
 
-def _studio() -> AbstractAsyncContextManager[Studio]:
+def opened_studio() -> AbstractAsyncContextManager[Studio]:
     return Studio(load_settings(), terminal.progress).open(stays=False)

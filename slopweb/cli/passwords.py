@@ -12,11 +12,11 @@ from slopweb.studio import Studio
 async def reset(name: str | None) -> None:
     async with Studio(load_settings()).open(stays=False) as studio:
         account = await studio.team.find(name)
-        name = await studio.team.reset_password(account.id, _ask())
+        name = await studio.team.reset_password(account.id, ask())
     terminal.say(f"Sign in as “{name}” with the new password. Its browsers are signed out.")
 
 
-def _ask() -> str:
+def ask() -> str:
     """Reads a password from stdin. As an argument, `ps` and the shell's history would show it."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")

@@ -1,4 +1,4 @@
-"""Publishes one version of an app at an address of its own, for anyone to use."""
+"""Publishes one version of an app at an address of its own."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,7 @@ from slopweb.preview import functions
 from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler
 from slopweb.projects.checks import Checks
+from slopweb.projects.sites.live import LiveSites
 from slopweb.store.apps import files, migration_files, sites, versions
 from slopweb.store.apps.titles import slug, title_of
 from slopweb.store.engine.database import Database
@@ -51,7 +52,9 @@ class Publishing:
         bundler: Bundler,
         checks: Checks | None = None,
         backends: Backends | None = None,
+        live: LiveSites | None = None,
     ) -> None:
+        self._live = live or LiveSites(db)
         self._checks = checks
         self._db = db
         self._bundler = bundler
@@ -93,6 +96,7 @@ class Publishing:
         if data:
             await self._migrate(request, data, openings)
         await self._db.write(request.go_live)
+        self._live.forget()
         return check.not_checked
 
     async def _migrate(
@@ -114,6 +118,7 @@ class Publishing:
             sites.go_live(session, project_id, None)
 
         await self._db.write(unpublish)
+        self._live.forget()
 
     async def _build(self, app: Mapping[str, bytes], number: int) -> dict[str, bytes]:
         # Only the preview's build knows the exports of React, and so whether an import is real.

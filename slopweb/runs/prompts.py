@@ -223,7 +223,8 @@ class Prompts:
             return message
         mask = await self._secrets.mask(project_id)
         errors = tuple(map(mask, message.preview_errors))
-        return message.model_copy(update={"text": mask(message.text), "preview_errors": errors})
+        masked = {"text": mask(message.text), "visitor_error": mask(message.visitor_error)}
+        return message.model_copy(update={**masked, "preview_errors": errors})
 
     async def _model(
         self, account_id: str, project_id: str | None, model_id: str | None = None

@@ -300,6 +300,15 @@ class AccessReport(Island):
     version: rx.Var[int]
 
 
+class SiteTabs(Island):
+    """The publish dialog's tabs: its children, and the site's settings, visits and errors."""
+
+    tag = "SiteTabs"
+    project: rx.Var[str]
+    live: rx.Var[int]
+    on_move: Annotated[rx.EventHandler, no_args_event_spec]
+
+
 class SecretCard(Island):
     """Asks for a secret. What is typed goes to the server over HTTP, and into no var."""
 

@@ -36,6 +36,7 @@ from slopweb.web import (
     outside_backends,
     picking_api,
     settings_api,
+    site_api,
 )
 from slopweb.web.bodies import read_body
 from slopweb.web.json_routes import account_of
@@ -89,6 +90,7 @@ def api(studio: Studio) -> Starlette:
             *code_api.routes(studio, API_PATH),
             *picking_api.routes(studio, API_PATH),
             *git_api.routes(studio, API_PATH),
+            *site_api.routes(studio, API_PATH),
             *data_api.routes(studio.data, API_PATH),
             *outside_backends.routes(studio.moving_in, API_PATH),
         ],

@@ -1,6 +1,7 @@
 """Serves an app's backend on the app's own origin: its requests, and its realtime sockets."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from typing import cast
 
@@ -18,14 +19,16 @@ from slopweb.backend.functions.calling import Caller
 from slopweb.backend.names import AppDatabase
 from slopweb.backend.visits import Socket, Visit
 from slopweb.errors import SlopwebError
-from slopweb.store.apps import sites
 from slopweb.store.engine.database import Database
 from slopweb.supabase_layout import has_backend
 from slopweb.web import previews
 from slopweb.web.app_oauth import AppOAuth, is_oauth
 from slopweb.web.auth_routes import source_of
 from slopweb.web.bodies import read_body
+from slopweb.web.origins import target_of
 from slopweb.web.sockets import PATROL
+
+Check = Callable[[], Awaitable[object]]
 
 
 class _Streamed(StreamingResponse):
@@ -43,24 +46,24 @@ class AppBackends:
         self._db = db
         self._backends = backends
         self._oauth = AppOAuth(backends)
-        # A revoked link or an unpublished site stops working within this time.
+        # A revoked link stops working within this time.
         self._recent = TTLCache[str, AppDatabase](10_000, PATROL)
 
-    async def visit(self, label: str, origin: str) -> Visit | None:
-        """Returns the backend of the app at a host, if it has one. It starts nothing."""
+    async def of_preview(self, label: str, origin: str) -> Visit | None:
+        """Returns the backend of the preview at a host, if it has one. It starts nothing."""
         database = self._recent.get(label)
         if database is None and (database := await self._db.read(_database_at, label)):
             self._recent[label] = database
         return await self._backends.visit(database, origin) if database else None
 
     async def serve(
-        self, label: str, visit: Visit, scope: Scope, receive: Receive, send: Send
+        self, visit: Visit, is_let_in: Check, scope: Scope, receive: Receive, send: Send
     ) -> None:
-        query = scope["query_string"].decode("latin-1")
-        target = scope["raw_path"].decode("latin-1") + f"?{query}" * bool(query)
+        """Answers a request. A socket stays open for as long as its visitor `is_let_in`."""
+        target = target_of(scope)
         if scope["type"] == "websocket":
             with suppress(WebSocketDisconnect):
-                await self._relay(label, visit, WebSocket(scope, receive, send), target)
+                await self._relay(visit, is_let_in, WebSocket(scope, receive, send), target)
         else:
             with suppress(ClientDisconnect):
                 response = await self._respond(visit, Request(scope, receive), target)
@@ -82,7 +85,7 @@ class AppBackends:
             return Response(answer.body, answer.status, dict(answer.headers))
         return _Streamed(answer.body, answer.status, dict(answer.headers))
 
-    async def _relay(self, label: str, visit: Visit, client: WebSocket, target: str) -> None:
+    async def _relay(self, visit: Visit, is_let_in: Check, client: WebSocket, target: str) -> None:
         async def outward(socket: Socket) -> None:
             async for message in socket:
                 kind = "text" if isinstance(message, str) else "bytes"
@@ -93,7 +96,7 @@ class AppBackends:
                 socket.say(event.get("text") or event.get("bytes") or "")
 
         async def lapse() -> None:
-            while await self.visit(label, visit.origin):  # noqa: ASYNC110 (any process can revoke)
+            while await is_let_in():  # noqa: ASYNC110 (any process can revoke)
                 await asyncio.sleep(2 * PATROL)
 
         with suppress(SlopwebError):
@@ -119,12 +122,5 @@ class AppBackends:
 
 
 def _database_at(session: Session, label: str) -> AppDatabase | None:
-    if previews.is_preview_label(label):
-        shown = previews.shown_at(session, label)
-        return (
-            AppDatabase(shown.project_id, "preview") if shown and has_backend(shown.files) else None
-        )
-    live = sites.live_version(session, label)
-    return (
-        AppDatabase(live.project_id, "published") if live and has_backend(live.manifest) else None
-    )
+    shown = previews.shown_at(session, label)
+    return AppDatabase(shown.project_id, "preview") if shown and has_backend(shown.files) else None

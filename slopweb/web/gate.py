@@ -81,6 +81,8 @@ class Gate:
             return await health.report(self._studio)
         if host.name == address.ui.name:
             return None
+        if on_domain := await self._app_hosts.sites.respond_on_domain(request, host):
+            return on_domain
         if {"x-forwarded-for", "x-forwarded-host", "forwarded"} & set(request.headers):
             return notices.misled_proxy()
         local = Address.local(host.port)

@@ -21,7 +21,9 @@ def behind_tls(env, folder):
     }
     caddys = {
         "SLOPWEB_UPSTREAM": f"127.0.0.1:{upstream}",
-        "CADDY_OPTIONS": OPTIONS,
+        "SLOPWEB_ASK_PORT": str(free_port()),
+        "SLOPWEB_DOMAIN_TLS": "internal",
+        "CADDY_OPTIONS": f"{OPTIONS}\nhttps_port {port}",
         "XDG_DATA_HOME": str(folder),
         "XDG_CONFIG_HOME": str(folder),
     }

@@ -157,6 +157,7 @@ def auth_route(path, answers, changes=NOBODY, body=None):
 
 
 API = "/api/projects/{project}"
+SITE = f"{API}/site"
 EDIT = b'{"text": "New", "base": null}'
 MAIN = {"file": "src/main.tsx", "blob": blob_hash(starter.files()["src/main.tsx"])}
 PICK = json.dumps({"tag": "section", "places": [{**MAIN, "line": 10, "column": 5}]})
@@ -287,6 +288,26 @@ ROUTES = {
     "PUT /api/cost/limit": Request("/api/cost/limit", ACCOUNTS, ACCOUNTS, b'{"limit": "2"}'),
     "GET /api/prices": Request("/api/prices", HOST, shows="provider"),
     "PUT /api/prices": Request("/api/prices", HOST, HOST, PRICES),
+    "GET /api/sites/vouch": Request("/api/sites/vouch?for=00", NOBODY),
+    f"GET {SITE}": Request(SITE, PROJECT_OWNER, shows="site"),
+    f"PATCH {SITE}": Request(SITE, PROJECT_OWNER, PROJECT_OWNER, b'{"audience": "members"}'),
+    f"GET {SITE}/images/{{kind}}": Request(f"{SITE}/images/icon", PROJECT_OWNER),
+    f"PUT {SITE}/images/{{kind}}": Request(
+        f"{SITE}/images/picture", PROJECT_OWNER, PROJECT_OWNER, picture()
+    ),
+    f"DELETE {SITE}/images/{{kind}}": Request(f"{SITE}/images/icon", PROJECT_OWNER, PROJECT_OWNER),
+    # This server is on no network, so it refuses any domain.
+    f"PUT {SITE}/domain": Request(f"{SITE}/domain", NOBODY, body=b'{"domain": "a.test"}'),
+    f"POST {SITE}/domain": Request(f"{SITE}/domain", PROJECT_OWNER),
+    f"DELETE {SITE}/domain": Request(f"{SITE}/domain", NOBODY, body=b'{"domain": "a.test"}'),
+    f"GET {SITE}/visits": Request(f"{SITE}/visits", PROJECT_OWNER, shows="visit"),
+    f"GET {SITE}/errors": Request(f"{SITE}/errors", PROJECT_OWNER, shows="visit"),
+    f"DELETE {SITE}/errors/{{error}}": Request(
+        f"{SITE}/errors/{{error}}", PROJECT_OWNER, PROJECT_OWNER
+    ),
+    f"POST {SITE}/errors/{{error}}/fix": Request(
+        f"{SITE}/errors/{{error}}/fix", PROJECT_OWNER, PROJECT_OWNER
+    ),
     "GET /api/mail": Request("/api/mail", HOST),
     "PUT /api/mail": Request("/api/mail", HOST, HOST, MAIL_SERVER),
     "DELETE /api/mail": Request("/api/mail", HOST, HOST),

@@ -136,6 +136,10 @@ class World:
         await studio.prompts.resend(owner, it.id, self.ids["other branch"], "secret-prompt")
         self.ids["turn"] = (await it.ended()).id
         await studio.publishing.publish(owner, it.id, 3)
+        await studio.site_settings.set_image(owner, it.id, "icon", picture())
+        studio.site_tally.count_visit(it.id, "/secret-visit")
+        studio.site_tally.count_error(it.id, "/secret-visit", "An error", "")
+        self.ids["error"] = (await studio.site_reports.errors(owner, it.id))[0]["id"]
         await studio.editor.save_file(owner, it.id, "own.md", "secret-file", None)
         await studio.editor.set_instructions(owner, it.id, "secret-instructions")
         await studio.app_settings.set_secret(owner, it.id, "KEY", "secret-value")
@@ -193,6 +197,7 @@ class World:
             "models": ("second-model", ACCOUNTS),
             "links": (ids["share"], PROJECT_OWNER),
             "site": (ids["site"], PROJECT_OWNER),
+            "visit": ("secret-visit", PROJECT_OWNER),
             "invites": ("secret-invite", HOST),
             "app's secret": ("secret-value", NOBODY),
             "key": (KEY, NOBODY),

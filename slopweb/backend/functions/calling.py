@@ -29,6 +29,11 @@ _NOT_PASSED_ON = {"host", "connection", "cookie", "referer", "transfer-encoding"
 _NOT_PASSED_BACK = {"set-cookie", "content-length", "transfer-encoding", "connection"}
 
 
+def function_at(target: str) -> str | None:
+    """Returns the name of the function that a path calls, if it calls one."""
+    return named[1] if (named := _NAMED.match(target)) else None
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     """Functions that are being tried, in processes of their own, and what they have logged."""
@@ -56,8 +61,8 @@ class Functions:
 
     async def respond(self, caller: Caller, call: Call) -> Answer:
         """Answers a request to any of the backend's paths. Its URL is only a path and a query."""
-        if named := _NAMED.match(call.url):
-            return await self._call(caller, named[1], call)
+        if (name := function_at(call.url)) is not None:
+            return await self._call(caller, name, call)
         visit = caller.visit
         reply = await visit.request(call.method, call.url, call.headers, call.body, call.source)
         return Answer(reply.status, reply.headers, reply.body)

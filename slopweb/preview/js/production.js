@@ -1,6 +1,7 @@
 // The build that is published: one minified script, with only what it uses of its packages.
 import { posix } from "node:path";
 import { Build } from "./app.js";
+import { packageWithoutInputMap, tableOfLines, withoutInputMap } from "./lines.js";
 import { PAGE, readPage } from "./page.js";
 import { inPackages, isSheet } from "./sources.js";
 import { withoutNode } from "./vite/withoutNode.js";
@@ -18,6 +19,8 @@ export async function buildForProduction(sources) {
   const build = new ProductionBuild(sources, page.entries);
   const output = await build.run("production", {
     minify: true,
+    sourcemap: "external",
+    sourcesContent: false,
     plugins: [withoutNode(sources.packages), sources.packages.confinement()],
   });
   const [script, styles] = [".js", ".css"].map((type) =>
@@ -29,6 +32,8 @@ export async function buildForProduction(sources) {
     ),
     [script]: output(".js"),
     [styles]: output(".css"),
+    // No URL's path begins like this, so it is never served.
+    [`lines:${script}`]: tableOfLines(output(".js.map")),
   });
 }
 
@@ -57,8 +62,9 @@ export class ProductionBuild extends Build {
     return packages.isScript(specifier) ? build.resolve(specifier, from) : undefined;
   }
 
-  load(module) {
-    return module.namespace === "file" ? undefined : super.load(module);
+  async load(module) {
+    if (module.namespace === "file") return packageWithoutInputMap(module.path);
+    return withoutInputMap(await super.load(module));
   }
 
   placeOf(path) {

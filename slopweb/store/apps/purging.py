@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, select
 
 from slopweb.store import tables as t
-from slopweb.store.apps import documents, images, migration_files
+from slopweb.store.apps import documents, images, migration_files, site_reports
 from slopweb.store.engine.database import allow_long_transaction
 from slopweb.store.people import charges
 from slopweb.store.tables import DAY_MS, Project, now_ms
@@ -29,6 +29,7 @@ def purge(session: Session, as_of_ms: int | None = None) -> None:
     """A project that has expired only since `as_of_ms` stays, as its databases may still exist."""
     for link in (t.Share, t.Invite):
         session.exec(delete(link).where(col(link.expires_at_ms) < now_ms()))
+    site_reports.drop_old(session)
     unused = col(t.DeployKey.created_at_ms) < now_ms() - KEPT_DAYS * DAY_MS
     session.exec(delete(t.DeployKey).where(unused))
     forgotten = col(t.ImageRow.kept_at_ms) < now_ms() - images.UNSENT_DAYS * DAY_MS

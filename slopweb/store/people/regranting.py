@@ -1,6 +1,6 @@
 """Keeps a restore from letting people back in who were shut out after the backup was made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from slopweb.store.people import access, accounts, identities, invites, members,
 from slopweb.trajectory.wording import count
 
 _ROWS: dict[str, type[SQLModel]] = {"link": t.Share, "invite": t.Invite, "sign-in": t.SignIn}
+_GUARD = {"audience", "password_hash", "webhooks"}
 
 
 class Grant(NamedTuple):
@@ -29,6 +30,7 @@ class Access:
     revoked: frozenset[Grant] = frozenset()
     original_projects: frozenset[str] = frozenset()
     """The projects that never came from a backup, so that any grant that they lack was revoked."""
+    guarded_sites: Sequence[t.Site] = ()
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ def read(session: Session) -> Access:
     granted = list(_grants(session))
     live = {grant: text for grant, text, project_id in granted if project_id in open_projects}
     revoked -= {grant for grant, _, _ in granted}
-    return Access(live, frozenset(revoked), frozenset(session.exec(originals)))
+    guarded = session.exec(select(t.Site).where(t.Site.audience != "public")).all()
+    return Access(live, frozenset(revoked), frozenset(session.exec(originals)), guarded)
 
 
 def reconcile(backup: Session, replaced: Access) -> Report:
@@ -67,6 +70,9 @@ def reconcile(backup: Session, replaced: Access) -> Report:
             _revoke(backup, grant)
     for kind, key in revoked:
         backup.merge(t.Revocation(kind=kind, key=key))
+    for guarded in replaced.guarded_sites:
+        if site := backup.get(t.Site, guarded.project_id):
+            site.sqlmodel_update(guarded.model_dump(include=_GUARD))
 
     for row in backup.exec(select(t.Revocation)).all():
         if Grant(row.kind, row.key) in replaced.live:

@@ -19,13 +19,18 @@ def publish() -> rx.Component:
             on_click=State.open,
         ),
         islands.Dialog.create(
-            rx.cond(
-                State.refusal,
-                problem(rx.el.p(State.refusal), rx.cond(State.failed_check, _anyway())),
+            islands.SiteTabs.create(
+                rx.cond(
+                    State.refusal,
+                    problem(rx.el.p(State.refusal), rx.cond(State.failed_check, _anyway())),
+                ),
+                _site(),
+                rx.cond(State.has_data, _data()),
+                rx.cond(State.releases.length() > 0, _releases()),
+                project=State.project_id,
+                live=State.live,
+                on_move=State.open,
             ),
-            _site(),
-            rx.cond(State.has_data, _data()),
-            rx.cond(State.releases.length() > 0, _releases()),
             name="publish",
             heading="Publish",
         ),
@@ -76,10 +81,6 @@ def _site() -> rx.Component:
         f"The latest is version {State.latest_version}.",
     )
     return rx.el.section(
-        rx.el.p(
-            "Anyone can use a published app, at an address of its own. It stays as it is while "
-            "you go on building, until you update it."
-        ),
         rx.cond(
             is_live,
             islands.LinkField.create(

@@ -67,6 +67,6 @@ class PublishingState(DialogState):
         self.failed_check, self.has_data = "", await studio().data.exists(*await self._actor())
         site, address = found.site, public_address(self)
         self.is_local = address.is_local
-        self.url = address.app_origin(site.label) if site else ""
+        self.url = address.site_origin(site.domain or site.label) if site else ""
         self.live = site.live if site and site.live is not None else -1
         self.releases = [ReleaseView(*release) for release in found.releases]

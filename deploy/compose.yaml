@@ -63,6 +63,7 @@ services:
     environment:
       <<: *addresses
       SLOPWEB_TLS: ${SLOPWEB_TLS:-internal}
+      SLOPWEB_DOMAIN_TLS: ${SLOPWEB_DOMAIN_TLS:-}
       SLOPWEB_UPSTREAM: web-1:7570 web-2:7570
     volumes:
       - ./Caddyfile:/etc/caddy/Caddyfile:ro

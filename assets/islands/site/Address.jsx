@@ -72,7 +72,9 @@ export function Domain({ site, ...props }) {
       )}
       {proof && (
         <>
-          <p>Add these records where the domain’s DNS is kept. The first proves that it is yours.</p>
+          <p>
+            Add these records where the domain’s DNS is kept. The first proves that it is yours.
+          </p>
           <ul className="list site-records" data-testid="site-records">
             <Record type="TXT" {...proof} />
             <Record
@@ -133,7 +135,7 @@ function Record({ type, name, value }) {
           <code>{value}</code>
         </p>
       </div>
-      <CopyButton text={value} />
+      <CopyButton name={undefined} text={value} />
     </li>
   );
 }

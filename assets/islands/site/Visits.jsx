@@ -68,7 +68,11 @@ function Pages({ pages, other_pages, total }) {
   return (
     <ul className="site-pages" aria-label="Visits by page">
       {rows.map(([path, count]) => (
-        <li key={path} data-testid="site-page" style={{ backgroundSize: `${(100 * count) / total}%` }}>
+        <li
+          key={path}
+          data-testid="site-page"
+          style={{ backgroundSize: `${(100 * count) / total}%` }}
+        >
           <bdi title={path}>{path}</bdi>
           <span>{count.toLocaleString("en")}</span>
         </li>

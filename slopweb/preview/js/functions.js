@@ -3,6 +3,7 @@ import { builtinModules } from "node:module";
 import { posix } from "node:path";
 import * as esbuild from "esbuild";
 import { refuseGlobs } from "./globs.js";
+import { packageWithoutInputMap, withoutInputMap } from "./inputMaps.js";
 import { packageName } from "./packages.js";
 
 /** @type {Record<string, esbuild.Loader>} */
@@ -55,13 +56,14 @@ export async function buildFunction(sources, { entry, imports, isInstalled }) {
   /** @param {esbuild.OnLoadArgs} module */
   async function load({ path }) {
     const [contents, loader] = [sources.read(path), LOADERS[posix.extname(path)] ?? "js"];
-    return (await refuseGlobs(path, contents, loader)) ?? { contents, loader };
+    return (await refuseGlobs(path, contents, loader)) ?? withoutInputMap({ contents, loader });
   }
 
   /** @param {esbuild.PluginBuild} build */
   function setup(build) {
     build.onResolve({ filter: /.*/ }, (request) => resolve(request, build));
     build.onLoad({ filter: /.*/, namespace: "app" }, load);
+    build.onLoad({ filter: /.*/, namespace: "file" }, ({ path }) => packageWithoutInputMap(path));
     build.onLoad({ filter: /.*/, namespace: "given" }, ({ path }) => ({ contents: path }));
   }
 
@@ -82,7 +84,7 @@ export async function buildFunction(sources, { entry, imports, isInstalled }) {
     sourcesContent: false,
     define: { "import.meta.main": "true" },
     banner: { js: BANNER },
-    plugins: [{ name: "function", setup }, packages.confinement()],
+    plugins: [packages.confinement(), { name: "function", setup }],
   });
   return { errors: [], needs, script: outputFiles[0].text };
 }

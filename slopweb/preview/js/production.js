@@ -1,7 +1,8 @@
 // The build that is published: one minified script, with only what it uses of its packages.
 import { posix } from "node:path";
 import { Build } from "./app.js";
-import { packageWithoutInputMap, tableOfLines, withoutInputMap } from "./lines.js";
+import { packageWithoutInputMap, withoutInputMap } from "./inputMaps.js";
+import { tableOfLines } from "./lines.js";
 import { PAGE, readPage } from "./page.js";
 import { inPackages, isSheet } from "./sources.js";
 import { withoutNode } from "./vite/withoutNode.js";

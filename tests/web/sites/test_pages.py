@@ -1,4 +1,5 @@
 import asyncio
+import base64
 import io
 import re
 
@@ -12,8 +13,9 @@ from slopweb.store.apps import files, versions
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from slopweb.web.site_head import Head, with_head
+from tests.support.backends import app_with, function
 from tests.support.provider import picture
-from tests.web.sites.conftest import APP, OPENING, SHOP, browser_of
+from tests.web.sites.conftest import OPENING, SHOP, browser_of
 
 
 def script_of(page):
@@ -101,6 +103,8 @@ async def test_a_build_reads_no_source_map_that_the_app_names(studio, tmp_path):
         '{"version": 3, "sources": ["app:/of-the-host"], "mappings": "AAAA"}'
     )
     code = f"alert(1)\n//# sourceMappingURL={path.as_uri()}".encode()
-    built = await studio.bundler.build(APP | {"src/main.ts": code}, production=True)
+    app = app_with() | {"src/main.tsx": code} | function("hook", code.decode())
+    built = await studio.bundler.build(app, production=True)
     [table] = [content for name, content in built.resources.items() if name.startswith("lines:")]
-    assert table.startswith(b'[["src/main.ts"]')
+    assert table.startswith(b'[["src/main.tsx"]')
+    assert b"of-the-host" not in base64.b64decode(built.functions["hook"].code.split(b",")[-1])

@@ -1,5 +1,5 @@
 // The attachments of a draft. Each is uploaded as it is added, so only its hash waits in the browser.
-import { LoaderCircle, Paperclip, X } from "lucide-react";
+import { Paperclip, X } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { request } from "./api.js";
 import { FileChip } from "./FileChip.jsx";
@@ -105,11 +105,11 @@ export function Attachments({ images, uploading, remove }) {
           </button>
         </li>
       ))}
-      {uploading.length > 0 && (
-        <li aria-label="Uploading">
-          <LoaderCircle size={16} className="spinner" aria-hidden />
+      {uploading.map((file, index) => (
+        <li key={index} aria-label="Uploading">
+          <FileChip name={file.name} hash="" kind="uploading" label="Reading…" />
         </li>
-      )}
+      ))}
     </ul>
   );
 }

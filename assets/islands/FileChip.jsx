@@ -1,5 +1,5 @@
 // An attached file that is not a picture. It is never shown itself, only downloaded.
-import { AudioLines, Braces, File, FileText, Film, PenTool, Sheet, Type } from "lucide-react";
+import { AudioLines, Braces, File, FileText, Film, LoaderCircle, PenTool, Sheet, Type } from "lucide-react";
 
 /** @type {Record<string, import("lucide-react").LucideIcon>} */
 const ICONS = {
@@ -12,6 +12,7 @@ const ICONS = {
   font: Type,
   audio: AudioLines,
   video: Film,
+  uploading: LoaderCircle,
 };
 
 /**
@@ -25,7 +26,7 @@ export function FileChip({ name, hash, kind, label }) {
   const link = hash ? { href, download: name, title: `Download ${name}` } : { title: name };
   return (
     <Chip className="file-chip" data-testid="file-chip" {...link}>
-      <Icon size={18} aria-hidden />
+      <Icon size={18} className={kind === "uploading" ? "spinner" : ""} aria-hidden />
       <strong dir="auto">{name}</strong>
       <small>{label}</small>
     </Chip>

@@ -86,7 +86,10 @@ class StepRunner:
             raise ToolError(f"{call.name} does not declare that it changes the project.")
         journal = self.journal
         used = await assets.newly_used(journal.db, journal.lease.project_id, files, outcome.writes)
-        return replace(outcome, writes={**outcome.writes, **used})
+        result = outcome.result + "".join(
+            f"\nThe app now has the attached {path}." for path in used
+        )
+        return replace(outcome, result=result, writes={**outcome.writes, **used})
 
     async def _was_just_approved(self, wait: Wait) -> bool:
         """A yes counts only for the step that follows it."""

@@ -7,6 +7,7 @@ from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
+from slopweb.store.chat import attachments
 from slopweb.store.engine.database import Database
 from slopweb.store.people import access, accounts, members, shares
 from slopweb.store.people.access import Role
@@ -42,6 +43,11 @@ class Sharing:
             return Audience(links, sorted(inside, key=lambda one: one[1] < Role.OWNER), outside)
 
         return await self._db.read(read)
+
+    async def cautions(self, account_id: str, project_id: str) -> list[str]:
+        """Says of which attached files the app would give the content away."""
+        await self._db.read(access.require, account_id, project_id, Role.VIEWER)
+        return await self._db.read(attachments.cautions, project_id)
 
     async def create_link(
         self,

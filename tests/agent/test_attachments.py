@@ -87,7 +87,7 @@ async def test_a_table_goes_into_the_app_clean_and_with_only_the_wanted_columns(
         {"day": "2026-01-28", "payee": "Gehalt", "amount": 3100.55},
     ]
     assert files["rows.csv"].endswith(b"\n2026-01-28,Gehalt,3100.55\n")
-    assert step.caution.startswith("Whoever can open the app can read src/rows.json")
+    assert "data from Statement.csv" in step.caution
 
 
 async def test_without_a_path_a_file_goes_in_as_it_is(project, provider):

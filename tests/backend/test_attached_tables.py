@@ -60,7 +60,7 @@ async def test_private_rows_go_only_where_nobody_else_can_read_them(app, provide
 async def test_public_rows_become_a_migration_and_reach_the_published_app(app, provider):
     await app.create(TABLES)
     turn, _ = await loading(app, provider, load("shown", public=True), load("shown", public=True))
-    assert "rows of Statement.csv" in turn.cautions[0]
+    assert "data from Statement.csv" in turn.cautions[0]
     assert len(migrations_in(await app.files())) == 2
     await app.publish()
     assert await totals(app, "shown") == OF_THE_FILE

@@ -11,7 +11,7 @@ from sqlmodel import select
 from slopweb.errors import SlopwebError
 from slopweb.exchange import inbound
 from slopweb.exchange.history import schema
-from slopweb.store.apps import documents, images, purging
+from slopweb.store.apps import documents, images, projects, purging
 from slopweb.store.engine import backups
 from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import Blob
@@ -51,6 +51,22 @@ async def test_an_export_of_the_app_has_no_attachment(project, provider):
     await send(project, provider, ("page.png", tall_picture()))
     with ZipFile(io.BytesIO(await exported(project, "zip"))) as archive:
         assert [name for name in archive.namelist() if name.endswith((".csv", ".png"))] == []
+
+
+@on_both_databases
+async def test_sharing_cautions_for_as_long_as_the_app_has_data_from_a_file(project, provider):
+    async def cautions_after(step):
+        provider.reply(step)
+        provider.reply(say("Done."))
+        await project.send()
+        return len(await project.studio.sharing.cautions(OWNER, project.id))
+
+    app = {"index.html": b""}
+    project.id = (await project.studio.db.write(projects.create, OWNER, "App", app)).id
+    await send(project, provider)
+    assert await cautions_after(call("use_attachment", name="a.csv", path="a.json")) == 1
+    assert await cautions_after(call("rename_file", path="a.json", new_path="b.json")) == 1
+    assert await cautions_after(call("delete_file", path="b.json")) == 0
 
 
 async def test_a_history_brings_its_attachments_and_their_pictures_along(project, provider):

@@ -6,7 +6,7 @@ from collections.abc import Container
 from pathlib import PurePosixPath
 
 from slopweb.agent.attachments.notes import ASSET_KINDS
-from slopweb.images import web_picture
+from slopweb.images import FORMATS, web_picture
 from slopweb.store.apps import files
 from slopweb.store.chat import attachments
 from slopweb.store.engine.database import Database
@@ -14,8 +14,10 @@ from slopweb.trajectory.events import AttachedFile, Image
 
 FOLDER = "src/assets"
 
+_SERVED = (FOLDER, "public/assets")
+"""The folders that a reference to `assets/NAME` can mean."""
 _CODE = re.compile(r".*\.([cm]?[jt]sx?|s?css|sass|html)")
-_REFERENCE = re.compile(rb"""(?:@|src|\.)/assets/([a-z0-9-]+\.[a-z0-9]+)[?#'"`)]""")
+_REFERENCE = re.compile(rb"""[/'"`(]assets/([a-z0-9-]+\.[a-z0-9]+)[?#'"`)]""")
 
 
 async def newly_used(
@@ -23,8 +25,12 @@ async def newly_used(
 ) -> dict[str, bytes]:
     """Returns the attachments that the written code refers to, and that the app does not have."""
     code = (content for path, content in writes.items() if content and _CODE.fullmatch(path))
-    paths = {f"{FOLDER}/{name.decode()}" for text in code for name in _REFERENCE.findall(text)}
-    missing = [path for path in sorted(paths) if path not in present and path not in writes]
+    names = {name.decode() for text in code for name in _REFERENCE.findall(text)}
+    missing = [
+        f"{FOLDER}/{name}"
+        for name in sorted(names)
+        if not any(f"{folder}/{name}" in paths for folder in _SERVED for paths in (present, writes))
+    ]
     return await contents(db, project_id, missing) if missing else {}
 
 
@@ -43,4 +49,6 @@ async def for_app(attachment: Image | AttachedFile, content: bytes, path: str) -
     if isinstance(attachment, AttachedFile):
         return content
     suffix = PurePosixPath(path).suffix.lower()
-    return (await asyncio.to_thread(web_picture, content, suffix=suffix)).content
+    return (
+        await asyncio.to_thread(web_picture, content, suffix=suffix if suffix in FORMATS else "")
+    ).content

@@ -15,7 +15,7 @@ ASSET_KINDS = ("svg", "font", "audio", "video")
 _READING = (
     "Take names, numbers and prices from the file exactly, and invent none. If you have been shown "
     "only a part, read on with read_attachment before you build on it: start is a row, a page or a "
-    "line. as_pictures shows a PDF's pages, for when its layout matters."
+    "line. as_pictures shows a PDF's pages, for when the text leaves open what belongs together."
 )
 _TABLES = (
     "Never type a table's rows out, and have the app compute its totals. use_attachment gives you "
@@ -29,7 +29,7 @@ _TABLES = (
     "keep them so, and then only the preview has them. For rows that anyone may see, such as "
     "products, set public: they become a migration, which the published app gets too."
 )
-_COPYING = "use_attachment with only a name puts a file into the app as it is, as for a download."
+_COPYING = "To offer a file itself, use_attachment without a path copies it to src/assets/."
 _JOINING = "Each joins the app when your code imports that path, or by use_attachment."
 
 
@@ -69,13 +69,18 @@ def listing(attachments: Iterable[Image | AttachedFile]) -> str:
     return f"Attached so far, for read_attachment: {listed}." if listed else "Nothing is attached."
 
 
+def caution(name: str) -> str:
+    """Returns the line for the user, when the app has taken data from a file."""
+    return f"The app has data from {name}, which whoever opens it may be able to read."
+
+
 def name_of(attachment: Image | AttachedFile) -> str:
     return PurePosixPath(attachment.path).name
 
 
 def _guidance(kinds: Set[str]) -> str:
     advice = {
-        "Attached files are not in the app.": True,
+        "Attached files are not in the app, so read_file does not find them.": True,
         f"{_READING} {_COPYING}": kinds - {*ASSET_KINDS},
         _TABLES: kinds & {"table", "json"},
         f"An SVG, a font or a recording has a path. {_JOINING}": kinds & {*ASSET_KINDS},

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from slopweb.agent import migrating
+from slopweb.agent.attachments import notes
 from slopweb.agent.outcomes import MAX_FILE_BYTES, Outcome, ToolError
 from slopweb.agent.tool import ToolContext
 from slopweb.backend import catalog, csv_transfer
@@ -48,7 +49,7 @@ async def load(
     if not has_backend(context.files):
         raise ToolError("The app has no database here. Make the table with add_migration first.")
     backends, added = context.require_backends(), count(rows.row_count, "row")
-    caution = f"Whoever can open the app may be able to read the rows of {source}." * is_public
+    caution = notes.caution(source) if is_public else ""
     async with backends.preview(context.journal.lease.project_id) as database:
         async with backends.server.connect(database) as connection:
             table = await _table_named(connection, name)

@@ -18,7 +18,7 @@ from slopweb.supabase_layout import MIGRATIONS
 from slopweb.trajectory.events import AttachedFile, Display, Image
 from slopweb.trajectory.wording import count
 
-_HEAVY_PICTURE = 1_000_000
+_HEAVY_BYTES = 1_000_000
 
 
 class ReadAttachment(Tool):
@@ -125,14 +125,17 @@ class UseAttachment(Tool):
         outcome = placed(
             context.files, path, content, f"Saved {path}, {len(content):,} bytes.{about}"
         )
+        is_heavy = len(content) > _HEAVY_BYTES
         if isinstance(attachment, Image):
-            is_heavy = len(content) > _HEAVY_PICTURE and not path.endswith(".webp")
-            return replace(outcome, result=outcome.result + " As .webp it is lighter." * is_heavy)
+            advice = " As .webp it is lighter." * (is_heavy and not path.endswith(".webp"))
+            return replace(outcome, result=outcome.result + advice)
         if attachment.kind in notes.ASSET_KINDS:
             return outcome
-        caution = f"Whoever can open the app can read {path}, which is from {attachment.name}."
-        told = f"{outcome.result}\nWhoever can open the app can read it. If it is private, say so."
-        return replace(outcome, result=told, caution=caution)
+        advice = "\nWhoever can open the app can read it. If it is private, tell the user so."
+        advice += " It is heavy: import it lazily, or use the backend." * (is_heavy and bool(about))
+        return replace(
+            outcome, result=outcome.result + advice, caution=notes.caution(attachment.name)
+        )
 
     def _wants_rows(self, attachment: Image | AttachedFile) -> bool:
         if self.columns or self.sheet or self.date_order or self.decimal:
@@ -165,7 +168,7 @@ class UseAttachment(Tool):
         start = b"\n".join(content[:1500].splitlines()[:3]).decode(errors="ignore")
         return (
             content,
-            f" It has {count(rows.row_count, 'row')}, and begins so. {notes.quoted(start)}",
+            f" It has {count(rows.row_count, 'row')}, and begins as follows. {notes.quoted(start)}",
         )
 
 

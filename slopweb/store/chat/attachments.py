@@ -1,13 +1,14 @@
-"""Lists what has been attached in a conversation."""
+"""Lists what has been attached in a conversation, and what of it the app gives away."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlmodel import Session, col, select
 
+from slopweb.store.apps import files
 from slopweb.store.chat import log
 from slopweb.store.tables import EventRow
-from slopweb.trajectory.events import AttachedFile, Image, MessageAdded, TurnStarted
+from slopweb.trajectory.events import AttachedFile, Image, MessageAdded, ToolFinished, TurnStarted
 
 Attachments = dict[str, Image | AttachedFile]
 """Each attachment, by the path that it would have in the app."""
@@ -30,3 +31,21 @@ def of_messages(stored: Iterable[Mapping[str, Any]]) -> Attachments:
         found += map(Image.model_validate, message.get("images", ()))
         found += map(AttachedFile.model_validate, message.get("files", ()))
     return {one.path: one for one in found if one.hash}
+
+
+def cautions(session: Session, project_id: str) -> list[str]:
+    """Returns the cautions of the steps whose files the app still has, under any name."""
+    steps = select(EventRow.payload).where(
+        EventRow.project_id == project_id,
+        EventRow.title == ToolFinished.title,
+        col(EventRow.payload)["caution"].as_string() != "",
+    )
+    listing = files.listing(session, project_id)
+    kept = (
+        step.caution
+        for step in map(
+            ToolFinished.model_validate, session.exec(steps.order_by(col(EventRow.seq)))
+        )
+        if step.change and (step.change.path in listing or step.change.after in listing.values())
+    )
+    return list(dict.fromkeys(kept))

@@ -6,7 +6,7 @@ from reflex.vars import ObjectVar
 from slopweb.store.people.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components import prompts
-from slopweb.ui.components.basics import button, icon, problem, spinner
+from slopweb.ui.components.basics import button, cautions, icon, problem, spinner
 from slopweb.ui.components.composer import composer
 from slopweb.ui.components.roles import may
 from slopweb.ui.state.actions import Actions
@@ -136,7 +136,7 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
             rx.cond(turn.verdict, _verdict(turn)),
             class_name="card-head",
         ),
-        rx.foreach(turn.cautions, _caution),
+        cautions(turn.cautions, "card-caution"),
         rx.el.div(
             rx.el.p(rx.cond(running, turn.step, turn.summary), role="status"),
             _cost(turn),
@@ -166,12 +166,6 @@ def _cost(turn: ObjectVar[TurnView]) -> rx.Component:
         custom_attrs={"data-testid": "turn-cost"},
     )
     return rx.fragment(rx.cond(turn.cost, shown))
-
-
-def _caution(text: rx.Var[str]) -> rx.Component:
-    return rx.el.p(
-        icon("info"), text, class_name="warning", custom_attrs={"data-testid": "card-caution"}
-    )
 
 
 def _counting_down(turn: ObjectVar[TurnView], text: rx.Var[str]) -> rx.Component:

@@ -4,7 +4,7 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from slopweb.ui import islands
-from slopweb.ui.components.basics import button, icon, only_here, problem, spinner
+from slopweb.ui.components.basics import button, cautions, icon, only_here, problem, spinner
 from slopweb.ui.state.publishing import PublishingState as State
 from slopweb.ui.state.publishing import ReleaseView
 
@@ -87,6 +87,7 @@ def _site() -> rx.Component:
                 visit, url=State.url, label="The app's address", test_id="publish-url"
             ),
         ),
+        cautions(State.cautions, "data-caution"),
         rx.cond(State.is_local, only_here("a published app")),
         rx.el.footer(
             rx.el.p(status, role="status"),

@@ -6,7 +6,7 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from slopweb.ui import islands
-from slopweb.ui.components.basics import button, icon, only_here, problem, submit
+from slopweb.ui.components.basics import button, cautions, icon, only_here, problem, submit
 from slopweb.ui.state.sharing import LIFETIMES, ROLES, LinkView, MemberView
 from slopweb.ui.state.sharing import SharingState as State
 
@@ -64,6 +64,7 @@ def _links() -> rx.Component:
             "Whoever has it can use the app as you build it, with no account.",
             rx.cond(State.thought, " With the chat, it opens on the thought that you chose.", ""),
         ),
+        cautions(State.cautions, "data-caution"),
         form,
         rx.cond(State.new_link, made),
         rx.cond(State.is_local, only_here("a link")),

@@ -9,3 +9,5 @@ class DialogState(WorkspaceState):
     refusal: rx.Field[str] = rx.field("")
     is_local: rx.Field[bool] = rx.field(False)
     """Whether the links in it open on this computer alone."""
+    cautions: rx.Field[list[str]] = rx.field(default_factory=list)
+    """What whoever gets the app would also get, from attached files."""

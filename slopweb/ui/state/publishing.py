@@ -65,6 +65,7 @@ class PublishingState(DialogState):
     async def _load(self) -> None:
         self.refusal, found = "", await studio().publishing.of(*await self._actor())
         self.failed_check, self.has_data = "", await studio().data.exists(*await self._actor())
+        self.cautions = await studio().sharing.cautions(*await self._actor())
         site, address = found.site, public_address(self)
         self.is_local = address.is_local
         self.url = address.site_origin(site.domain or site.label) if site else ""

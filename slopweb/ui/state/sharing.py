@@ -101,6 +101,7 @@ class SharingState(DialogState):
     async def _load(self) -> None:
         self.refusal, audience = "", await studio().sharing.audience(*await self._actor())
         self.is_local = public_address(self).is_local
+        self.cautions = await studio().sharing.cautions(*await self._actor())
         self.links = list(map(_link_view, audience.links))
         self.members = [
             MemberView(one.id, one.name or "You", role.name.capitalize())

@@ -1,5 +1,15 @@
 // An attached file that is not a picture. It is never shown itself, only downloaded.
-import { AudioLines, Braces, File, FileText, Film, LoaderCircle, PenTool, Sheet, Type } from "lucide-react";
+import {
+  AudioLines,
+  Braces,
+  File,
+  FileText,
+  Film,
+  LoaderCircle,
+  PenTool,
+  Sheet,
+  Type,
+} from "lucide-react";
 
 /** @type {Record<string, import("lucide-react").LucideIcon>} */
 const ICONS = {

@@ -122,6 +122,7 @@ class World:
         file = await attach(studio, "statement.txt", b"secret-attachment", owner)
         self.ids["attachment"] = file.hash
         it = Project(studio, account_id=owner)
+        provider.reply(unused := call("use_attachment", name="sketch.png"))
         provider.reply(say("No."))
         self.ids["other branch"] = (await it.send("secret-title", uploads=[image, file])).id
 
@@ -130,7 +131,13 @@ class World:
         kept = '{"name": "secret-scenario", "steps": [{"action": "goto"}]}'
         scenario = call("write_file", path="scenarios/kept.scenario.json", content=kept)
         provider.reply(
-            thought("secret-thought"), sealed_thought(), write_app("Hi"), titled, notes, scenario
+            thought("secret-thought"),
+            sealed_thought(),
+            write_app("Hi"),
+            titled,
+            notes,
+            scenario,
+            unused,
         )
         provider.reply(say("secret-answer"))
         await studio.prompts.resend(owner, it.id, self.ids["other branch"], "secret-prompt")

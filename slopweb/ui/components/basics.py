@@ -64,8 +64,8 @@ def spinner() -> rx.Component:
     return icon("loader_circle", class_name="spinner")
 
 
-def cautions(lines: rx.Var[list[str]], test_id: str) -> rx.Component:
-    attributes = {"data-testid": test_id}
+def cautions(lines: rx.Var[Any], test_id: str) -> rx.Component:
+    attributes: dict[str, Any] = {"data-testid": test_id}
     return rx.foreach(
         lines,
         lambda line: rx.el.p(icon("info"), line, class_name="warning", custom_attrs=attributes),

@@ -8,6 +8,7 @@ from slopweb.documents.results import UnreadableError
 DESCRIPTION_CHARACTERS = 8_000
 EXCERPT_CHARACTERS = 16_000
 
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LINE = re.compile(r"[^\n]{1,2000}(?:\n|\Z)|[^\n]{1000,1999} |[^\n]{2000}|\n")
 """A very long line counts as several, so that every part of it can be reached."""
 
@@ -18,7 +19,7 @@ def counted(number: int, noun: str) -> str:
 
 def shortened(text: str, most: int = 60) -> str:
     """Returns the text on one line, cut if it is longer than `most`."""
-    line = " ".join(text[: most * 4].split())
+    line = " ".join(_UNSTORABLE.sub("", text[: most * 4]).split())
     return line if len(line) <= most and len(text) <= most * 4 else f"{line[:most]}…"
 
 

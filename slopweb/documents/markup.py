@@ -66,7 +66,11 @@ def _converted(element: Tag) -> str:
         escape_underscores=False,
         table_infer_header=True,
     )
-    markdown = converter.convert_soup(element)
+    try:
+        markdown = converter.convert_soup(element)
+    except RecursionError:
+        # Tags that are never closed nest this deep.
+        markdown = element.get_text("\n")
     return re.sub(r"\n\s*\n", "\n\n", markdown).strip()
 
 

@@ -5,6 +5,7 @@ time or memory, costs the process that read it and nothing else.
 """
 
 import asyncio
+import logging
 import pickle
 import signal
 import subprocess
@@ -55,6 +56,8 @@ _THREADS = ThreadPoolExecutor(3, "reader")
 
 T = TypeVar("T")
 
+logger = logging.getLogger(__name__)
+
 
 async def describe(name: str, content: bytes) -> Description:
     with naming(name):
@@ -96,8 +99,7 @@ def _run(job: Callable[[], T], group: ProcessGroup) -> T:
         ended = subprocess.run(
             [sys.executable, "-m", jobs.__name__],
             input=pickle.dumps(job),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            capture_output=True,
             cwd=Path(__file__).parents[2],
             env={},
             process_group=group.id,
@@ -108,6 +110,7 @@ def _run(job: Callable[[], T], group: ProcessGroup) -> T:
     if ended.returncode == -signal.SIGXCPU:
         raise too_slow
     if ended.returncode:
+        logger.warning("A reader ended with status %s: %r", ended.returncode, ended.stderr[-1000:])
         raise UnreadableError("is damaged, or needs too much memory to read. Save it again.")
     result = pickle.loads(ended.stdout)
     if isinstance(result, UnreadableError):

@@ -1,6 +1,7 @@
 """Tables as people save them."""
 
 import json
+import re
 from decimal import Decimal
 
 import pytest
@@ -25,6 +26,13 @@ SAVED = {
     "under an account block": f"Konto:;DE12 3456\nVon:;01.01.2027\nSaldo:;1.000,00\n\n{GERMAN}",
     "under a padded title": f"Statement,,,\n,,,\nAs of,2027-03-01,,\n{CLEAN}",
     "with empty rows": CLEAN.replace("\n", "\n\n"),
+    "under a block as wide as itself": f"Konto;Giro;DE12;EUR\nVon;1.1.2027;Bis;1.3.2027\n{GERMAN}",
+    "quoted, under a title with a comma": "Umsätze, Januar\n"
+    + re.sub("([^;\r\n]+)", r'"\1"', GERMAN),
+    "with spaces after its commas": re.sub(",(?! )", ", ", CLEAN),
+    "with codes as formulas": CLEAN.replace("01234", '="01234"'),
+    "with a sum that has no label": f"{GERMAN};;1.278,50;\r\n",
+    "with a sum for the month": f"{GERMAN}Summe Januar;3 Buchungen;1.278,50;\r\n",
     "with totals": f"{CLEAN}Total,,1278.50,\n",
     "with a balance and a note": f"{GERMAN}\r\nKontostand;14.02.2027\r\nOhne Gewähr\r\n",
     "with a subtotal": CLEAN.replace("2027-02-14", ",Subtotal,-1222.25,\n2027-02-14"),
@@ -81,6 +89,10 @@ def test_a_column_gets_its_type_and_one_spelling(cells, kind, clean):
         ("dish,price,note\nSoup,4,hot\nTea,3,hot\nWater,,\n", None),
         ("firm,staff\nShell,9\nTotal,7\nEni,3\n", None),
         ("item,cost\na,1\nb,2\nTotal,3\nc,4\nTotal,7\n", "item,cost\na,1\nb,2\nc,4\n"),
+        ("firm,staff\nShell,9\nEni,3\nTotal Energies,7\n", None),
+        ("dish,note,price\na,x,1\nb,y,2\nc,,3\n", None),
+        ("id,tags\n1,a;b;c\n2,d;e;f\n", None),
+        ("item,cost\na,1\nb,2\nTotal costs,3\n", "item,cost\na,1\nb,2\n"),
         ("name\nAnn\nBo\n", None),
         ("name,price\n", None),
         ("amount\n1,5\n22,25\n", "amount\n1.5\n22.25\n"),

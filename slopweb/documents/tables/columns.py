@@ -18,6 +18,9 @@ from slopweb.documents.tables.numbers import Amount, Number
 
 _BOOLEANS = {"true": "true", "false": "false", "wahr": "true", "falsch": "false"}
 _NAMES_A_DATE = re.compile(r"(?<![a-z])(date|fecha)(?![a-z])|datum|[a-z](?-i:Date)$", re.IGNORECASE)
+_AS_FORMULA = re.compile(r'^="(.*)"$')
+"""How exports keep a spreadsheet from dropping a code's zeros."""
+_LONGEST_HEADING = 500
 _STRAYS = 20
 """A column with more cells than this that are not of its kind is plain text."""
 
@@ -68,7 +71,9 @@ def _split(layout: Layout, delimiter: str) -> list[CleanColumn]:
     rows = (cells for _, cells in layout.rows)
     for at, down in enumerate(itertools.zip_longest(layout.header, *rows, fillvalue=""), 1):
         cells = [cell if type(cell) is Number else cell.strip() for cell in down[1:]]
-        if (heading := " ".join(down[0].split())) or any(cells):
+        if any(cell.startswith('="') for cell in cells):
+            cells = [_AS_FORMULA.sub(r"\1", cell) for cell in cells]
+        if (heading := shortened(down[0], _LONGEST_HEADING)) or any(cells):
             name = heading = heading or f"column_{at}"
             suffixes = itertools.count(2)
             while name.lower() in columns:

@@ -14,7 +14,8 @@ from slopweb.documents.tables import numbers
 DELIMITERS = "\t;|,"
 """Of two that fit as well, the earlier is taken, since commas are also in numbers."""
 
-_HINT = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_HINT = re.compile(r'"?sep=([^\w" \r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_UNSPLIT = re.compile(r'[;\t|]|,\S|^"')
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_RECORDS = 200
 
@@ -24,8 +25,12 @@ Line = tuple[int, list[str]]
 """A record, and the number of the line that it begins on."""
 
 
-def records(text: str, delimiter: str, *, strict: bool = True) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=strict)
+def records(
+    text: str, delimiter: str, *, strict: bool = True, trims: bool = False
+) -> Iterator[Line]:
+    """With `trims`, spaces after a delimiter are dropped, so that a quote can follow them."""
+    source = io.StringIO(text, newline="")
+    reader = csv.reader(source, delimiter=delimiter, strict=strict, skipinitialspace=trims)
     begins = 1
     try:
         for cells in reader:
@@ -38,23 +43,31 @@ def records(text: str, delimiter: str, *, strict: bool = True) -> Iterator[Line]
 
 
 def delimiter_of(text: str) -> str:
-    """Returns the delimiter that Excel's hint names, or that gives most records the same width."""
+    """Returns the delimiter that Excel's hint names, or else the one that fits best."""
     if hint := _HINT.match(text):
         return hint[1]
     samples = {one: _sample(text, one) for one in DELIMITERS}
+    fits = {one: _fit(sample) for one, sample in samples.items()}
+    best = max(fits, key=fits.__getitem__)
+    if not any(fits[best]):
+        return ","
+    return ";" if best == "," and _is_one_column_of_numbers(samples[best]) else best
 
-    def agreeing(delimiter: str) -> int:
-        widths = Counter(len(cells) for cells in samples[delimiter] if len(cells) > 1)
-        return max(widths.values(), default=0)
 
-    best = max(DELIMITERS, key=agreeing)
-    if best == "," and _is_one_column_of_numbers(samples[best]):
-        return ";"
-    return best if agreeing(best) else ","
+def _fit(sample: list[list[str]]) -> tuple[int, int]:
+    """Counts the records of the usual width that look rightly split, and the cells of all."""
+    widths = Counter(len(cells) for cells in sample if len(cells) > 1)
+    usual = max(widths, key=lambda width: width * widths[width], default=0)
+    clean = sum(
+        all(not _UNSPLIT.search(cell) or numbers.amount(cell.strip()) for cell in cells)
+        for cells in sample
+        if len(cells) == usual
+    )
+    return clean, usual * widths[usual]
 
 
 def _sample(text: str, delimiter: str) -> list[list[str]]:
-    found = records(text[:_SAMPLE_CHARACTERS], delimiter, strict=False)
+    found = records(text[:_SAMPLE_CHARACTERS], delimiter, strict=False, trims=True)
     return [cells for _, cells in itertools.islice(found, _SAMPLE_RECORDS) if cells]
 
 

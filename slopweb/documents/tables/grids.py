@@ -43,7 +43,7 @@ def of_document(document: Document) -> list[Grid]:
         text = document.text()
         delimiter = delimited.delimiter_of(text)
         require_room(text.count(delimiter) + text.count("\n"), 1)
-        return [Grid("", list(delimited.records(text, delimiter)), delimiter)]
+        return [Grid("", list(delimited.records(text, delimiter, trims=True)), delimiter)]
     raise UnreadableError("is not a table. Only CSV, Excel and JSON files are.")
 
 

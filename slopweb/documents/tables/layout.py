@@ -25,8 +25,8 @@ _YEAR = re.compile(r"(19|20)\d\d")
 _UNIT = re.compile(r"\s*[(\[].*[)\]]\s*")
 _TOTAL = re.compile(
     r"\s*(grand |sub-?)?(totals?|totale|totaal|sum|suma|somme|(zwischen|gesamt|end)?summe|gesamt"
-    r"|insgesamt|razem|итого|合計|合计|(opening|closing) balance|(anfangs|end)saldo|kontostand)"
-    r"(\s*:|\s*$|\s+(for|of|général|general)\b|\s*\()",
+    r"|insgesamt|razem|итого|合計|合计|(opening |closing )?balance|(anfangs|end)?saldo"
+    r"|kontostand)\b",
     re.IGNORECASE,
 )
 
@@ -55,19 +55,8 @@ def of_grid(grid: Grid) -> Layout:
     above = lines[:at]
     if header and len(body) > 1 and shape.has_units(body[0][1]):
         above.append(body.pop(0))
-    end = _end(body, shape)
-    rows: list[Line] = []
-    left_out: list[Line] = []
-    section = deque[list[str]](maxlen=_SUMMED_LINES)
-    for line in (line for line in body[:end] if line[1] != header):
-        cells = line[1]
-        if shape.is_total(cells) and (shape.is_sparse(cells) or _adds_up(cells, section)):
-            left_out.append(line)
-            section.clear()
-        else:
-            rows.append(line)
-            section.append(cells)
-    return Layout(header, rows, above, left_out + body[end:])
+    rows, left_out = _without_totals([line for line in body if line[1] != header], shape)
+    return Layout(header, rows, above, left_out)
 
 
 def _kind(cell: str) -> str:
@@ -79,6 +68,10 @@ def _kind(cell: str) -> str:
 
 def _filled(cells: Sequence[str]) -> list[int]:
     return [at for at, cell in enumerate(cells) if cell.strip()]
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    return all(_kind(cell) == "text" and cell[-1] != ":" for cell in map(str.strip, cells) if cell)
 
 
 class _Shape:
@@ -99,6 +92,8 @@ class _Shape:
             kind = max(("number", "date"), key=kinds.__getitem__)
             if kinds[kind] and kinds[kind] >= kinds["text"]:
                 self.values[at] = kind
+        first = statistics.median_low(_filled(cells)[0] for cells in sample)
+        self._key = next((at for at, kind in self.values.items() if kind == "date"), first)
 
     def is_wide(self, cells: Sequence[str]) -> bool:
         return len(_filled(cells)) * 2 > self.filled
@@ -116,25 +111,56 @@ class _Shape:
             for at in filled
         )
 
-    def is_total(self, cells: Sequence[str]) -> bool:
-        """A row with a date or other words is no total, even if its payee is called Total."""
-        if not any(map(_TOTAL.match, cells[:3])):
+    def lacks_key(self, cells: Sequence[str]) -> bool:
+        """Says whether a row lacks what every entry has: its date, or else its first cell."""
+        kind = _kind(cells[self._key]) if self._key < len(cells) else ""
+        return not kind or kind != self.values.get(self._key, kind)
+
+    def is_total(self, cells: Sequence[str], section: Collection[Line]) -> bool:
+        """A label alone does not make a total, since a payee can be called Total."""
+        label = next(filter(str.strip, cells))
+        if not (found := _TOTAL.match(label)):
             return False
-        kinds = Counter(map(_kind, cells))
-        is_labelled = _TOTAL.match(cells[_filled(cells)[0]]) or self.is_sparse(cells)
-        return bool(is_labelled and kinds["number"]) and kinds["text"] == 1 and not kinds["date"]
-
-    def is_sparse(self, cells: Sequence[str]) -> bool:
-        return len(_filled(cells)) < self.filled
+        is_bare = not label[found.end() :].strip(" :") and "date" not in map(_kind, cells)
+        is_sparse = len(_filled(cells)) < self.filled
+        return self.lacks_key(cells) or (is_bare and is_sparse) or _adds_up(cells, section)
 
 
-def _adds_up(total: Sequence[str], section: Collection[list[str]]) -> bool:
+def _without_totals(body: Sequence[Line], shape: _Shape) -> tuple[list[Line], list[Line]]:
+    """Returns the table's rows, and apart from them its totals and the notes under it."""
+    rows: list[Line] = []
+    totals: list[Line] = []
+    section, end = deque[Line](maxlen=_SUMMED_LINES), _end(body, shape)
+    for line in body[:end]:
+        if shape.is_total(line[1], section):
+            totals.append(line)
+            section.clear()
+        else:
+            rows.append(line)
+            section.append(line)
+    if len(rows) > 2 and _is_last_total(rows[-1][1], rows[:-1], shape):
+        totals.append(rows.pop())
+    return rows, [*totals, *body[end:]]
+
+
+def _is_last_total(cells: Sequence[str], above: Collection[Line], shape: _Shape) -> bool:
+    """Under all rows, a total needs either no label or no right sum."""
+    label = next(filter(str.strip, cells))
+    if _TOTAL.fullmatch(label.strip(" :")) and "date" not in map(_kind, cells):
+        return True
+    return bool(_TOTAL.match(label) or shape.lacks_key(cells)) and _adds_up(cells, above)
+
+
+def _adds_up(total: Sequence[str], lines: Collection[Line]) -> bool:
     """Says whether one of a row's numbers is the sum of those above it, under either mark."""
-    for at, mark in itertools.product(range(len(total)), ".,"):
-        if stated := numbers.amount(total[at].strip()):
-            above = (numbers.amount(cells[at].strip()) for cells in section if at < len(cells))
-            amounts = [float(one.under(mark)) for one in above if one]
-            if amounts and math.isclose(sum(amounts), float(stated.under(mark))):
+    for at, cell in enumerate(total):
+        if not (stated := numbers.amount(cell.strip())):
+            continue
+        above = (numbers.amount(cells[at].strip()) for _, cells in lines if at < len(cells))
+        amounts = list(filter(None, above))
+        for mark in ".,":
+            added = sum(float(one.under(mark)) for one in amounts)
+            if added and math.isclose(added, float(stated.under(mark))):
                 return True
     return False
 
@@ -153,12 +179,15 @@ def _top(lines: Sequence[Line], shape: _Shape) -> tuple[int, bool]:
     def likeness(at: int) -> tuple[int, ...]:
         cells = lines[at][1]
         filled = _filled(cells)
-        are_names = all(_kind(cells[n]) == "text" and cells[n].strip()[-1] != ":" for n in filled)
         reach = min(filled[-1], shape.extent)
         if data is None:
-            return reach, are_names, -at
-        empty_lines_below = lines[wide[data]][0] - lines[at][0] - (wide[data] - at)
-        return reach, are_names, len(filled), -empty_lines_below, -at
+            return reach, _are_names(cells), -at
+        # An account block ends with an empty line, or has rows with dates or numbers.
+        below = [lines[n][1] for n in wide[:data] if n > at]
+        breaks = lines[wide[data]][0] - lines[at][0] - (wide[data] - at)
+        breaks += sum(not _are_names(one) for one in below)
+        has_digits = any(map(str.isdigit, "".join(cells)))
+        return reach, _are_names(cells), len(filled), -breaks, not has_digits, -at
 
     return max(wide[:data], key=likeness), True
 
@@ -168,7 +197,7 @@ def _end(body: Sequence[Line], shape: _Shape) -> int:
     end = len(body)
     for at in range(len(body) - 1, max(len(body) - _FOOTER_LINES, 0), -1):
         number, cells = body[at]
-        if shape.is_total(cells):
+        if shape.is_total(cells, ()):
             end = at
             continue
         fit = shape.fit(cells)

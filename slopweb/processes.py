@@ -15,16 +15,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import psutil
+
 BACK_OFF = (0, 0.25, 1, 3, 10)
 """Seconds before each restart after crashes in a row. After the last, it starts only on demand."""
 STEADY = 30
 """Seconds of life after which a crash counts as the first again."""
 STOPPING = 15
+WEIGHING = 0.25
+"""Seconds between looks at the memory of a process that is working on a request."""
 _LONGEST_LINE = 256 * 2**20
 
 State = Literal["idle", "running", "restarting", "failing"]
 
 logger = logging.getLogger(__name__)
+
+
+class TooMuchMemoryError(Exception):
+    """A request made a child's memory grow past its limit, and the child was killed."""
 
 
 class ProcessGroup:
@@ -122,21 +130,30 @@ class Child:
                 self.process = await self._start()
             return self.process
 
-    async def ask(self, request: bytes, seconds: float) -> dict[str, Any] | None:
+    async def ask(
+        self, request: bytes, seconds: float, most_growth: int | None = None
+    ) -> dict[str, Any] | None:
         """Sends a line, and returns the line of JSON that answers it, or None if the process died.
 
         Callers must take turns, and must stop the process if they do not wait for its reply.
+        `most_growth` is how many bytes the request may add to the process and its children.
         """
         process = await self.running()
         assert process.stdin is not None
         assert process.stdout is not None
-        async with asyncio.timeout(seconds):
-            try:
+        guard = asyncio.create_task(_kill_if_grown(process, most_growth)) if most_growth else None
+        try:
+            async with asyncio.timeout(seconds):
                 process.stdin.write(request + b"\n")
                 await process.stdin.drain()
                 line = await process.stdout.readline()
-            except ConnectionError:
-                line = b""
+        except ConnectionError:
+            line = b""
+        finally:
+            has_killed = guard is not None and not guard.cancel()
+        if has_killed:
+            await self.stop()
+            raise TooMuchMemoryError
         if not line.endswith(b"\n"):
             await self.discard(process)
             return None
@@ -202,6 +219,31 @@ class Child:
             wait = BACK_OFF[min(self._crashes, len(BACK_OFF) - 1)]
             self.process, self._not_before = None, time.monotonic() + wait
             self._crashes += 1
+
+
+def resident_bytes(process: Process) -> int:
+    """Returns the memory of a process and of all under it. It blocks."""
+    total = 0
+    with suppress(psutil.Error):
+        root = psutil.Process(process.pid)
+        for one in (root, *root.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += one.memory_info().rss
+    return total
+
+
+async def _kill_if_grown(process: Process, most_growth: int) -> None:
+    """Looks first after a moment, so that a quick request costs nothing."""
+
+    async def weigh() -> int:
+        await asyncio.sleep(WEIGHING)
+        return await asyncio.to_thread(resident_bytes, process)
+
+    most = await weigh() + most_growth
+    while await weigh() <= most:
+        pass
+    with suppress(ProcessLookupError):
+        os.kill(process.pid, signal.SIGKILL)
 
 
 async def _end(process: Process, number: signal.Signals = signal.SIGKILL) -> None:

@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 from sqlmodel import Session, select
 
-from slopweb import outgoing
+from slopweb import fairness, outgoing
 from slopweb.addresses import Address
-from slopweb.backend import access_trials, migrations, programs, statements
+from slopweb.backend import access_trials, limits, migrations, programs, statements
 from slopweb.backend.access_report import Access
 from slopweb.backend.app_secrets import AppSecrets
 from slopweb.backend.databases import Databases
@@ -25,7 +25,7 @@ from slopweb.backend.mail.mailer import Mailer
 from slopweb.backend.mail.smtp import Accounts
 from slopweb.backend.migrations import Migrations
 from slopweb.backend.names import AppDatabase
-from slopweb.backend.server import Server, value
+from slopweb.backend.server import Connection, Server, value
 from slopweb.backend.sidecar import Sidecar
 from slopweb.backend.snapshots import Snapshots
 from slopweb.backend.statements import Result, SqlError
@@ -62,6 +62,7 @@ class Backends:
         self._tools = tools
         self._db = db
         self._caught_up = LRUCache[str, object](10_000)
+        self._sql = fairness.FairQueue(limits.SCRIPTS, limits.SCRIPTS_OF_APP)
         self._catching_up = WeakValueDictionary[str, asyncio.Lock]()
         self.server = Server(url or None, embedded, db.vault)
         self.sidecar = Sidecar(tools, supervisor, self.server)
@@ -162,7 +163,7 @@ class Backends:
         """
         source = like if with_data and await self._leads_to(like, wanted) else None
         async with self.databases.scratch(like, source) as copy:
-            async with self.server.connect(copy) as connection:
+            async with self._in_turn(copy) as connection:
                 await migrations.apply(connection, wanted)
             yield copy
 
@@ -172,7 +173,7 @@ class Backends:
         """Tries who can do what, on a copy that has these migrations too."""
         async with (
             self.trial(like, wanted, with_data=with_data) as copy,
-            self.server.connect(copy) as spoilt,
+            self._in_turn(copy) as spoilt,
         ):
             return await access_trials.report(spoilt)
 
@@ -196,7 +197,7 @@ class Backends:
         self, database: AppDatabase, sql: str, most_rows: int, *, read_only: bool
     ) -> Sequence[Result]:
         """Runs statements as one. They may change rows, but not the schema, which is files."""
-        async with self.server.connect(database) as connection, explaining(connection):
+        async with self._in_turn(database) as connection, explaining(connection):
             # It changes no row, and cannot be part of a transaction.
             if sql.lower().replace(";", " ").split() == ["vacuum", "full"]:
                 await connection.execute("VACUUM FULL")
@@ -218,6 +219,15 @@ class Backends:
         await self.outgoing.aclose()
         await self.server.close()
         await self.sidecar.close()
+
+    @asynccontextmanager
+    async def _in_turn(self, database: AppDatabase) -> AsyncIterator[Connection]:
+        """Connects, to run SQL of the project's own, once that project's turn has come."""
+        async with (
+            self._sql.place(database.project_id),
+            self.server.connect(database) as connection,
+        ):
+            yield connection
 
     async def _leads_to(self, database: AppDatabase, wanted: Migrations) -> bool:
         if not await self.databases.exists(database):

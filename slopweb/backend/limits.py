@@ -13,6 +13,10 @@ OWNER_SECONDS = 120
 GRACE_SECONDS = 4
 """SQL can lift its own time limit. This much later, its connection is ended from outside."""
 
+SCRIPTS = 8
+SCRIPTS_OF_APP = 2
+"""How many scripts of the SQL box, the model and trials run at once in one process. More wait."""
+
 CONNECTIONS = 60
 REQUESTS = 500
 SOCKETS = 500
@@ -36,6 +40,8 @@ FETCHES = 100
 FUNCTIONS_OF_APP = 10
 FUNCTIONS = 40
 """How many may run at once in one process: of one database, and in all."""
+FUNCTIONS_KEPT_FREE = 10
+"""The last places in all go only to projects that have no function at work."""
 IDLE_SECONDS = 30
 LOG_LINES = 2000
 

@@ -1,4 +1,4 @@
-"""Checks an app, or takes steps in it. One browser and one type checker serve every project."""
+"""Checks an app, or takes steps in it. Projects share a few browsers and type checkers."""
 
 import asyncio
 import base64
@@ -6,13 +6,14 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
+from slopweb import fairness
 from slopweb.backend.backends import Backends
 from slopweb.backend.migrations import MigrationError
 from slopweb.errors import SlopwebError
 from slopweb.inspection import pages, programs, scenarios
 from slopweb.inspection.checked_app import CheckedApp
 from slopweb.inspection.findings import Files, Finding, Report, Run, distinct, from_child
-from slopweb.inspection.on_demand import OnDemand
+from slopweb.inspection.on_demand import OnDemandPool
 from slopweb.inspection.scenarios import MAX_SCENARIOS, Scenario
 from slopweb.preview.bundle import Bundle
 from slopweb.preview.bundler import Bundler
@@ -45,11 +46,16 @@ class Inspector:
 
         self._bundler = bundler
         self._backends = backends
-        self.browser = OnDemand(supervisor, "browser", browser, timeout=150)
-        self.type_checker = OnDemand(supervisor, "checker", type_checker, timeout=60)
+        self._browsers = OnDemandPool(supervisor, "browser", browser, timeout=150)
+        self._type_checkers = OnDemandPool(supervisor, "checker", type_checker, timeout=60)
+        self.browser, self.type_checker = self._browsers.first, self._type_checkers.first
 
     async def check(self, files: Files, first: Container[str] = (), project_id: str = "") -> Report:
         """Checks an app's types, pages, scenarios and data. `first` has its first paths."""
+        with fairness.working_for(project_id):
+            return await self._check(files, first, project_id)
+
+    async def _check(self, files: Files, first: Container[str], project_id: str) -> Report:
         built = await self._bundler.built(files)
         if not isinstance(built, Bundle):
             return Report(tuple(Finding(**vars(error)) for error in built))
@@ -64,17 +70,18 @@ class Inspector:
 
     async def use(self, files: Files, scenario: Scenario, project_id: str = "") -> Run:
         """Takes a scenario's steps in a fresh profile. Raises if the app cannot be opened."""
-        app = self._app(await self._bundle(files), files, project_id)
-        return await self._run(app, scenario, screenshot=True)
+        with fairness.working_for(project_id):
+            app = self._app(await self._bundle(files), files, project_id)
+            return await self._run(app, scenario, screenshot=True)
 
     async def replay(self, files: Files, path: str, project_id: str = "") -> Report:
         """Replays one kept scenario. Raises if the app cannot be opened."""
-        return await self._replay(
-            self._app(await self._bundle(files), files, project_id), path, Report()
-        )
+        with fairness.working_for(project_id):
+            app = self._app(await self._bundle(files), files, project_id)
+            return await self._replay(app, path, Report())
 
     async def close(self) -> None:
-        await asyncio.gather(self.browser.close(), self.type_checker.close())
+        await asyncio.gather(self._browsers.close(), self._type_checkers.close())
 
     def _app(self, bundle: Bundle, files: Files, project_id: str) -> CheckedApp:
         backends = self._backends if project_id and has_backend(files) else None
@@ -95,7 +102,7 @@ class Inspector:
         }
         used = list(filter(_SCRIPT.fullmatch, bundled))
         try:
-            reply = await self.type_checker.ask({"files": texts, "used": used})
+            reply = await self._type_checkers.ask({"files": texts, "used": used})
         except SlopwebError as error:
             return Report(not_checked=str(error))
         found = (from_child(problem, files) for problem in reply["problems"])
@@ -120,7 +127,7 @@ class Inspector:
     async def _tour(self, app: CheckedApp) -> Report:
         files = app.files
         async with app.served(with_data=True) as served:
-            reply = await self.browser.ask({"site": served.site})
+            reply = await self._browsers.ask({"site": served.site})
         findings: list[Finding] = []
         screenshots = {}
         for view in reply["views"]:
@@ -165,7 +172,7 @@ class Inspector:
         request = {"scenario": scenario.model_dump(), "uploads": uploads, "screenshot": screenshot}
         # A scenario that is kept must pass whatever people do in the preview.
         async with app.served(with_data=not scenario.name) as served:
-            reply = await self.browser.ask({"site": served.site, **request})
+            reply = await self._browsers.ask({"site": served.site, **request})
         return Run(
             passed=reply["passed"],
             miss=reply["miss"],

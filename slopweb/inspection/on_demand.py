@@ -1,4 +1,4 @@
-"""A child process that answers one request at a time, and exits when it has had none for long."""
+"""Child processes that each answer one request at a time, and exit when they are idle."""
 
 import asyncio
 import json
@@ -8,11 +8,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from slopweb import fairness
 from slopweb.errors import SlopwebError
-from slopweb.processes import Command, Supervisor
+from slopweb.processes import Command, Supervisor, TooMuchMemoryError
 
 IDLE = 180.0
 """Seconds without a request after which the process exits."""
+PROCESSES = 2
+MOST_GROWTH = 3_000_000_000
+"""The bytes that one request may add. Chromium's processes each count what they share."""
 
 
 class OnDemand:
@@ -50,7 +54,12 @@ class OnDemand:
 
     async def _ask(self, line: bytes) -> dict[str, Any]:
         try:
-            return await self.child.ask(line, self._timeout) or {"failure": "its process died."}
+            reply = await self.child.ask(line, self._timeout, MOST_GROWTH)
+            return reply or {"failure": "its process died."}
+        except TooMuchMemoryError:
+            await self._stop()
+            large = f"The {self.child.name} needed over {MOST_GROWTH / 1e9:g} GB of memory."
+            raise SlopwebError(large) from None
         except TimeoutError:
             await self._stop()
             late = f"The {self.child.name} did not finish within {self._timeout:g} seconds."
@@ -77,3 +86,25 @@ class OnDemand:
         command = await asyncio.to_thread(self._command)
         self._scratch = self._scratch or tempfile.mkdtemp(prefix="slopweb-")
         return replace(command, env={"HOME": self._scratch, "TMPDIR": self._scratch})
+
+
+class OnDemandPool:
+    """A few such processes, so that one project's slow check holds up no other project's."""
+
+    def __init__(
+        self, supervisor: Supervisor, name: str, command: Callable[[], Command], timeout: float
+    ) -> None:
+        self._pool = fairness.Pool[OnDemand](
+            name,
+            PROCESSES,
+            lambda numbered: OnDemand(supervisor, numbered, command, timeout),
+            lambda member: member.child.process is not None,
+        )
+        self.first = self._pool.members[0]
+
+    async def ask(self, request: Mapping[str, object]) -> dict[str, Any]:
+        async with self._pool.lend() as member:
+            return await member.ask(request)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(member.close() for member in self._pool.members))

@@ -1,37 +1,52 @@
-"""Builds apps in the one bundler process that serves every project."""
+"""Builds apps in the bundler's processes, which serve every project."""
 
 import asyncio
 import hashlib
 import json
+import time
 from asyncio.subprocess import Process
 from collections import ChainMap
 from collections.abc import Coroutine, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
+from slopweb import fairness
 from slopweb.errors import SlopwebError
-from slopweb.preview import cache, dependencies, environment, functions
+from slopweb.preview import build_pool, cache, dependencies, environment, functions
 from slopweb.preview.bundle import BuildError, Bundle
 from slopweb.preview.dependencies import PackageError
 from slopweb.preview.functions import Script, Scripts
 from slopweb.preview.installer import Installer, remarks_in
 from slopweb.preview.program import Module, Program
 from slopweb.preview.toolchain import Toolchain
-from slopweb.processes import Command, Supervisor
+from slopweb.processes import Supervisor, TooMuchMemoryError
 from slopweb.supabase_layout import has_backend
 
 MAX_SCRIPT_BYTES = 10_000_000
+SLOW = 1.0
+"""Seconds after which a build gets its process to itself, and other projects move out."""
 
 Built = Bundle | list[BuildError]
 T = TypeVar("T")
 
 
+class _Preview(NamedTuple):
+    order: Mapping[str, object]
+    files: Mapping[str, bytes]
+    blobs: Mapping[str, str]
+
+
+class _PastLimitError(SlopwebError):
+    """A build took too long, or too much memory."""
+
+
 class Bundler:
-    """Builds one app at a time. A process that dies or hangs is replaced for the next build."""
+    """Builds a few projects' apps at once. One that goes past a limit fails, and no other does."""
 
     def __init__(
         self,
@@ -40,7 +55,7 @@ class Bundler:
         install_timeout: float = 120,
         supervisor: Supervisor | None = None,
     ) -> None:
-        self._child = (supervisor or Supervisor()).child("bundler", self._command)
+        self.pool = build_pool.BuildPool(toolchain, supervisor or Supervisor())
         self._toolchain = toolchain
         self.timeout = timeout
         self.installer = Installer(toolchain, install_timeout)
@@ -48,18 +63,23 @@ class Bundler:
         self._scripts = LRUCache[bytes, bytes](4 * MAX_SCRIPT_BYTES, len)
         self._sent = LRUCache[str, bool](50_000)
         self._modules = WeakValueDictionary[str, Module]()
-        self._turn_taking = asyncio.Lock()
+        self._latest = TTLCache[str, _Preview](4, build_pool.IDLE)
         self._builds: set[asyncio.Task[Any]] = set()
 
     @property
     def process(self) -> Process | None:
-        return self._child.process
+        """The process that last built for the current project."""
+        child = self.pool.child_of(fairness.current_project())
+        return child.process if child else None
 
     async def build(
         self, files: Mapping[str, bytes], *, production: bool = False, also: Sequence[str] = ()
     ) -> Built:
         """Builds an app. `also` names packages to bundle even if the app does not import them."""
-        return await self._whole(self._bundle(dict(files), production, also))
+        try:
+            return await self._whole(self._bundle(dict(files), production, also))
+        except _PastLimitError as error:
+            return [build_pool.with_likely_cause(BuildError(str(error)), files)]
 
     async def built(self, files: Mapping[str, bytes]) -> Built:
         """Returns an app's preview, from the cache if it is there."""
@@ -83,13 +103,16 @@ class Bundler:
         for build in self._builds:
             build.cancel()
         await asyncio.gather(*self._builds, return_exceptions=True)
-        await self._child.stop()
+        await self.pool.close()
 
     async def _whole(self, work: Coroutine[Any, Any, T]) -> T:
         """A caller that is cancelled must not leave its reply in the pipe for the next one."""
+        return await asyncio.shield(self._start(work))
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         self._builds.add(task := asyncio.create_task(work))
         task.add_done_callback(self._builds.discard)
-        return await asyncio.shield(task)
+        return task
 
     async def _order_for(
         self, files: Mapping[str, bytes], mode: str, also: Sequence[str] = ()
@@ -123,7 +146,13 @@ class Bundler:
             )
             program = None
         else:
+            self._latest.pop(project_id := fairness.current_project(), None)
+            started = time.monotonic()
             reply, program = await self._preview(order, files, blobs)
+            # An app that is heavy itself would only take a second process.
+            if program and project_id and time.monotonic() - started < self.timeout / 10:
+                texts = {path: b"\0" if b"\0" in data else data for path, data in files.items()}
+                self._latest[project_id] = _Preview(order, texts, blobs)
         scripts, errors = await self._functions(files)
         if errors := [BuildError(**error) for error in reply["errors"]] + errors:
             return errors
@@ -201,30 +230,45 @@ class Bundler:
 
     async def _order(self, order: Mapping[str, object]) -> dict[str, Any]:
         request = json.dumps(order).encode()
-        async with self._turn_taking:
-            try:
-                reply = await self._ask(request) or await self._ask(request)
-            except TimeoutError:
-                await self._child.stop()
-                message = f"The build did not finish within {self.timeout:g} seconds."
-                return {"errors": [{"message": message}]}
-            except OSError as error:
-                raise SlopwebError(
-                    f"The bundler does not start: {error}.\n\n"
-                    f"Delete {self._toolchain.cache}, then start slopweb again."
-                ) from error
+        overstay = asyncio.get_running_loop().call_later(SLOW, self._move_neighbours)
+        try:
+            reply = await self._ask(request) or await self._ask(request)
+        except TimeoutError:
+            message = f"The build did not finish within {self.timeout:g} seconds."
+            raise _PastLimitError(message) from None
+        except TooMuchMemoryError:
+            message = f"The build needed over {build_pool.MOST_GROWTH / 1e9:g} GB of memory."
+            raise _PastLimitError(message) from None
+        except OSError as error:
+            raise SlopwebError(
+                f"The bundler does not start: {error}.\n\n"
+                f"Delete {self._toolchain.cache}, then start slopweb again."
+            ) from error
+        finally:
+            overstay.cancel()
         if reply is None:
             raise SlopwebError("The bundler keeps crashing. Run `slopweb doctor` to find out why.")
         return reply
 
     async def _ask(self, request: bytes) -> dict[str, Any] | None:
         """Sends the bundler a request, and returns its reply, or None if it died."""
-        return await self._child.ask(request, self.timeout)
+        return await self.pool.ask(request, self.timeout)
 
-    async def _command(self) -> Command:
-        tools = self._toolchain
-        bun, folder = await asyncio.to_thread(lambda: (tools.bun(), tools.bundler()))
-        return Command([bun, "--no-install", "main.js"], folder)
+    def _move_neighbours(self) -> None:
+        """Rebuilds the apps that share this build's process, so that their next edit is warm."""
+
+        async def rebuild(preview: _Preview) -> None:
+            with suppress(SlopwebError):
+                await self._preview(*preview)
+
+        slow = fairness.current_project()
+        if taken := self.pool.child_of(slow):
+            for other in set(self._latest) - {slow}:
+                if self.pool.child_of(other) is taken and (
+                    preview := self._latest.pop(other, None)
+                ):
+                    with fairness.working_for(other):
+                        self._start(rebuild(preview))
 
 
 def _assembled(

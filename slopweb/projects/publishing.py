@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlmodel import Session
 
+from slopweb import fairness
 from slopweb.backend.access_report import Access
 from slopweb.backend.backends import Backends
 from slopweb.backend.migrations import MigrationError
@@ -78,7 +79,8 @@ class Publishing:
         """
         number_of_request = await self._db.write(_next_request, account_id, project_id)
         app, is_new = await self._db.read(_version_to_publish, project_id, number)
-        built = await self._build(app, number) if is_new else None
+        with fairness.working_for(project_id):
+            built = await self._build(app, number) if is_new else None
         request = _Request(account_id, project_id, number, number_of_request, app, built)
         data = None
         if self._backends and has_backend(app):

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from sqlmodel import Session
 
+from slopweb import fairness
 from slopweb.agent import loop
 from slopweb.agent.journal import Journal
 from slopweb.agent.steps import WaitingError, find_problems
@@ -144,15 +145,16 @@ class Runner:
         else:
             turn_models = self._models.for_turn(await self._models.catalog(), claim.model_id)
             journal.redactor = self._models.redactor
-        await loop.work(
-            journal,
-            turn_models,
-            self._bundler,
-            self._max_steps,
-            self._inspector,
-            self._backends,
-            self._fetcher,
-        )
+        with fairness.working_for(claim.lease.project_id):
+            await loop.work(
+                journal,
+                turn_models,
+                self._bundler,
+                self._max_steps,
+                self._inspector,
+                self._backends,
+                self._fetcher,
+            )
 
     async def _supervise(self, work: _Work) -> None:
         lease = work.journal.lease
@@ -219,7 +221,8 @@ class Runner:
     async def _build(self, project_id: str) -> None:
         try:
             if (current := await self._db.read(turns.left_unbuilt, project_id)) is not None:
-                problems = await find_problems(self._bundler, current)
+                with fairness.working_for(project_id):
+                    problems = await find_problems(self._bundler, current)
                 await self._db.write(turns.record_late_build, project_id, current, problems)
                 self._feed.logged(project_id)
         except Exception as error:

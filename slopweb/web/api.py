@@ -8,10 +8,13 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from slopweb import fairness
 from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.errors import SlopwebError
 from slopweb.exchange import inbound
@@ -94,8 +97,20 @@ def api(studio: Studio) -> Starlette:
             *data_api.routes(studio.data, API_PATH),
             *outside_backends.routes(studio.moving_in, API_PATH),
         ],
+        middleware=[Middleware(_for_its_project)],
         exception_handlers=dict.fromkeys(refusals, _refuse),
     )
+
+
+def _for_its_project(app: ASGIApp) -> ASGIApp:
+    """Counts a request's builds as its project's, or as the caller's if it is to make a project."""
+
+    async def counted(scope: Scope, receive: Receive, send: Send) -> None:
+        project_id = scope["path"].partition(f"{API_PATH}projects/")[2].partition("/")[0]
+        with fairness.working_for(project_id or str(scope.get("user"))):
+            await app(scope, receive, send)
+
+    return counted
 
 
 class _Edit(BaseModel, hide_input_in_errors=True):

@@ -12,6 +12,7 @@ from sqlmodel import Session
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import JSONResponse, Response
 
+from slopweb import fairness
 from slopweb.errors import SlopwebError
 from slopweb.preview import starter
 from slopweb.preview.bundle import Bundle, Resource
@@ -89,7 +90,8 @@ class Previews:
         if not wants_update and (refusal := static.refusal(request)):
             return refusal
         try:
-            bundle = await self._bundle(shown.files)
+            with fairness.working_for(shown.project_id):
+                bundle = await self._bundle(shown.files)
         except SlopwebError as error:
             return notices.broken_preview(str(error) if is_member else "Try again later.")
 

@@ -129,10 +129,10 @@ def test_doctor_passes_a_sound_set_up(env, provider):
 
 
 @pytest.mark.own_bundler
-def test_doctor_says_how_to_mend_each_fault(env, provider, tmp_path):
+def test_doctor_says_how_to_mend_each_fault(env, provider, registry, tmp_path):
     provider.refuse(401, f"Wrong key {KEY}")
     faults = {
-        "NPM_CONFIG_REGISTRY": provider.url,
+        "NPM_CONFIG_REGISTRY": registry.url,
         "SLOPWEB_CACHE": str(tmp_path / "cache"),
         "SLOPWEB_HOME": "/dev/null/home",
     }

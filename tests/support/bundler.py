@@ -6,6 +6,7 @@ import threading
 
 from slopweb.inspection.inspector import Inspector
 from slopweb.inspection.on_demand import OnDemand
+from slopweb.preview.build_pool import BuildPool
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.toolchain import Toolchain
 from slopweb.processes import Supervisor
@@ -41,11 +42,11 @@ class SharedBundler(_Shared):
 
     def __init__(self):
         super().__init__(Bundler(Toolchain(Settings().cache)))
+        self._owner.pool = BuildPool(self._owner._toolchain, Supervisor(), size=1)
         self._ask = self._owner._ask
 
     async def _in_turn(self, request):
-        async with self._owner._turn_taking:
-            return await self._ask(request)
+        return await self._ask(request)
 
 
 class SharedTypeChecker(_Shared):

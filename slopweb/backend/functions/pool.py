@@ -60,6 +60,10 @@ class Pool:
     def _make_room(self, database: AppDatabase) -> bool:
         """Ends the process that has been idle longest, if the app or the server has too many."""
         every = {key: one for key, one in self._instances.items() if not one.has_ended}
+        busy = [key.database.project_id for key, one in every.items() if one.is_busy]
+        is_crowded = len(busy) >= limits.FUNCTIONS - limits.FUNCTIONS_KEPT_FREE
+        if is_crowded and database.project_id in busy:
+            return False
         its = [one for key, one in every.items() if key.database == database]
         if len(its) < limits.FUNCTIONS_OF_APP and len(every) < limits.FUNCTIONS:
             return True

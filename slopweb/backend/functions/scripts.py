@@ -3,6 +3,7 @@
 from cachetools import LRUCache, TTLCache
 from sqlmodel import Session, select
 
+from slopweb import fairness
 from slopweb.backend.names import AppDatabase
 from slopweb.preview import functions
 from slopweb.preview.bundler import MAX_SCRIPT_BYTES, Bundler
@@ -39,9 +40,10 @@ class ScriptFinder:
 
     async def _previewed(self, project_id: str) -> Scripts:
         manifest = await self._db.read(lambda session: session.get_one(Tree, project_id).previewed)
-        built = self._bundler.cache.find(frozenset(manifest.items())) or await self._bundler.build(
-            await self._db.read(files.contents, manifest)
-        )
+        with fairness.working_for(project_id):
+            built = self._bundler.cache.find(
+                frozenset(manifest.items())
+            ) or await self._bundler.build(await self._db.read(files.contents, manifest))
         return {} if isinstance(built, list) else built.functions
 
     async def _published(self, project_id: str) -> dict[str, tuple[str, bool]]:

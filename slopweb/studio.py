@@ -15,8 +15,9 @@ from slopweb.inspection.inspector import Inspector
 from slopweb.models.app_ai import AppAi
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
+from slopweb.preview.cache_use import RecordingToolchain
 from slopweb.preview.direct_edits import SourceEditor
-from slopweb.preview.toolchain import Progress, Toolchain
+from slopweb.preview.toolchain import Progress
 from slopweb.processes import Supervisor
 from slopweb.projects.app_settings import AppSettings
 from slopweb.projects.checks import Checks
@@ -37,6 +38,7 @@ from slopweb.projects.sites.live import LiveSites
 from slopweb.projects.sites.reports import SiteReports
 from slopweb.projects.sites.settings import SiteSettings
 from slopweb.projects.sites.tally import Tally
+from slopweb.projects.space import Space
 from slopweb.projects.why import Why
 from slopweb.runs.answers import Answers
 from slopweb.runs.dispatch import Dispatcher
@@ -48,6 +50,7 @@ from slopweb.settings import Settings
 from slopweb.store.engine import backups
 from slopweb.store.engine.connect import database_of
 from slopweb.store.engine.database import Database
+from slopweb.store.people.disk import DiskShares
 
 
 class Studio:
@@ -62,7 +65,7 @@ class Studio:
         self.supervisor = Supervisor()
         self.models = Models(settings, self.db.vault)
         self.feed = Feed(self.db)
-        self.toolchain = Toolchain(settings.cache, progress)
+        self.toolchain = RecordingToolchain(settings.cache, progress)
         self.bundler = Bundler(
             self.toolchain, install_timeout=settings.install_timeout, supervisor=self.supervisor
         )
@@ -88,7 +91,11 @@ class Studio:
             Fetcher(settings.allowed_hosts, self.inspector.browser if self.inspector else None),
         )
         self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
-        self.prompts = Prompts(self.db, self.feed, self.models, self._runner, self.dispatcher)
+        self.disk = DiskShares(self.db, settings.member_disk_mb)
+        self.space = Space(settings, self.db, self.backends, self.disk)
+        self.prompts = Prompts(
+            self.db, self.feed, self.models, self._runner, self.dispatcher, self.disk
+        )
         self.answers = Answers(self.db, self.models, self.prompts)
         self.editor = ProjectEditor(self.db, self.feed, self._runner, self.backends)
         source_editor = SourceEditor(self.bundler)
@@ -97,7 +104,7 @@ class Studio:
         self.costs = Costs(self.db, self.models)
         self.code = Code(self.db, self.editor)
         self.why = Why(self.db, self.models, source_editor)
-        self.library = ProjectLibrary(self.db, self.feed, self.backends)
+        self.library = ProjectLibrary(self.db, self.feed, self.backends, self.disk)
         self.sharing = Sharing(self.db, self.feed)
         self.checks = Checks(self.db, self.inspector, self.editor, self.models)
         self.live_sites = LiveSites(self.db)
@@ -143,6 +150,7 @@ class Studio:
             scheduler = Scheduler(self.db, self.backends)
             ticking = [scheduler.keep_ticking, self.git_sync.keep_syncing] if stays else []
             ticking.append(self.site_tally.keep_storing)
+            chores += [self.space.keep_pruning] if stays else []
             await stack.enter_async_context(running(*chores, *ticking, sweeper.keep_sweeping))
             yield self
 

@@ -25,6 +25,7 @@ export { ShowMade } from "./picking/Made.jsx";
 export { Preview } from "./Preview.jsx";
 export { SecretCard } from "./secrets/SecretCard.jsx";
 export { SiteTabs } from "./site/SiteTabs.jsx";
+export { Space } from "./Space.jsx";
 export { CopyButton, Text } from "./Text.jsx";
 export { Row, Timeline, TimelineTools } from "./Timeline.jsx";
 export { WaitForm } from "./WaitForm.jsx";

@@ -56,6 +56,13 @@ class Databases:
             found = await rows(admin, query, start, half_dropped)
         return [database for (name,) in found if (database := AppDatabase.named(name))]
 
+    async def sizes(self) -> dict[AppDatabase, int]:
+        query = """SELECT datname, pg_database_size(oid) FROM pg_database
+            WHERE starts_with(datname, %s) AND datconnlimit != -2"""
+        async with self.server.admin() as admin:
+            found = await rows(admin, query, PREFIX)
+        return {one: size or 0 for name, size in found if (one := AppDatabase.named(name))}
+
     @asynccontextmanager
     async def scratch(
         self, like: AppDatabase, source: AppDatabase | None = None, *, bare: bool = False

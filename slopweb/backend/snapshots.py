@@ -92,6 +92,16 @@ class Snapshots:
             async with self._server.connect(live) as connection:
                 await migrations.apply(connection, wanted)
 
+    async def superseded(self, live: AppDatabase, before_ms: float) -> list[AppDatabase]:
+        """Returns the snapshots from before a time that Undo would pass over for a newer one."""
+        snapshots = await self.of(live)
+        return [
+            one.database
+            for place, one in enumerate(snapshots)
+            if one.database.made_at_ms <= before_ms
+            and any(newer.applied == one.applied for newer in snapshots[:place])
+        ]
+
     async def _describe(self, database: AppDatabase, reason: str, occasion: str = "") -> None:
         async with self._server.connect(database) as connection:
             update = "UPDATE slopweb.state SET reason = %s, occasion = %s"

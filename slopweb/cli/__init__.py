@@ -293,6 +293,28 @@ def restore(path: Annotated[Path, typer.Argument(help="A file that `backup` wrot
 
 
 @app.command()
+def space(as_json: AsJson = False) -> None:
+    """Show what takes the server's space."""
+    from slopweb.cli import pruning
+
+    asyncio.run(pruning.report(as_json=as_json))
+
+
+@app.command()
+def prune(
+    days: Annotated[
+        int | None, typer.Option(min=0, max=36_500, help="How old is old. Default: 30.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove old automatic backups, package sets, interface builds and snapshots."""
+    from slopweb.cli import pruning
+
+    asyncio.run(pruning.prune(days, dry=dry_run, as_json=as_json))
+
+
+@app.command()
 def move_to_postgres() -> None:
     """Copy the SQLite home into the empty database that SLOPWEB_DATABASE_URL names."""
     from slopweb.cli import data

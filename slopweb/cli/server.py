@@ -23,7 +23,8 @@ from slopweb.backend.functions import deno
 from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
 from slopweb.inspection import programs
-from slopweb.preview.toolchain import Progress, Toolchain
+from slopweb.preview.cache_use import RecordingToolchain
+from slopweb.preview.toolchain import Progress
 from slopweb.settings import Settings, load_settings
 from slopweb.store.engine import backups
 from slopweb.store.engine.connect import database_of
@@ -33,7 +34,7 @@ from slopweb.web.health import ping_redis
 
 def prepare(settings: Settings, progress: Progress, *, backend: bool = False) -> Path:
     """Installs the toolchain, builds the interface, and returns the interface's folder."""
-    tools = Toolchain(settings.cache, progress)
+    tools = RecordingToolchain(settings.cache, progress)
     tools.prepare()
     if settings.checks:
         programs.scripts(tools)

@@ -16,6 +16,7 @@ from slopweb.store.chat import comms, turns
 from slopweb.store.engine.database import Database
 from slopweb.store.people import access, members
 from slopweb.store.people.access import Guest, NotAllowedError, ProjectAccess, Reader, Role
+from slopweb.store.people.disk import DiskShares
 from slopweb.store.tables import Project, new_id, now_ms
 from slopweb.supabase_layout import has_backend
 
@@ -23,7 +24,14 @@ MAX_TITLE = 100
 
 
 class ProjectLibrary:
-    def __init__(self, db: Database, feed: Feed, backends: Backends | None = None) -> None:
+    def __init__(
+        self,
+        db: Database,
+        feed: Feed,
+        backends: Backends | None = None,
+        disk: DiskShares | None = None,
+    ) -> None:
+        self._disk = disk
         self._backends = backends
         self._db = db
         self._feed = feed
@@ -66,6 +74,7 @@ class ProjectLibrary:
             return copying.duplicate(session, original(session), account_id, title, copy_id)
 
         copy_id, _ = new_id(), await self._db.read(original)
+        await self._require_room(account_id)
         async with AsyncExitStack() as unless_copied:
             # The data comes first, so that no copy is ever seen without it.
             if self._backends and has_backend(await self._db.read(files.listing, project_id)):
@@ -91,6 +100,7 @@ class ProjectLibrary:
             copy.preview_revision = 1
             return copy
 
+        await self._require_room(account_id)
         return await self._db.write(remix)
 
     async def delete(self, account_id: str, project_id: str) -> None:
@@ -108,6 +118,10 @@ class ProjectLibrary:
 
     async def bring_back(self, account_id: str, project_id: str) -> None:
         await self._db.write(projects.bring_back, account_id, project_id)
+
+    async def _require_room(self, account_id: str) -> None:
+        if self._disk:
+            await self._disk.require_room(account_id)
 
 
 def _without_unused(app: Mapping[str, bytes], chat_images: set[str]) -> dict[str, bytes]:

@@ -21,6 +21,7 @@ from slopweb.store.chat.turns import Lease
 from slopweb.store.engine.database import Database
 from slopweb.store.people import access, spending
 from slopweb.store.people.access import Role
+from slopweb.store.people.disk import DiskShares
 from slopweb.store.tables import Project
 from slopweb.trajectory.events import TurnStarted
 from slopweb.trajectory.transcript import Entry
@@ -29,8 +30,15 @@ from slopweb.trajectory.wording import gist
 
 class Prompts:
     def __init__(
-        self, db: Database, feed: Feed, models: Models, runner: Runner, dispatcher: Dispatcher
+        self,
+        db: Database,
+        feed: Feed,
+        models: Models,
+        runner: Runner,
+        dispatcher: Dispatcher,
+        disk: DiskShares | None = None,
     ) -> None:
+        self._disk = disk
         self._secrets = AppSecrets(db)
         self._db = db
         self._feed = feed
@@ -229,11 +237,13 @@ class Prompts:
     async def _model(
         self, account_id: str, project_id: str | None, model_id: str | None = None
     ) -> str:
-        """Returns the id of the model for the next turn, and raises now if it cannot be used."""
+        """Returns the id of the model for the next turn, and raises now if it cannot run."""
         last_used = None
         if project_id:
             project = await self._db.read(access.project, account_id, project_id, Role.EDITOR)
             last_used = project.model_id
+        if self._disk:
+            await self._disk.require_room(account_id, project_id)
         catalog = await self._models.catalog()
         model_id = model_id or catalog.available(last_used)
         self._models.for_turn(catalog, model_id)

@@ -192,6 +192,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def size(count_of_bytes: int) -> str:
+    if count_of_bytes < 10**6:
+        return f"{-(-count_of_bytes // 1000)} kB"
+    unit, name = (10**9, "GB") if count_of_bytes >= 10**9 else (10**6, "MB")
+    return f"{round(count_of_bytes / unit, 1):,g} {name}"
+
+
 def tokens(usage: Usage) -> str:
     """Formats usage, such as "1,200 in (800 cached) · 95 out (60 reasoning)".
 

@@ -327,6 +327,10 @@ class MailSettings(Island):
     tag = "MailSettings"
 
 
+class Space(Island):
+    tag = "Space"
+
+
 class Costs(Island):
     tag = "Costs"
     models: rx.Var[list[Any]]

@@ -40,6 +40,7 @@ from slopweb.web import (
     picking_api,
     settings_api,
     site_api,
+    space_api,
 )
 from slopweb.web.bodies import read_body
 from slopweb.web.json_routes import account_of
@@ -90,6 +91,7 @@ def api(studio: Studio) -> Starlette:
             *attachments_api.routes(studio.db, API_PATH),
             *settings_api.routes(studio, API_PATH),
             *cost_api.routes(studio.costs, API_PATH),
+            *space_api.routes(studio.space, API_PATH),
             *code_api.routes(studio, API_PATH),
             *picking_api.routes(studio, API_PATH),
             *git_api.routes(studio, API_PATH),
@@ -97,7 +99,7 @@ def api(studio: Studio) -> Starlette:
             *data_api.routes(studio.data, API_PATH),
             *outside_backends.routes(studio.moving_in, API_PATH),
         ],
-        middleware=[Middleware(_for_its_project)],
+        middleware=[Middleware(_for_its_project), Middleware(space_api.RequireRoom, studio.disk)],
         exception_handlers=dict.fromkeys(refusals, _refuse),
     )
 

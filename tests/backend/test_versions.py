@@ -69,6 +69,11 @@ async def test_a_snapshot_is_restored_and_only_the_oldest_are_dropped(app, monke
     await data.restore((await data.snapshots())[0].database.copy)
     assert await app.bodies() == ["C"]
 
+    newest, older = await data.snapshots()
+    snapshots, made_at_ms = app.studio.backends.snapshots, older.database.made_at_ms
+    assert await snapshots.superseded(data.database, made_at_ms - 1) == []
+    assert await snapshots.superseded(data.database, newest.database.made_at_ms) == [older.database]
+
 
 async def test_a_duplicate_gets_the_rows_and_a_remix_only_the_schema(app, studio):
     await with_a_note(app)

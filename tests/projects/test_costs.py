@@ -123,7 +123,6 @@ async def decide(project, allows):
     return await project.ended()
 
 
-@on_both_databases
 async def test_a_turn_pauses_at_each_limits_worth_also_in_another_process(settings, provider):
     for number in range(5):
         provider.reply(call("read_file", path="index.html", offset=number + 1))

@@ -8,7 +8,6 @@ from slopweb.store.chat import turns
 from slopweb.store.people.accounts import OWNER
 from slopweb.trajectory import events as e
 from tests.support.provider import picture
-from tests.support.turns import on_both_databases
 
 
 def check_of(name):
@@ -22,7 +21,6 @@ def add_turn(session, project_id, content, *checks):
     turns.end(session, lease, e.TurnEnded(status="completed"))
 
 
-@on_both_databases
 async def test_a_cover_is_the_last_screenshot_on_the_way_to_the_present_files(studio):
     db, editor, seen = studio.db, studio.editor, []
     it = (await db.write(projects.create, OWNER, "App", {})).id

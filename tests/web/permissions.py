@@ -286,6 +286,8 @@ ROUTES = {
     "POST /api/imports/git": Request("/api/imports/git", NOBODY, body=b'{"url": "/none"}'),
     "GET /api/cost": Request("/api/cost", ACCOUNTS),
     "PUT /api/cost/limit": Request("/api/cost/limit", ACCOUNTS, ACCOUNTS, b'{"limit": "2"}'),
+    "GET /api/space": Request("/api/space", ACCOUNTS),
+    "POST /api/space/prune": Request("/api/space/prune", HOST),
     "GET /api/prices": Request("/api/prices", HOST, shows="provider"),
     "PUT /api/prices": Request("/api/prices", HOST, HOST, PRICES),
     "GET /api/sites/vouch": Request("/api/sites/vouch?for=00", NOBODY),

@@ -1,13 +1,12 @@
 // The settings page's section on cost. See slopweb/web/cost_api.py.
 import { useState } from "react";
 import { useData } from "../data/client.js";
+import { Sums } from "../Sums.jsx";
 import { send } from "../secrets/client.js";
 import { fieldsOf, useAction } from "../useAction.js";
 import { Prices } from "./Prices.jsx";
 
-const FIRST_ROWS = 7;
-
-/** @typedef {{ key: string, label: import("react").ReactNode, cost: string }} Sum */
+/** @typedef {import("../Sums.jsx").Sum} Sum */
 
 /** @param {{ models: object[] }} props The prices are read again when the models change. */
 export function Costs({ models }) {
@@ -17,13 +16,13 @@ export function Costs({ models }) {
   const days = report.days.map((/** @type {{ day: string, cost: string }} */ { day, cost }) => ({
     key: day,
     label: new Date(day).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" }),
-    cost,
+    amount: cost,
   }));
   /** @type {Sum[]} */
   const projects = report.projects.map((/** @type {Record<string, string>} */ project) => ({
     key: project.id,
     label: <a href={`/projects/${project.id}`}>{project.title}</a>,
-    cost: project.cost,
+    amount: project.cost,
   }));
   return (
     <section data-testid="cost-report">
@@ -32,39 +31,13 @@ export function Costs({ models }) {
         {report.runs_the_server ? "What all calls on this server" : "What your turns and apps"}{" "}
         cost, in US dollars. A day ends at midnight UTC.
       </p>
-      <div className="cost-sums">
+      <div className="sums">
         <Sums title={report.period} total={report.total} sums={days} />
         <Sums title="Projects, since each began" sums={projects} />
       </div>
       <Limit limit={report.limit} />
       {report.runs_the_server && <Prices version={JSON.stringify(models)} />}
     </section>
-  );
-}
-
-/** @param {{ title: string, total?: string, sums: Sum[] }} props */
-function Sums({ title, total, sums }) {
-  const [isWhole, setWhole] = useState(false);
-  return (
-    <div className="figures">
-      <h3>
-        {title} {sums.length > 0 && <span>{total}</span>}
-      </h3>
-      {sums.length === 0 && <p>No call yet.</p>}
-      <dl>
-        {sums.slice(0, isWhole ? undefined : FIRST_ROWS).map(({ key, label, cost }) => (
-          <div key={key}>
-            <dt>{label}</dt>
-            <dd>{cost}</dd>
-          </div>
-        ))}
-      </dl>
-      {sums.length > FIRST_ROWS && !isWhole && (
-        <button type="button" className="button quiet" onClick={() => setWhole(true)}>
-          Show {sums.length - FIRST_ROWS} more
-        </button>
-      )}
-    </div>
   );
 }
 

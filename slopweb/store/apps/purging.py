@@ -45,7 +45,7 @@ def purge(session: Session, as_of_ms: int | None = None) -> None:
     loose: set[str] = set()
     for project_id in _expired(session, as_of_ms or now_ms()):
         allow_long_transaction(session)
-        loose |= _blobs_of(session, project_id)
+        loose |= blobs_of(session, project_id)
         turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)
         session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
         for table in (*_SHARING, *_SITE, t.FileOrigin, t.DocumentRow, *_WORK):
@@ -62,7 +62,7 @@ def _expired(session: Session, as_of_ms: int) -> Sequence[str]:
     return session.exec(select(Project.id).where(is_expired)).all()
 
 
-def _blobs_of(session: Session, project_id: str) -> set[str]:
+def blobs_of(session: Session, project_id: str) -> set[str]:
     kept = {
         digest
         for table in (t.Version, t.Release)

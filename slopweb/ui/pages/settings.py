@@ -37,6 +37,7 @@ def settings_page() -> rx.Component:
             rx.cond(State.loaded, rx.fragment(_models(), _images(), _mail())),
             islands.Costs.create(models=State.models + State.image_models),
             people(),
+            islands.Space.create(),
         ),
         class_name="settings",
     )

@@ -95,7 +95,7 @@ class Endpoint:
 
     @property
     def price_key(self) -> str:
-        return f"{self.model} at {self.address}"
+        return f"{self.model or self.protocol} at {self.address}"
 
     @property
     def origin(self) -> Origin:

@@ -36,8 +36,8 @@ def _question(session: Session, turn_id: str) -> TurnWaiting | None:
         for event in log.events_of(session, [turn_id])
         if isinstance(event.payload, WaitAnswered)
     }
-    if charges.since(session, turn_id, approved_at.get(_MORE, 0)).nanos >= limit:
+    if charges.since(session, turn_id, approved_at.get(_MORE, 1)).nanos >= limit:
         return _REACHED
-    if _UNKNOWN not in approved_at and charges.since(session, turn_id, 0).has_unknown:
+    if _UNKNOWN not in approved_at and charges.since(session, turn_id).has_unknown:
         return _CANNOT_TELL
     return None

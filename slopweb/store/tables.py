@@ -113,7 +113,7 @@ class Charge(SQLModel, table=True):
     turn_id: str | None = Field(default=None, index=True)
     """None for a call that an app made."""
     seq: int = 0
-    """The sequence number of the project's last event before the call."""
+    """The sequence number of the project's last event before the call, or 0 if not known."""
     lease_token: str | None = None
     """It is set until the call ends. Under any but the turn's lease, the call was lost."""
     nanos: int | None = Field(default=None, sa_type=BigInteger)

@@ -110,6 +110,8 @@ class TurnView:
     cautions: list[str] = field(default_factory=list)
     """What else the card says: why it was not checked, warnings, and scenarios that changed."""
     cost: str = ""
+    refusal_stops: bool = False
+    """Whether a no to what it waits for stops it, so that it needs no Stop besides."""
 
 
 @dataclass(frozen=True)
@@ -189,6 +191,7 @@ def turn_view(turn: Turn, texts: Texts, root: str = "") -> TurnView:
         waiting_form=_waiting_form(turn),
         verdict=_verdict(turn),
         cost=_cost(turn),
+        refusal_stops=bool(turn.wait and turn.wait.approval and not turn.wait.call_id),
         trouble=turn.hold_up,
         cautions=[] if running else _cautions(turn),
         retry_at_ms=turn.retry_at_ms

@@ -93,6 +93,18 @@ async def test_cost_stays_with_the_members_of_the_project_that_spent_it(priced, 
     assert (await studio.costs.report(OWNER)).total == A_CALL
 
 
+async def test_a_copied_turn_that_is_retried_keeps_its_unknown_part(priced, provider):
+    await priced.studio.costs.set_limit(OWNER, "5")
+    provider.reply(call("list_files"))
+    provider.refuse(402, "No credit")
+    await priced.send()
+    copy = Project(priced.studio, (await priced.studio.library.duplicate(OWNER, priced.id)).id)
+    provider.reply(call("read_file", path="index.html"))
+    provider.reply(say("Done."))
+    assert (await copy.retry(await copy.ended())).cost == calls(2) + UNKNOWN
+    assert (await priced.studio.costs.report(OWNER)).total == calls(3)
+
+
 async def test_a_member_sees_their_own_days_and_the_servers_owner_everyones(priced, provider):
     studio = priced.studio
     await studio.team.reset_password(OWNER, "a long password")

@@ -1,10 +1,12 @@
 """Real provider traffic. It is other people's data, so it is read from beside the checkout."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from slopweb.providers.pricing import cost_of
 from tests.support.models import Asker, endpoint
 from tests.support.provider import say
 
@@ -107,3 +109,12 @@ async def test_our_replay_carries_what_the_provider_accepted(case, provider, pro
     provider.reply(say("Done"))
     await asker.ask()
     assert replayed(provider.requests[1]) == replayed(read(case / "next_request.json"))
+
+
+@having("response.sse", but=("error", "inline"))
+async def test_a_providers_own_figure_is_the_calls_cost(case, provider, protocol):
+    figures = re.findall(rb'"cost": ?([\d.e-]+)', next(case.glob("response.*")).read_bytes())
+    play(case, provider)
+    reply = await Asker(place := endpoint(provider, protocol)).ask()
+    usd = cost_of(place, reply.usage, reply.raw, reply.usage).as_json()["usd"]
+    assert usd == (float(figures[-1]) if figures else None)

@@ -19,15 +19,19 @@ _MODELS_WORK = (e.CallCompleted, e.ThoughtImported, e.TextImported, e.ToolFinish
 
 def begin(session: Session, turn: TurnRow) -> None:
     """Enters a call before it is made, so that one that a crash cuts short counts as unknown."""
+    about: dict[str, Any] = {"payer_id": turn.payer_id, "project_id": turn.project_id}
+    if _unrecorded(session, TurnRow.id, col(TurnRow.id) == turn.id):
+        # An imported or copied turn is resumed. Its earlier calls belong to no day of ours.
+        session.add(Charge(turn_id=turn.id, at_ms=0, **about))
     seq = session.get_one(Project, turn.project_id).last_seq
-    charge = Charge(payer_id=turn.payer_id, project_id=turn.project_id, turn_id=turn.id, seq=seq)
-    charge.lease_token = turn.lease_token
-    session.add(charge)
+    session.add(Charge(turn_id=turn.id, seq=seq, lease_token=turn.lease_token, **about))
 
 
 def end(session: Session, turn: TurnRow, cost: Cost) -> None:
-    is_open = (col(Charge.turn_id) == turn.id, col(Charge.lease_token) == turn.lease_token)
-    session.exec(update(Charge).where(*is_open).values(lease_token=None, **_columns(cost)))
+    open_ones = select(Charge).where(
+        Charge.turn_id == turn.id, Charge.lease_token == turn.lease_token
+    )
+    session.exec(open_ones.limit(1)).one().sqlmodel_update({"lease_token": None, **_columns(cost)})
 
 
 def add_for_app(session: Session, project_id: str, payer_id: str, cost: Cost) -> None:
@@ -42,12 +46,15 @@ def forget_project(session: Session, project_id: str) -> None:
 def by_turn(session: Session, project_id: str) -> dict[str | None, Cost]:
     """Returns the cost of each turn that called a model, and under None that of the app's calls."""
     found = _sums(session, Charge.turn_id, col(Charge.project_id) == project_id)
-    return found | dict.fromkeys(_unrecorded(session, TurnRow.id, [project_id]), UNKNOWN)
+    elsewhere = _unrecorded(session, TurnRow.id, col(TurnRow.project_id) == project_id)
+    return found | dict.fromkeys(elsewhere, UNKNOWN)
 
 
 def by_project(session: Session, project_ids: Collection[str]) -> dict[str, Cost]:
     found = _sums(session, Charge.project_id, col(Charge.project_id).in_(project_ids))
-    for project_id in _unrecorded(session, TurnRow.project_id, project_ids):
+    for project_id in _unrecorded(
+        session, TurnRow.project_id, col(TurnRow.project_id).in_(project_ids)
+    ):
         found[project_id] = found.get(project_id, Cost()) + UNKNOWN
     return found
 
@@ -59,7 +66,7 @@ def by_day(session: Session, first_day: int, payer_id: str | None) -> dict[int, 
     return _sums(session, day, col(Charge.at_ms) >= first_day * DAY_MS, *theirs)
 
 
-def since(session: Session, turn_id: str, seq: int) -> Cost:
+def since(session: Session, turn_id: str, seq: int = 1) -> Cost:
     """Returns the cost of the calls that a turn began after an event, and saw to their end."""
     later = (col(Charge.turn_id) == turn_id, col(Charge.seq) >= seq, _HAS_ENDED)
     return _sums(session, Charge.turn_id, *later).get(turn_id, Cost())
@@ -88,10 +95,9 @@ def _sums(session: Session, key: Any, *which: ColumnElement[bool]) -> dict[Any, 
     }
 
 
-def _unrecorded(session: Session, key: Any, project_ids: Collection[str]) -> set[str]:
+def _unrecorded(session: Session, key: Any, which: ColumnElement[bool]) -> set[str]:
     """Finds the turns whose calls were made elsewhere: those that were imported or copied."""
     is_recorded = exists().where(col(Charge.turn_id) == TurnRow.id)
     titles = [event.title for event in _MODELS_WORK]
     had_calls = exists().where(col(EventRow.turn_id) == TurnRow.id, col(EventRow.title).in_(titles))
-    ours = select(key).where(col(TurnRow.project_id).in_(project_ids), ~is_recorded, had_calls)
-    return set(session.exec(ours))
+    return set(session.exec(select(key).where(which, ~is_recorded, had_calls)))

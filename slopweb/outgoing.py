@@ -22,7 +22,7 @@ class RefusedHostError(httpx.ConnectError):
     pass
 
 
-def client(allowed: Collection[str], timeout: float = 150) -> httpx.AsyncClient:
+def client(allowed: Collection[str] | None, timeout: float | None = 150) -> httpx.AsyncClient:
     """Returns a client that keeps the rule, except for each `host:port` that is `allowed`."""
     # One client serves all apps, so it must keep no cookie.
     jar, transport = CookieJar(DefaultCookiePolicy(allowed_domains=[])), _Transport(allowed)
@@ -53,7 +53,7 @@ def is_public(address: str) -> bool:
 
 
 class _Transport(httpx.AsyncBaseTransport):
-    def __init__(self, allowed: Collection[str]) -> None:
+    def __init__(self, allowed: Collection[str] | None) -> None:
         self._allowed = allowed
         self._inner: httpx.AsyncHTTPTransport | None = None
 

@@ -70,6 +70,8 @@ class Command:
     user: pwd.struct_passwd | None = None
     log: Path | None = None
     """The file for its error output, in place of slopweb's own."""
+    pipes_errors: bool = False
+    """Whether its error output is a pipe instead, which the caller must keep reading."""
     stop_signal: signal.Signals = signal.SIGKILL
     """What asks it to end. It is killed if that takes more than `STOPPING` seconds."""
     buffer_bytes: int = _LONGEST_LINE
@@ -185,12 +187,13 @@ class Child:
         self._stop_signal = command.stop_signal
         with ExitStack() as unless_started, ExitStack() as files:
             group = unless_started.enter_context(ProcessGroup())
+            log = files.enter_context(command.log.open("wb")) if command.log else None
             transport, pipes = await loop.subprocess_exec(
                 lambda: _Pipes(group, command.buffer_bytes),
                 *command.arguments,
                 cwd=command.cwd,
                 env={"PATH": os.environ.get("PATH", ""), **command.env},
-                stderr=files.enter_context(command.log.open("wb")) if command.log else None,
+                stderr=PIPE if command.pipes_errors else log,
                 process_group=group.id,
                 **as_user(command.user),
             )

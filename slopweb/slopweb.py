@@ -27,6 +27,7 @@ STYLES = (
     "tokens",
     "base",
     "plain-form",
+    "mcp",
     "composer",
     "home",
     "settings",

@@ -12,6 +12,8 @@ from slopweb.backend.backends import Backends
 from slopweb.backend.scheduler import Scheduler
 from slopweb.fetching.fetcher import Fetcher
 from slopweb.inspection.inspector import Inspector
+from slopweb.mcp.connections import McpConnections
+from slopweb.mcp.servers import McpServers
 from slopweb.models.app_ai import AppAi
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
@@ -80,6 +82,8 @@ class Studio:
             if settings.checks
             else None
         )
+        self._mcp = McpConnections(self.db, self.supervisor, settings.allowed_hosts)
+        self.mcp_servers = McpServers(self.db, self._mcp)
         self._runner = Runner(
             self.db,
             self.feed,
@@ -89,6 +93,7 @@ class Studio:
             self.inspector,
             self.backends,
             Fetcher(settings.allowed_hosts, self.inspector.browser if self.inspector else None),
+            self._mcp,
         )
         self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
         self.disk = DiskShares(self.db, settings.member_disk_mb)
@@ -165,6 +170,7 @@ class Studio:
                 self.bundler,
                 self.backends,
                 self.inspector,
+                self._mcp,
                 self.dispatcher,
             )
             for service in services:

@@ -19,6 +19,8 @@ export { Git } from "./git/Git.jsx";
 export { Json } from "./Json.jsx";
 export { Back, Follow, Morph, Panel } from "./layout.jsx";
 export { MailSettings } from "./MailSettings.jsx";
+export { McpServers } from "./mcp/McpServers.jsx";
+export { McpTools } from "./mcp/McpTools.jsx";
 export { ModelForm } from "./ModelForm.jsx";
 export { OutsideBackend } from "./OutsideBackend.jsx";
 export { ShowMade } from "./picking/Made.jsx";

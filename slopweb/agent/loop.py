@@ -1,6 +1,6 @@
 """The agent's loop: it asks the model, runs its calls, builds the app and asks again."""
 
-from slopweb.agent import tools
+from slopweb.agent import mcp_tools, tools
 from slopweb.agent.backend_files import give_guide
 from slopweb.agent.conversation import Conversation
 from slopweb.agent.cost_limit import pause_at_limit
@@ -14,6 +14,7 @@ from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.fetching.fetcher import Fetcher
 from slopweb.inspection.inspector import Inspector
+from slopweb.mcp.connections import McpConnections
 from slopweb.preview.bundler import Bundler
 from slopweb.preview.dependencies import MANIFEST
 from slopweb.providers import finish_reasons
@@ -30,12 +31,15 @@ async def work(
     inspector: Inspector | None = None,
     backends: Backends | None = None,
     fetcher: Fetcher | None = None,
+    mcp: McpConnections | None = None,
 ) -> None:
     """Runs a turn from its last committed step to its answer. Any other ending raises.
 
     Without an inspector, the app is built but not checked.
     """
     turn, offered = await journal.turn(), tools.offered(turn_models)
+    if mcp:
+        offered += await mcp_tools.chosen(journal.db, mcp, journal.lease.project_id)
     step_runner = StepRunner(
         journal, offered, turn.mode, bundler, turn_models.image_model, inspector, backends, fetcher
     )

@@ -4,7 +4,7 @@ import asyncio
 import enum
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
@@ -61,6 +61,11 @@ class Tool(BaseModel):
     @classmethod
     def is_offered(cls, models: TurnModels) -> bool:
         return True
+
+    @classmethod
+    def parameters(cls) -> dict[str, Any]:
+        """Returns the JSON schema of the arguments."""
+        return cls.model_json_schema()
 
     @classmethod
     def traits(cls) -> ToolTraits:

@@ -8,56 +8,20 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import from_json
 
+from slopweb.agent import schemas
 from slopweb.agent.outcomes import ToolError
 from slopweb.agent.tool import Effect, Tool
 from slopweb.providers.items import ToolSpec
-from slopweb.providers.payloads import Json
 from slopweb.trajectory.events import Mode
 from slopweb.trajectory.transcript import ToolCall
 
 Tools = Sequence[type[Tool]]
 
-_KEPT = {
-    *("type", "description", "enum", "default", "required", "format", "pattern"),
-    *("minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength"),
-}
-_LONGEST_BOUND = 1000
-"""Longer `maxLength`s are checked here and not sent: llama.cpp's grammar would refuse them."""
 
-
-@functools.cache
+@functools.lru_cache(maxsize=256)
 def spec(tool: type[Tool]) -> ToolSpec:
-    schema = tool.model_json_schema()
-    parameters = _portable({"required": [], **schema}, schema.get("$defs", {}), ())
-    parameters.pop("description", None)
+    parameters = schemas.portable(tool.parameters())
     return ToolSpec(tool.name, inspect.cleandoc(tool.__doc__ or ""), parameters)
-
-
-def _portable(schema: Json, definitions: Json, inside: tuple[str, ...]) -> Json:
-    """Rewrites a schema in what every provider takes: no references, constants or null types."""
-    if reference := schema.get("$ref"):
-        if reference in inside:
-            raise TypeError(f"A tool's arguments cannot contain themselves: {reference}")
-        defined = definitions[reference.rpartition("/")[2]]
-        return _portable(defined | schema | {"$ref": None}, definitions, (*inside, reference))
-
-    def portable(part: Json) -> Json:
-        return _portable(part, definitions, inside)
-
-    choices = schema.get("anyOf") or schema.get("oneOf") or []
-    choices = [portable(choice) for choice in choices if choice.get("type") != "null"]
-    result: Json = choices[0] if len(choices) == 1 else {"anyOf": choices} if choices else {}
-    result |= {key: value for key, value in schema.items() if key in _KEPT and value is not None}
-    if result.get("maxLength", 0) > _LONGEST_BOUND:
-        del result["maxLength"]
-    if "const" in schema:
-        result["enum"] = [schema["const"]]
-    if "properties" in schema:
-        result["properties"] = {name: portable(one) for name, one in schema["properties"].items()}
-    nested = ("items", "additionalProperties")
-    return result | {
-        key: portable(schema[key]) for key in nested if isinstance(schema.get(key), dict)
-    }
 
 
 def arguments_of(call: ToolCall) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from slopweb.cli import (
     cost_commands,
     data_commands,
     git_commands,
+    mcp_commands,
     secret_commands,
     sign_in_commands,
     site_commands,
@@ -41,6 +42,7 @@ app = typer.Typer(
 )
 app.add_typer(data_commands.app, name="data")
 app.add_typer(git_commands.app, name="git")
+app.add_typer(mcp_commands.app, name="mcp")
 app.add_typer(secret_commands.app, name="secret")
 app.add_typer(site_commands.app, name="site")
 app.add_typer(sign_in_commands.app, name="sign-ins")

@@ -19,6 +19,7 @@ from slopweb.demo import scripted
 from slopweb.errors import SlopwebError
 from slopweb.fetching.fetcher import Fetcher
 from slopweb.inspection.inspector import Inspector
+from slopweb.mcp.connections import McpConnections
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
 from slopweb.runs.feed import Feed
@@ -53,6 +54,7 @@ class Runner:
         inspector: Inspector | None = None,
         backends: Backends | None = None,
         fetcher: Fetcher | None = None,
+        mcp: McpConnections | None = None,
     ) -> None:
         self._db = db
         self._feed = feed
@@ -62,6 +64,7 @@ class Runner:
         self._inspector = inspector
         self._backends = backends
         self._fetcher = fetcher
+        self._mcp = mcp
         self._work: dict[Lease, _Work] = {}
         self._supervisors: set[asyncio.Task[Any]] = set()
         self._late_builds: set[asyncio.Task[None]] = set()
@@ -145,16 +148,9 @@ class Runner:
         else:
             turn_models = self._models.for_turn(await self._models.catalog(), claim.model_id)
             journal.redactor = self._models.redactor
+        services = (self._inspector, self._backends, self._fetcher, self._mcp)
         with fairness.working_for(claim.lease.project_id):
-            await loop.work(
-                journal,
-                turn_models,
-                self._bundler,
-                self._max_steps,
-                self._inspector,
-                self._backends,
-                self._fetcher,
-            )
+            await loop.work(journal, turn_models, self._bundler, self._max_steps, *services)
 
     async def _supervise(self, work: _Work) -> None:
         lease = work.journal.lease

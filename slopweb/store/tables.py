@@ -529,6 +529,34 @@ class GitRemote(SQLModel, table=True):
     leased_until_ms: int = Field(default=0, sa_type=BigInteger)
 
 
+class McpServer(SQLModel, table=True):
+    """An MCP server that someone has added, and its tools as they were last listed."""
+
+    __tablename__ = "mcp_server"
+    __table_args__ = (UniqueConstraint("account_id", "name"),)
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    account_id: str = Field(foreign_key="account.id")
+    name: str
+    is_shared: bool = False
+    """Whether every member may choose its tools, and not only whoever added it."""
+    shown: str
+    """Its origin or its program. The rest of an address or a command can hold a key."""
+    sealed: bytes
+    """How to reach it, encrypted with the vault's `secrets.key`."""
+    tools: list[dict[str, Any]] = Field(sa_type=JSON)
+
+
+class McpChoice(SQLModel, table=True):
+    """The tools of one MCP server that a project's turns get."""
+
+    __tablename__ = "mcp_choice"
+
+    project_id: str = Field(foreign_key="project.id", primary_key=True)
+    server_id: str = Field(foreign_key="mcp_server.id", primary_key=True, index=True)
+    tools: list[str] = Field(sa_type=JSON)
+
+
 class DeployKey(SQLModel, table=True):
     """An SSH key that someone has been asked to add to a repository, before it is connected."""
 

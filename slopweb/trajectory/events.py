@@ -112,6 +112,8 @@ class Display(Value):
     """The arguments that follow the label."""
     gist: str = ""
     """The argument whose first line ends the row."""
+    shows_arguments: bool = False
+    """Whether the open row has the call's arguments after its result."""
     guests_see: Literal["label", "successes", "everything"] = "label"
     """What guests see of a step. With "successes", they get all but the wording of an error."""
 

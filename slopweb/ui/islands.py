@@ -336,6 +336,15 @@ class Costs(Island):
     models: rx.Var[list[Any]]
 
 
+class McpServers(Island):
+    tag = "McpServers"
+
+
+class McpTools(Island):
+    tag = "McpTools"
+    project: rx.Var[str]
+
+
 class DetailsTabs(Island):
     tag = "DetailsTabs"
 

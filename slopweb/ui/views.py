@@ -325,7 +325,7 @@ def _call_footer(call: CallPart) -> str:
 
 
 def _tool_body(step: ToolPart) -> tuple[str, str]:
-    if not step.ok:
+    if not step.ok or step.shown_as.shows_arguments:
         arguments = json.dumps(step.arguments, indent=2, ensure_ascii=False)
         return "plain", f"{step.result}\n\n{arguments}" if step.arguments else step.result
     if step.change and step.change.diff:

@@ -11,9 +11,10 @@ from starlette.routing import Route
 from slopweb.moving import outside
 from slopweb.projects.moving_in import MovingIn, sources_naming_hosts
 from slopweb.store.engine.database import Database
-from slopweb.store.people.access import NotAllowedError, Role
+from slopweb.store.people.access import Role
 from slopweb.store.tables import Manifest
 from slopweb.web import pages
+from slopweb.web.json_routes import account_of
 
 _TEXTS = (
     "text/",
@@ -55,11 +56,11 @@ def routes(moving: MovingIn, api_path: str) -> list[Route]:
         return JSONResponse(asdict(found))
 
     async def connect(request: Request) -> Response:
-        await moving.connect(_account(request), request.path_params["project"])
+        await moving.connect(account_of(request), request.path_params["project"])
         return JSONResponse({})
 
     async def move_in(request: Request) -> Response:
-        done = await moving.move_in(_account(request), request.path_params["project"])
+        done = await moving.move_in(account_of(request), request.path_params["project"])
         return JSONResponse({"skipped": done.skipped, "remarks": done.remarks})
 
     path = f"{api_path}projects/{{project}}/outside-backend"
@@ -68,9 +69,3 @@ def routes(moving: MovingIn, api_path: str) -> list[Route]:
         Route(f"{path}/connect", connect, methods=["POST"]),
         Route(f"{path}/move-in", move_in, methods=["POST"]),
     ]
-
-
-def _account(request: Request) -> str:
-    if not isinstance(request.user, str):
-        raise NotAllowedError("That needs an account.")
-    return request.user

@@ -310,6 +310,14 @@ ROUTES = {
     f"POST {SITE}/errors/{{error}}/fix": Request(
         f"{SITE}/errors/{{error}}/fix", PROJECT_OWNER, PROJECT_OWNER
     ),
+    # No server is reached here. tests/mcp/test_people.py tries each role with one.
+    "GET /api/mcp": Request("/api/mcp", ACCOUNTS),
+    "PUT /api/mcp": Request("/api/mcp", NOBODY, body=b'{"name": "none"}'),
+    "DELETE /api/mcp/{server}": Request("/api/mcp/none", NOBODY),
+    "GET /api/projects/{project}/mcp": Request(f"{API}/mcp", EDITORS),
+    "PUT /api/projects/{project}/mcp": Request(
+        f"{API}/mcp", NOBODY, body=b'{"server": "none", "tools": []}'
+    ),
     "GET /api/mail": Request("/api/mail", HOST),
     "PUT /api/mail": Request("/api/mail", HOST, HOST, MAIL_SERVER),
     "DELETE /api/mail": Request("/api/mail", HOST, HOST),

@@ -48,7 +48,7 @@ def purge(session: Session, as_of_ms: int | None = None) -> None:
         loose |= blobs_of(session, project_id)
         turn_ids = select(t.TurnRow.id).where(t.TurnRow.project_id == project_id)
         session.exec(delete(t.EntryRow).where(col(t.EntryRow.turn_id).in_(turn_ids)))
-        for table in (*_SHARING, *_SITE, t.FileOrigin, t.DocumentRow, *_WORK):
+        for table in (*_SHARING, *_SITE, t.McpChoice, t.FileOrigin, t.DocumentRow, *_WORK):
             session.exec(delete(table).where(col(table.project_id) == project_id))
         charges.forget_project(session, project_id)
         session.exec(delete(Project).where(col(Project.id) == project_id))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect
 
-CURRENT = "0013"
+CURRENT = "0014"
 """The latest revision in `migrations/versions`. Revisions sort in the order in which they apply."""
 
 

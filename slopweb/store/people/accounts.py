@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store.people import identities, members, revocations
+from slopweb.store.people import identities, mcp_servers, members, revocations
 from slopweb.store.people.access import NotAllowedError
 from slopweb.store.tables import Account, SignIn, now_ms
 
@@ -74,6 +74,7 @@ def remove(session: Session, account_id: str) -> None:
     account.removed_at_ms, account.login, account.password_hash = now_ms(), None, None
     sign_out_everywhere(session, account_id)
     identities.disconnect(session, account_id)
+    mcp_servers.remove_all_of(session, account_id)
     members.hand_over(session, account_id, OWNER)
 
 

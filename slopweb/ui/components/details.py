@@ -3,7 +3,7 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from slopweb.agent import tools
+from slopweb.agent import mcp_tools, tools
 from slopweb.trajectory import unstamped
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon, spinner
@@ -21,6 +21,7 @@ _ICONS = {
     "problem": "triangle_alert",
     "message": "user",
     "compaction": "fold_vertical",
+    mcp_tools.ICON: mcp_tools.ICON,
     **{traits.icon: traits.icon for traits in unstamped.TRAITS.values()},
     **{tool.display.icon: tool.display.icon for tool in tools.every()},
 }

@@ -36,6 +36,7 @@ def settings_page() -> rx.Component:
             rx.cond(State.error, problem(rx.el.p(State.error))),
             rx.cond(State.loaded, rx.fragment(_models(), _images(), _mail())),
             islands.Costs.create(models=State.models + State.image_models),
+            islands.McpServers.create(),
             people(),
             islands.Space.create(),
         ),

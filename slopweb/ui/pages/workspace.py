@@ -47,7 +47,11 @@ def _workspace() -> rx.Component:
         logo(),
         rx.fragment(*tabs),
         corner(
-            rx.cond(may(Role.OWNER), owners), exchange.git(), exchange.export(), crossing.dialog()
+            rx.cond(may(Role.OWNER), owners),
+            rx.cond(may(Role.EDITOR), islands.McpTools.create(project=State.project_id)),
+            exchange.git(),
+            exchange.export(),
+            crossing.dialog(),
         ),
         chat(),
         over_preview,

@@ -9,7 +9,7 @@ from sqlmodel import Session
 
 from slopweb.projects import moving_in
 from slopweb.store.apps import files, projects, versions
-from slopweb.store.chat import log
+from slopweb.store.chat import attachments, log
 from slopweb.store.chat.origins import Origins
 from slopweb.store.people.access import ProjectAccess, Role
 from slopweb.store.tables import EventRow, FileOrigin, Version
@@ -119,7 +119,8 @@ class Reasons:
         turn = reduce(Turn(id=turn_id), events if self._is_member else map(for_guests, events))
         told = Reason("model", "", turn.prompt, turn=turn_id, at_ms=events[0].at_ms)
         if change.step is None:
-            if any(change.blob == one.hash or change.path == one.path for one in turn.attachments):
+            earlier = attachments.in_conversation(self._session, self._project_id)
+            if change.path in (*earlier, *(one.path for one in turn.attachments)):
                 return replace(told, source="user", summary="It was attached to a prompt.")
             return replace(told, summary="slopweb generated it for one of this turn's steps.")
 

@@ -58,19 +58,13 @@ class ImageModel:
         endpoint = self.endpoint
         fields = {"model": endpoint.model, "prompt": prompt, "size": size}
         body = {name: value for name, value in fields.items() if value}
-        path, files = endpoint.api.path, {}
+        path, files, shown = endpoint.api.path, {}, body
         if original:
             media_type = f"image/{FORMATS[original.suffix].lower()}"
-            path, files = (
-                EDITS_PATH,
-                {"image": (f"image{original.suffix}", original.content, media_type)},
-            )
-        await listen(
-            Sent(
-                body
-                | {name: f"[an image of {len(file[1]):,} bytes]" for name, file in files.items()}
-            )
-        )
+            files = {"image": (f"image{original.suffix}", original.content, media_type)}
+            shown = body | {"image": f"[an image of {len(original.content):,} bytes]"}
+            path = EDITS_PATH
+        await listen(Sent(shown))
         async with self._connection.open(endpoint, endpoint.url(path), body, files) as response:
             await listen(Answered(response.status_code))
             reply = await read_json(endpoint, response, "data")

@@ -7,17 +7,26 @@ import pytest
 from PIL import Image
 
 from slopweb.agent import tool_calls
+from slopweb.agent.attachments.notes import MAX_DESCRIBED
 from slopweb.agent.tools.attachments import ReadAttachment, UseAttachment
 from slopweb.errors import SlopwebError
+from slopweb.store.apps import projects
 from slopweb.store.people.accounts import OWNER
 from slopweb.trajectory.guests import for_guests
 from tests.support.attachments import COLUMNS, LOGO, STATEMENT, attach, scan, tall_picture
+from tests.support.backends import PAGE
 from tests.support.provider import Pause, call, picture, say
+from tests.support.turns import Project
 
 pytestmark = pytest.mark.usefixtures("readers_in_process")
 
 READ = call("read_attachment", name="statement.csv", start=3)
 SHOWS = 'import a from "@/assets/%s";\nexport default () => <img src={a} alt="Shown" />;'
+
+
+@pytest.fixture
+async def project(studio):
+    return Project(studio, (await studio.db.write(projects.create, OWNER, "App", PAGE)).id)
 
 
 async def steps(project, provider, *calls, **fields):
@@ -49,6 +58,16 @@ async def test_a_long_table_costs_about_as_much_as_a_short_one(project, provider
     short, long = (one.text for one in await project.transcript() if one.type == "prompt")
     assert "5,000 rows" in long
     assert len(long) < 1.2 * len(short)
+
+
+async def test_many_long_files_share_the_room_of_one_prompt(project, provider):
+    texts = [f"{number}: a line of some length\n" * 1000 for number in range(7)] + ["Short\nWhole"]
+    uploads = [await attach(project.studio, "a.txt", text.encode()) for text in texts]
+    provider.reply(say("Yes."))
+    await project.send(uploads=uploads)
+    [prompt] = (one.text for one in await project.transcript() if one.type == "prompt")
+    assert len(prompt) < 1.2 * MAX_DESCRIBED
+    assert prompt.count("That is cut") == 7
 
 
 async def test_no_line_of_a_file_passes_for_slopwebs_own(project, provider):
@@ -138,6 +157,17 @@ async def test_an_asset_joins_the_app_when_code_first_refers_to_it(project, prov
     assert (logo, Image.open(io.BytesIO(photo)).size) == (LOGO, (2400, 1200))
     answer = await project.studio.why.of_line(OWNER, project.id, "src/assets/logo.svg", 1)
     assert answer.reasons[0].summary == "It was attached to a prompt."
+
+
+async def test_too_large_an_asset_stays_out_by_either_way(project, provider, monkeypatch):
+    monkeypatch.setattr("slopweb.store.apps.files.MAX_ASSET_BYTES", len(LOGO) - 1)
+    imports = call("write_file", path="src/App.tsx", content=SHOWS % "a.svg")
+    upload = await attach(project.studio, "a.svg", LOGO)
+    done = await steps(
+        project, provider, imports, call("use_attachment", name="a.svg"), uploads=[upload]
+    )
+    assert ["is larger than" in step.result for step in done] == [True, True]
+    assert await assets(project) == {}
 
 
 async def test_an_asset_can_be_moved_by_the_model_or_imported_by_hand(project, provider):

@@ -16,10 +16,16 @@ from slopweb.store.engine import backups
 from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import Blob
 from tests.support.attachments import STATEMENT, attach, scan, tall_picture
+from tests.support.backends import PAGE
 from tests.support.provider import call, say
 from tests.support.turns import Project, on_both_databases
 
 pytestmark = pytest.mark.usefixtures("readers_in_process")
+
+
+@pytest.fixture
+async def project(studio):
+    return Project(studio, (await studio.db.write(projects.create, OWNER, "App", PAGE)).id)
 
 
 async def send(project, provider, *files):
@@ -61,8 +67,6 @@ async def test_sharing_cautions_for_as_long_as_the_app_has_data_from_a_file(proj
         await project.send()
         return len(await project.studio.sharing.cautions(OWNER, project.id))
 
-    app = {"index.html": b""}
-    project.id = (await project.studio.db.write(projects.create, OWNER, "App", app)).id
     await send(project, provider)
     assert await cautions_after(call("use_attachment", name="a.csv", path="a.json")) == 1
     assert await cautions_after(call("rename_file", path="a.json", new_path="b.json")) == 1

@@ -6,6 +6,7 @@ from collections.abc import Container
 from pathlib import PurePosixPath
 
 from slopweb.agent.attachments.notes import ASSET_KINDS
+from slopweb.agent.outcomes import ToolError
 from slopweb.images import FORMATS, web_picture
 from slopweb.store.apps import files
 from slopweb.store.chat import attachments
@@ -37,11 +38,23 @@ async def newly_used(
 async def contents(db: Database, project_id: str, paths: list[str]) -> dict[str, bytes]:
     """Returns the assets that were attached under any of these paths, as the app is to get them."""
     attached = await db.read(attachments.in_conversation, project_id)
-    return {
+    found = {
         path: await for_app(asset, await db.read(files.blob, asset.hash), path)
         for path in paths
         if (asset := attached.get(path)) and (isinstance(asset, Image) or asset.kind in ASSET_KINDS)
     }
+    for path, content in found.items():
+        require_size(path, content)
+    return found
+
+
+def require_size(path: str, content: bytes) -> None:
+    """Refuses a file that would keep the app's export from being imported again."""
+    if len(content) > files.MAX_ASSET_BYTES:
+        raise ToolError(
+            f"Nothing was saved: {path} is larger than the {files.MAX_ASSET_BYTES // 10**6} MB "
+            "that a file in an app can have. Use a smaller file or, for rows, the backend."
+        )
 
 
 async def for_app(attachment: Image | AttachedFile, content: bytes, path: str) -> bytes:

@@ -1,6 +1,6 @@
 """Words the notes that tell the model of attachments, and of what it can do with them."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import PurePosixPath
 
 from slopweb.agent import quoting
@@ -9,9 +9,12 @@ from slopweb.store.tables import ImageRow
 from slopweb.trajectory.events import AttachedFile, Image
 
 PARTS_AT_ONCE = 6
+MAX_DESCRIBED = 32_000
+"""The characters that one message's descriptions share, as a prompt cannot be compacted."""
 ASSET_KINDS = ("svg", "font", "audio", "video")
 """The kinds of file that, like pictures, join the app when its code imports them."""
 
+_CUT = "\nThat is cut, to leave room for the other files. read_attachment has all of it."
 _READING = (
     "Take names, numbers and prices from the file exactly, and invent none. If you have been shown "
     "only a part, read on with read_attachment before you build on it: start is a row, a page or a "
@@ -38,9 +41,12 @@ def about(pictures: Mapping[str, ImageRow], descriptions: Mapping[AttachedFile, 
     told = []
     if listed := ", ".join(f"{path} ({size_of(row)})" for path, row in pictures.items()):
         told.append(f"Attached images, for you to import if they belong: {listed}. {_JOINING}")
+    longest = _longest_allowed(list(map(len, descriptions.values())))
     for file, description in descriptions.items():
         known_as = file.path if file.kind in ASSET_KINDS else name_of(file)
-        told.append(f"Attached file {known_as}. {quoted(description)}")
+        is_cut = len(description) > longest
+        shown = description[:longest].rpartition("\n")[0] if is_cut else description
+        told.append(f"Attached file {known_as}. {quoted(shown)}{_CUT * is_cut}")
     if descriptions:
         told.append(_guidance({file.kind for file in descriptions}))
     return "\n\n".join(f"[slopweb] {text}" for text in told)
@@ -76,6 +82,16 @@ def caution(name: str) -> str:
 
 def name_of(attachment: Image | AttachedFile) -> str:
     return PurePosixPath(attachment.path).name
+
+
+def _longest_allowed(lengths: Sequence[int]) -> int:
+    """Shares the room equally, and gives what short descriptions leave to the longer ones."""
+    room = MAX_DESCRIBED
+    for done, length in enumerate(sorted(lengths)):
+        if length > (share := room // (len(lengths) - done)):
+            return share
+        room -= length
+    return MAX_DESCRIBED
 
 
 def _guidance(kinds: Set[str]) -> str:

@@ -43,7 +43,7 @@ def with_columns(table: Table, names: Sequence[str]) -> Table:
 
 
 async def load(
-    context: ToolContext, rows: Table, name: str, *, source: str, is_public: bool
+    context: ToolContext, rows: Table, name: str, source: str, *, is_public: bool
 ) -> Outcome:
     """Adds rows to one of the app's tables. Only public ones may become part of its files."""
     if not has_backend(context.files):

@@ -1,6 +1,7 @@
 """The tools that read an attachment, and put it into the app or its backend."""
 
 import asyncio
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Literal
@@ -9,16 +10,16 @@ from pydantic import Field
 
 from slopweb.agent.app_files import writable_path
 from slopweb.agent.attachments import assets, finding, notes, tables
-from slopweb.agent.outcomes import Outcome, ToolError, as_tool_error, placed
+from slopweb.agent.outcomes import Files, Outcome, ToolError, as_tool_error, placed
 from slopweb.agent.tool import Effect, Tool, ToolContext
 from slopweb.documents import reading
 from slopweb.images import FORMATS, MAX_GENERATED_BYTES, read_picture
-from slopweb.store.apps.files import MAX_ASSET_BYTES
 from slopweb.supabase_layout import MIGRATIONS
 from slopweb.trajectory.events import AttachedFile, Display, Image
 from slopweb.trajectory.wording import count
 
 _HEAVY_BYTES = 1_000_000
+_READABLE = "Whoever can open the app can read it. If it is private, tell the user so."
 
 
 class ReadAttachment(Tool):
@@ -99,85 +100,76 @@ class UseAttachment(Tool):
         attachment, content = await finding.named(context.journal, self.title)
         await self.report(context)
         with as_tool_error():
+            if isinstance(attachment, Image):
+                return await self._copy_picture(context.files, attachment, content)
             if not self.table:
-                return await self._copy(context, attachment, content)
-            rows, source = await self._rows(attachment, content), _shown_name(attachment)
+                return await self._copy_file(context.files, attachment, content)
+            rows, is_public = await self._rows(attachment, content), bool(self.public)
             return await tables.load(
-                context, rows, self.table, source=source, is_public=bool(self.public)
+                context, rows, self.table, attachment.name, is_public=is_public
             )
 
-    async def _copy(
-        self, context: ToolContext, attachment: Image | AttachedFile, content: bytes
-    ) -> Outcome:
-        path = writable_path(context.files, self.path or attachment.path)
+    async def _copy_picture(self, files: Files, picture: Image, content: bytes) -> Outcome:
+        if self.table:
+            raise ToolError(f"{picture.path} is a picture, and has no rows.")
+        path = self._destination(files, picture.path, FORMATS)
+        content = await assets.for_app(picture, content, path)
+        is_heavy = len(content) > _HEAVY_BYTES and not path.endswith(".webp")
+        return _saved(files, path, content, "As .webp it is lighter." * is_heavy)
+
+    async def _copy_file(self, files: Files, file: AttachedFile, content: bytes) -> Outcome:
+        if self._wants_rows(file):
+            if not self.path:
+                raise ToolError("For clean rows, give a path that ends in .json or .csv.")
+            path = self._destination(files, file.path, (".json", ".csv"))
+            rows = await self._rows(file, content)
+            content = await asyncio.to_thread(rows.json) if path.endswith(".json") else rows.csv
+            remarks = _about_rows(rows.row_count, content)
+        else:
+            path, remarks = (
+                self._destination(files, file.path, [PurePosixPath(file.path).suffix]),
+                [],
+            )
+        if file.kind in notes.ASSET_KINDS:
+            return _saved(files, path, content)
+        outcome = _saved(files, path, content, *remarks, _READABLE)
+        return replace(outcome, caution=notes.caution(file.name))
+
+    def _destination(self, files: Files, own_path: str, suffixes: Collection[str]) -> str:
+        path = writable_path(files, self.path or own_path)
         if path.startswith(MIGRATIONS):
             raise ToolError("To put rows into a migration, give table and public.")
-        if self._wants_rows(attachment):
-            content, about = await self._as_file(await self._rows(attachment, content), path)
-        else:
-            _require_suffix(attachment, path)
-            content, about = await assets.for_app(attachment, content, path), ""
-        if len(content) > MAX_ASSET_BYTES:
-            raise ToolError(
-                f"That makes {len(content):,} bytes, and a file in an app can have at most "
-                f"{MAX_ASSET_BYTES:,}. Load a table into the backend, or ask for a smaller file."
-            )
-        outcome = placed(
-            context.files, path, content, f"Saved {path}, {len(content):,} bytes.{about}"
-        )
-        is_heavy = len(content) > _HEAVY_BYTES
-        if isinstance(attachment, Image):
-            advice = " As .webp it is lighter." * (is_heavy and not path.endswith(".webp"))
-            return replace(outcome, result=outcome.result + advice)
-        if attachment.kind in notes.ASSET_KINDS:
-            return outcome
-        advice = "\nWhoever can open the app can read it. If it is private, tell the user so."
-        advice += " It is heavy: import it lazily, or use the backend." * (is_heavy and bool(about))
-        return replace(
-            outcome, result=outcome.result + advice, caution=notes.caution(attachment.name)
-        )
+        if PurePosixPath(path).suffix not in suffixes:
+            raise ToolError(f"The path for this attachment must end in {' or '.join(suffixes)}.")
+        return path
 
-    def _wants_rows(self, attachment: Image | AttachedFile) -> bool:
-        if self.columns or self.sheet or self.date_order or self.decimal:
-            return True
-        suffix = PurePosixPath(self.path or "").suffix
-        as_rows = {"table": (".json", ".csv"), "json": (".csv",)}
-        return isinstance(attachment, AttachedFile) and suffix in as_rows.get(attachment.kind, ())
+    def _wants_rows(self, file: AttachedFile) -> bool:
+        as_rows = {"table": (".json", ".csv"), "json": (".csv",)}.get(file.kind, ())
+        is_shaped = bool(self.columns or self.sheet or self.date_order or self.decimal)
+        return is_shaped or PurePosixPath(self.path or "").suffix in as_rows
 
-    async def _rows(self, attachment: Image | AttachedFile, content: bytes) -> reading.Table:
-        if isinstance(attachment, Image):
-            raise ToolError(f"{attachment.path} is a picture, and has no rows.")
+    async def _rows(self, file: AttachedFile, content: bytes) -> reading.Table:
         rows = await reading.table(
-            notes.name_of(attachment),
+            notes.name_of(file),
             content,
             sheet=self.sheet or "",
             date_order=self.date_order or "",
             decimal=self.decimal or "",
         )
-        return (
-            await asyncio.to_thread(tables.with_columns, rows, self.columns)
-            if self.columns
-            else rows
-        )
-
-    async def _as_file(self, rows: reading.Table, path: str) -> tuple[bytes, str]:
-        """Returns the file's content, and a few words on it."""
-        if not (self.path and path.endswith((".json", ".csv"))):
-            raise ToolError("For clean rows, give a path that ends in .json or .csv.")
-        content = await asyncio.to_thread(rows.json) if path.endswith(".json") else rows.csv
-        start = b"\n".join(content[:1500].splitlines()[:3]).decode(errors="ignore")
-        return (
-            content,
-            f" It has {count(rows.row_count, 'row')}, and begins as follows. {notes.quoted(start)}",
-        )
+        if self.columns:
+            rows = await asyncio.to_thread(tables.with_columns, rows, self.columns)
+        return rows
 
 
-def _require_suffix(attachment: Image | AttachedFile, path: str) -> None:
-    own = [PurePosixPath(attachment.path).suffix]
-    allowed = list(FORMATS) if isinstance(attachment, Image) else own
-    if PurePosixPath(path).suffix.lower() not in allowed:
-        raise ToolError(f"The path for this attachment must end in {' or '.join(allowed)}.")
+def _about_rows(row_count: int, content: bytes) -> list[str]:
+    start = b"\n".join(content[:1500].splitlines()[:3]).decode(errors="ignore")
+    return [
+        f"It has {count(row_count, 'row')}, and begins as follows. {notes.quoted(start)}",
+        "It is heavy: import it lazily, or use the backend." * (len(content) > _HEAVY_BYTES),
+    ]
 
 
-def _shown_name(attachment: Image | AttachedFile) -> str:
-    return attachment.name if isinstance(attachment, AttachedFile) else notes.name_of(attachment)
+def _saved(files: Files, path: str, content: bytes, *remarks: str) -> Outcome:
+    assets.require_size(path, content)
+    told = [f"Saved {path}, {len(content):,} bytes.", *filter(None, remarks)]
+    return placed(files, path, content, "\n".join(told))

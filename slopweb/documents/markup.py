@@ -18,6 +18,7 @@ _UNSEEN = (
 _NAVIGATION = "nav, [role=navigation]"
 _LONGEST_ADDRESS = 300
 _MOST_LINKS = 40
+_MAIN_CHARACTERS = 1_000_000
 _REST_CHARACTERS = 3_000
 
 
@@ -37,7 +38,8 @@ def main_text(html: str | bytes, url: str, charset: str | None) -> str:
     base = _absolute(url, _attribute(page.select_one("base[href]"), "href")) or url
     _remove(page.select(_UNSEEN))
     _resolve(page, base)
-    links = {_converted(link): None for link in page.select(f":is({_NAVIGATION}) a[href]")}
+    found = page.select(f":is({_NAVIGATION}) a[href]", limit=_MOST_LINKS)
+    links = ", ".join(dict.fromkeys(filter(None, map(_converted, found))))[:_REST_CHARACTERS]
     _remove(page.select(_NAVIGATION))
     main = _main(page)
     text = _converted(main.extract() if main else page)
@@ -45,9 +47,9 @@ def main_text(html: str | bytes, url: str, charset: str | None) -> str:
     parts = [
         title.strip() and f"Title: {shortened(title, 200)}",
         about and f"Description: {shortened(about, 400)}",
-        f"\n{text or '(The page has no text.)'}",
+        f"\n{text[:_MAIN_CHARACTERS] or '(The page has no text.)'}",
         rest and f"\n--- Around the main text ---\n{rest[:_REST_CHARACTERS]}",
-        links and f"\n--- Navigation ---\n{', '.join(list(filter(None, links))[:_MOST_LINKS])}",
+        links and f"\n--- Navigation ---\n{links}",
     ]
     return "\n".join(part for part in parts if part)
 

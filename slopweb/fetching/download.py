@@ -25,7 +25,7 @@ _HEADERS = {
 
 
 class FetchError(SlopwebError):
-    """An address cannot be fetched. The message has none of its server's words."""
+    """An address cannot be fetched. The message has nothing of a site's but its host."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def test_the_tools_and_their_arguments_are_the_public_ones():
         "delete_file": ["path"],
         "add_dependency": ["name"],
         "generate_image": ["prompt", "path"],
+        "fetch_url": ["url"],
         "use_app": ["steps"],
         "add_migration": ["name", "sql"],
         "run_sql": ["sql"],

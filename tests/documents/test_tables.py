@@ -2,9 +2,12 @@
 
 import json
 import re
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from slopweb.documents.results import UnreadableError
 from tests.documents.samples import described, excerpt, table_of, xlsx
@@ -186,3 +189,31 @@ def test_json_goes_in_and_out_with_every_digit():
         {"a": Decimal("0.10000000000000000001"), "b": "007", "c": True, "d": None},
         {"a": None, "b": None, "c": None, "d": "[1.50]"},
     ]
+
+
+CELLS = [
+    "",
+    " ",
+    "a",
+    "Total",
+    "1",
+    "1,5",
+    "1.234",
+    "007",
+    "-",
+    "(2)",
+    "1/2/27",
+    '"',
+    "EUR",
+    "2026",
+]
+
+
+@settings(max_examples=60)
+@given(st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=6), st.sampled_from(",;"))
+def test_any_grid_is_refused_or_becomes_json_with_all_its_rows(rows, delimiter):
+    with suppress(UnreadableError):
+        content = "\n".join(map(delimiter.join, rows))
+        described("a.csv", content)
+        table = table_of(content, date_order="day", decimal=",")
+        assert len(json.loads(table.json())) == table.row_count

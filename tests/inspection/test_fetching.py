@@ -165,7 +165,8 @@ async def test_a_site_that_does_not_answer_is_given_up(monkeypatch):
 async def test_a_page_is_drawn_and_measured_and_keeps_nothing(browsing, web):
     script = web.add(
         "document.body.innerHTML = `<h1>${localStorage.seen ?? 'New'} ${document.cookie}</h1>"
-        "<p style='display: flex'><b>Soup</b><span>4.50</span></p><p hidden>Unseen</p>`;"
+        "<p style='display: flex'><b>Soup</b><span>4.50</span></p><p hidden>Unseen</p>"
+        "<p id=CookieBar style='position: fixed'>Accept</p>`;"
         "localStorage.seen = 'Again'; document.cookie = 'seen=yes'",
         {"content-type": "text/javascript"},
     )

@@ -73,7 +73,8 @@ def of_json(value: Any, path: str = "") -> Iterator[Grid]:
         keys = list({key: None for item in value for key in item})
         require_room(len(value), len(keys))
         rows = [[_json_cell(item.get(key)) for key in keys] for item in value]
-        yield Grid(path, list(enumerate([keys, *rows])), ",", is_bare=True)
+        if any(map(str.strip, keys)):
+            yield Grid(path, list(enumerate([keys, *rows])), ",", is_bare=True)
 
 
 def _json_cell(value: Any) -> str:

@@ -1,6 +1,6 @@
 // Opens a page of the web in a fresh profile, and returns what it shows.
 import { setTimeout as sleep } from "node:timers/promises";
-import { shownHtml } from "./shown.js";
+import { hideConsent, shownHtml } from "./shown.js";
 import { styleOf } from "./style.js";
 
 /** @typedef {{ url: string, proxy: string, look: boolean }} Request */
@@ -75,6 +75,7 @@ async function read(page, session, { url, look }) {
     .waitFor(patience)
     .catch(() => {});
   const height = await inPage(session, scrollThrough, MOST_PARTS * PART_HEIGHT);
+  await inPage(session, hideConsent, undefined);
   const html = await inPage(session, shownHtml, MOST_HTML);
   if (!page.url().startsWith("http")) return { unopened: "went on to one that did not load" };
   return {

@@ -1,12 +1,20 @@
 // Runs in a fetched page, and writes out what a visitor can see of it.
 
+/** Hides what floats over the page to ask about cookies. It consents to nothing. */
+export function hideConsent() {
+  const named = "[id*=cookie i], [class*=cookie i], [id*=consent i], [class*=consent i]";
+  for (const element of document.body?.querySelectorAll(named) ?? []) {
+    if (element instanceof HTMLElement && getComputedStyle(element).position === "fixed")
+      element.style.setProperty("display", "none", "important");
+  }
+}
+
 /**
  * Returns the page as plain HTML, with shadow trees in their places and without what is hidden.
  * @param {number} most In characters.
  */
 export function shownHtml(most) {
   const ATTRIBUTES = ["href", "alt", "role", "colspan", "start"];
-  const CONSENT = /cookie|consent/i;
   /** @param {string} text */
   const escaped = (text) => text.replace(/[&<"]/g, (one) => `&#${one.charCodeAt(0)};`);
   let html = "";
@@ -17,8 +25,6 @@ export function shownHtml(most) {
    */
   function isLeftOut(element, style) {
     if (element.matches("script, style, noscript, svg")) return true;
-    const names = `${element.getAttribute("id")} ${element.getAttribute("class")}`;
-    if (style.position === "fixed" && element !== document.body && CONSENT.test(names)) return true;
     // The other tabs of a menu are a click away.
     return style.display === "none" && !element.matches("[role=tabpanel], .tab-pane");
   }

@@ -20,6 +20,7 @@ from benchmarks import (
     sites,
     starting,
     why,
+    writing,
 )
 from benchmarks.rig import Result, Rig
 from tests.support.provider import Provider
@@ -45,6 +46,7 @@ BENCHMARKS = {
         length.long_thought,
         length.reducing,
         crowd.crowd,
+        writing.writing,
         sites.published_page,
         starting.starting,
         length.details,

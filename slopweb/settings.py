@@ -75,6 +75,8 @@ class Settings(BaseSettings):
     """The e-mail domains whose people join without an invitation, with commas between them."""
 
     database_url: SecretStr | None = None
+    database_connections: int = Field(20, ge=3, le=200)
+    """How many reads and writes one process can have under way in PostgreSQL."""
     redis_url: SecretStr | None = None
     log_format: Literal["text", "json"] | None = None
     """The log's format. Default: JSON with PostgreSQL, and text without."""

@@ -61,8 +61,13 @@ class CommsRecorder:
         match traffic:
             case Sent(body):
                 chain = await asyncio.to_thread(comms.Chain.of, journal.lease.project_id, body)
-                self._open_id = await journal.db.write(
-                    comms.begin, journal.lease, chain, self._about, self._shown
+                self._open_id = await journal.db.write_to(
+                    journal.lease.project_id,
+                    comms.begin,
+                    journal.lease,
+                    chain,
+                    self._about,
+                    self._shown,
                 )
                 self._body, self._status, self._started = body, None, time.monotonic()
                 self._arguments = 0
@@ -90,8 +95,14 @@ class CommsRecorder:
                 # A stopped call reports no usage, and must be no way round a daily cap.
                 tokens = guess.input + guess.output or TOKENS_AN_IMAGE
         ending = ending.model_copy(update={"cost": cost})
-        await journal.db.write(
-            comms.end, journal.lease, comm_id, journal.redactor.event(ending), shown, tokens
+        await journal.db.write_to(
+            journal.lease.project_id,
+            comms.end,
+            journal.lease,
+            comm_id,
+            journal.redactor.event(ending),
+            shown,
+            tokens,
         )
 
     def _guess(self, ending: comms.Ending) -> Usage:

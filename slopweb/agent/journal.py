@@ -4,7 +4,9 @@ All of the turn's state is in the database, so any process can resume it.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Protocol
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+from sqlmodel import Session
 
 from slopweb.images import Picture
 from slopweb.store.apps import files, images
@@ -31,6 +33,9 @@ from slopweb.trajectory.redaction import Redactor
 from slopweb.trajectory.reducer import reduce
 from slopweb.trajectory.transcript import Entry
 from slopweb.trajectory.turn import Turn
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _PAUSES = (CallAbandoned, TurnQueued, TurnDequeued, BuildStarted, CheckStarted, CheckFinished)
 
@@ -82,7 +87,7 @@ class Journal:
         return await self.db.read(files.contents, {blob: blob for blob in hashes}) if hashes else {}
 
     async def keep(self, picture: Picture) -> str:
-        return await self.db.write(images.keep_for_project, self.lease.project_id, picture)
+        return await self._write(images.keep_for_project, self.lease.project_id, picture)
 
     async def needs_build(self) -> bool:
         return await self.db.read(files.need_build, self.lease.project_id)
@@ -93,7 +98,7 @@ class Journal:
 
     async def take_pending(self, mode: Mode) -> None:
         if await self.db.read(pending.of, self.lease.project_id):
-            await self.db.write(pending.deliver, self.lease, mode)
+            await self._write(pending.deliver, self.lease, mode)
             self._audience.logged(self.lease.project_id)
 
     async def record(
@@ -105,7 +110,7 @@ class Journal:
     ) -> None:
         """Commits one step. Its events are redacted here, on the only way into the log."""
         shown = [self.redactor.event(event) for event in events]
-        await self.db.write(turns.record, self.lease, shown, entries, writes, at_ms)
+        await self._write(turns.record, self.lease, shown, entries, writes, at_ms)
         self._audience.logged(self.lease.project_id)
 
     async def note(self, text: str) -> None:
@@ -123,16 +128,21 @@ class Journal:
 
     async def end(self, status: Ending, error: str | None) -> None:
         ended = self.redactor.event(TurnEnded(status=status, error=error, draft=self.draft()))
-        await self.db.write(turns.end, self.lease, ended)
+        await self._write(turns.end, self.lease, ended)
         self._audience.logged(self.lease.project_id)
 
     async def wait(self, waiting: TurnWaiting) -> None:
-        await self.db.write(waits.begin, self.lease, self.redactor.event(waiting))
+        await self._write(waits.begin, self.lease, self.redactor.event(waiting))
         self._audience.logged(self.lease.project_id)
 
     async def interrupt(self, reason: str) -> None:
-        await self.db.write(queue.interrupt, self.lease, reason, self.draft())
+        await self._write(queue.interrupt, self.lease, reason, self.draft())
         self._audience.logged(self.lease.project_id)
+
+    async def _write(
+        self, change: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self.db.write_to(self.lease.project_id, change, *args, **kwargs)
 
 
 def note(text: str) -> Entry:

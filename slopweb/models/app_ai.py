@@ -53,7 +53,9 @@ class AppAi:
 
         tokens = await asyncio.to_thread(asked.input_tokens), model.endpoint.max_output_tokens or 0
         try:
-            held = await self.db.write(allowances.reserve, database.project_id, *tokens)
+            held = await self.db.write_to(
+                database.project_id, allowances.reserve, database.project_id, *tokens
+            )
         except SlopwebError as error:
             return Answer.refusal(429 if isinstance(error, OverAllowanceError) else 403, str(error))
         call = _Call(self.db, request, model, held, input_tokens=tokens[0])
@@ -113,7 +115,7 @@ class _Call:
         if guess:
             used = usage.input + usage.output or guess.input + guess.output
             cost = await asyncio.to_thread(cost_of, self.model.endpoint, usage, response, guess)
-        await self.db.write(allowances.settle, self.held, used, cost)
+        await self.db.write_to(self.held.project_id, allowances.settle, self.held, used, cost)
 
     async def streamed(self) -> Answer:
         texts, about = (

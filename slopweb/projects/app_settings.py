@@ -76,7 +76,7 @@ class AppSettings:
 
     async def allow_ai(self, account_id: str, project_id: str, daily_tokens: int) -> None:
         await self.db.read(access.require, account_id, project_id, Role.OWNER)
-        await self.db.write(allowances.allow, project_id, daily_tokens)
+        await self.db.write_to(project_id, allowances.allow, project_id, daily_tokens)
 
     async def _sides(self, reader: Reader, project_id: str, only: Side | None) -> list[Side]:
         least = Role.OWNER if only == "published" else Role.EDITOR

@@ -150,7 +150,7 @@ class ProjectEditor:
                 )
             project.instructions = text.strip()
 
-        await self._db.write(save)
+        await self._db.write_to(project_id, save)
         self._feed.logged(project_id)
 
     async def _change(
@@ -167,5 +167,5 @@ class ProjectEditor:
             with refusing_to_cross(session, project_id) if asks else nullcontext():
                 change(session, project)
 
-        await self._db.write(when_idle)
+        await self._db.write_to(project_id, when_idle)
         self._runner.announce_and_build(project_id)

@@ -124,7 +124,7 @@ class Importing:
                 move.store(session, project.id)
             return project.id, added
 
-        stored_id, added = await self._db.write(store)
+        stored_id, added = await self._db.write_to(project_id, store)
         self._feed.logged(stored_id)
         remarks = [
             *parsed.remarks,

@@ -58,7 +58,7 @@ class ProjectLibrary:
         title = " ".join(title.split())
         if not 0 < len(title) <= MAX_TITLE:
             raise SlopwebError(f"A name needs 1 to {MAX_TITLE} characters.")
-        await self._db.write(projects.update, account_id, project_id, title=title)
+        await self._db.write_to(project_id, projects.update, account_id, project_id, title=title)
         self._feed.logged(project_id)
 
     async def duplicate(self, account_id: str, project_id: str) -> Project:
@@ -80,7 +80,7 @@ class ProjectLibrary:
             if self._backends and has_backend(await self._db.read(files.listing, project_id)):
                 unless_copied.push_async_callback(self._backends.databases.drop_project, copy_id)
                 await self._backends.duplicate(project_id, copy_id)
-            copy = await self._db.write(duplicate)
+            copy = await self._db.write_to(project_id, duplicate)
             unless_copied.pop_all()
         return copy
 
@@ -101,7 +101,7 @@ class ProjectLibrary:
             return copy
 
         await self._require_room(account_id)
-        return await self._db.write(remix)
+        return await self._db.write_to(None, remix)
 
     async def delete(self, account_id: str, project_id: str) -> None:
         """Deletes a project and stops its running turn.
@@ -113,7 +113,7 @@ class ProjectLibrary:
             access.project(session, account_id, project_id, Role.OWNER).deleted_at_ms = now_ms()
             turns.request_stop(session, project_id)
 
-        await self._db.write(delete)
+        await self._db.write_to(project_id, delete)
         self._feed.logged(project_id)
 
     async def bring_back(self, account_id: str, project_id: str) -> None:

@@ -85,7 +85,7 @@ class MovingIn:
             project.reaches_outside_backend = True
             project.preview_revision += project.preview_revision > 0  # Open previews load again.
 
-        await self._db.write(connect)
+        await self._db.write_to(project_id, connect)
         self._feed.logged(project_id)
 
     async def move_in(self, account_id: str, project_id: str) -> Changes:
@@ -107,7 +107,7 @@ class MovingIn:
                 raise SlopwebError("The app's files changed meanwhile. Try again.")
             move.store(session, project_id)
 
-        await self._db.write(store)
+        await self._db.write_to(project_id, store)
         self._feed.logged(project_id)
         move.changes.remarks += [
             f"The app does not build yet. {p.headline}" for p in move.problems[:1]

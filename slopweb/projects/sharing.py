@@ -68,7 +68,7 @@ class Sharing:
         )
 
     async def revoke(self, account_id: str, project_id: str, share_id: str) -> None:
-        await self._db.write(shares.revoke, account_id, project_id, share_id)
+        await self._db.write_to(project_id, shares.revoke, account_id, project_id, share_id)
         self._feed.logged(project_id)
 
     async def give_role(

@@ -6,6 +6,7 @@ attention to a turn, so one that is lost is made again, and one too many finds n
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import cast
 
 import procrastinate
@@ -13,6 +14,7 @@ import psycopg
 from procrastinate.exceptions import AlreadyEnqueued
 from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
+from sqlalchemy.dialects.postgresql import array
 from sqlmodel import Session, func, select, text
 
 from slopweb.runs.dispatch import Chore, Dispatcher
@@ -22,6 +24,7 @@ from slopweb.settings import Settings
 from slopweb.store.chat import queue
 from slopweb.store.engine.database import Database
 from slopweb.store.engine.postgres import DISK_FULL, Postgres
+from slopweb.store.tables import TurnRow
 
 CHANNEL = "slopweb_news"
 JOBS_SCHEMA = "slopweb_jobs"
@@ -97,7 +100,9 @@ class Cluster(Dispatcher):
         )
 
     async def _run_turn(self, turn_id: str) -> None:
-        if turn := await self._take_queued(lambda session: queue.claim(session, turn_id)):
+        queued = await self._db.read(lambda session: session.get(TurnRow, turn_id))
+        claim = partial(queue.claim, turn_id=turn_id)
+        if queued and (turn := await self._take_queued(claim, queued.project_id)):
             # The runner alone decides what a shutdown means for the turn.
             await asyncio.shield(turn)
 
@@ -150,5 +155,4 @@ def _count_workers(session: Session) -> int:
 
 
 def _notify(session: Session, project_ids: set[str]) -> None:
-    for project_id in project_ids:
-        session.scalar(select(func.pg_notify(CHANNEL, project_id)))
+    session.execute(select(func.pg_notify(CHANNEL, func.unnest(array(project_ids)))))

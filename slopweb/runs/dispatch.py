@@ -40,8 +40,13 @@ class Dispatcher:
     async def close(self) -> None:
         await self._runner.close()
 
-    async def submit(self, model_id: str | None, take_lease: Callable[[Session], Lease]) -> Lease:
-        """Starts or queues a turn.
+    async def submit(
+        self,
+        model_id: str | None,
+        take_lease: Callable[[Session], Lease],
+        project_id: str | None = None,
+    ) -> Lease:
+        """Starts or queues a turn, of this project or of a new one.
 
         It is stored when this returns, whatever becomes of this process.
         """
@@ -58,19 +63,18 @@ class Dispatcher:
             queue.add(session, turn)
             return None
 
-        if await self._runner.take(submit) is None:
+        if await self._runner.take(submit, project_id) is None:
             self._feed.logged(leases[0].project_id)
             self._runner.wants_sweep.set()
         return leases[0]
 
     async def adopt_orphans(self) -> None:
         lease_ms, ours = round(self._settings.lease * 1000), self._runner.turn_ids
-        if await self._db.read(queue.orphans, lease_ms, ours):
-            for project_id in await self._db.write(
-                queue.adopt_orphans, lease_ms, ours, serves=self.serves
-            ):
-                self._feed.logged(project_id)
-                self._runner.build_later(project_id)
+        for orphan in await self._db.read(queue.orphans, lease_ms, ours):
+            adopt = partial(queue.adopt_orphans, serves=self.serves, project_id=orphan.project_id)
+            if await self._db.write_to(orphan.project_id, adopt, lease_ms, ours):
+                self._feed.logged(orphan.project_id)
+                self._runner.build_later(orphan.project_id)
 
     async def advance(self) -> None:
         """Starts queued turns, as far as there is room."""
@@ -87,10 +91,10 @@ class Dispatcher:
         return None
 
     async def _take_queued(
-        self, claim: Callable[[Session], Claim | None]
+        self, claim: Callable[[Session], Claim | None], project_id: str | None = None
     ) -> asyncio.Task[None] | None:
         try:
-            return await self._runner.take(claim)
+            return await self._runner.take(claim, project_id)
         except StorageError as error:
             self._report_stall(str(error))
             raise

@@ -94,7 +94,7 @@ class Prompts:
             turns.held(session, lease).cost_limit = cost_limit
             return lease
 
-        return await self._dispatcher.submit(model_id, begin)
+        return await self._dispatcher.submit(model_id, begin, project_id)
 
     async def send_or_queue(
         self, account_id: str, message: Message, project_id: str, model_id: str | None = None
@@ -111,7 +111,7 @@ class Prompts:
         message.check()
         message = await self._without_secrets(message, project_id)
         redactor = await self._models.current_redactor()
-        if await self._db.write(queue):
+        if await self._db.write_to(project_id, queue):
             self._feed.logged(project_id)
             return None
         return await self.send(account_id, message, project_id, model_id=model_id)
@@ -146,11 +146,11 @@ class Prompts:
             pending.hand_over(session, lease)
             return lease
 
-        await self._dispatcher.submit(await self._model(account_id, project_id), begin)
+        await self._dispatcher.submit(await self._model(account_id, project_id), begin, project_id)
 
     async def withdraw(self, account_id: str, project_id: str, pending_id: int) -> Message:
         project = await self._db.read(access.project, account_id, project_id, Role.EDITOR)
-        shown, entry = await self._db.write(pending.take, project_id, pending_id)
+        shown, entry = await self._db.write_to(project_id, pending.take, project_id, pending_id)
         self._feed.logged(project_id)
         return Message.again(shown, as_typed(shown, entry, account_id, project))
 
@@ -188,7 +188,7 @@ class Prompts:
             return  # A second click, or a second tab.
         is_demo = any(turn.source == "demo" for turn in latest)
         model_id = None if is_demo else await self._model(account_id, project_id)
-        await self._dispatcher.submit(model_id, resume)
+        await self._dispatcher.submit(model_id, resume, project_id)
 
     async def resume(
         self, account_id: str, project_id: str, wait: waits.OpenWait, answer: waits.Answer
@@ -201,7 +201,7 @@ class Prompts:
             turns.record(session, lease, entries=briefing.for_retry(session, project))
             return lease
 
-        await self._dispatcher.submit(await self._model(account_id, project_id), resume)
+        await self._dispatcher.submit(await self._model(account_id, project_id), resume, project_id)
 
     async def switch_model(self, account_id: str, project_id: str, model_id: str) -> None:
         """Switches a project's model from the next prompt or Retry.
@@ -210,15 +210,17 @@ class Prompts:
         """
         await self._db.read(access.project, account_id, project_id, Role.EDITOR)
         (await self._models.catalog()).endpoint(model_id)
-        await self._db.write(projects.update, account_id, project_id, model_id=model_id)
+        await self._db.write_to(
+            project_id, projects.update, account_id, project_id, model_id=model_id
+        )
         self._feed.logged(project_id)
 
     async def stop(self, account_id: str, project_id: str) -> None:
         await self._db.read(access.project, account_id, project_id, Role.EDITOR)
-        if turn_id := await self._db.write(turns.request_stop, project_id):
+        if turn_id := await self._db.write_to(project_id, turns.request_stop, project_id):
             self._runner.stop(turn_id)
             self._runner.build_later(project_id)
-        if await self._db.write(waits.stop, project_id) or turn_id:
+        if await self._db.write_to(project_id, waits.stop, project_id) or turn_id:
             self._feed.logged(project_id)
 
     async def require_ready(self, account_id: str, project_id: str) -> None:

@@ -75,14 +75,16 @@ class Runner:
     def turn_ids(self) -> list[str]:
         return [lease.turn_id for lease in self._work]
 
-    async def take(self, claim: Callable[[Session], Claim | None]) -> asyncio.Task[None] | None:
+    async def take(
+        self, claim: Callable[[Session], Claim | None], project_id: str | None = None
+    ) -> asyncio.Task[None] | None:
         """Commits a claim and runs its turn: both or neither, even if the caller is cancelled.
 
         The task is done when this process has let go of the turn.
         """
 
         async def take() -> asyncio.Task[None] | None:
-            claimed = await self._db.write(claim)
+            claimed = await self._db.write_to(project_id, claim)
             return self._launch(claimed) if claimed else None
 
         return await asyncio.shield(_keep(self._supervisors, take()))
@@ -114,7 +116,7 @@ class Runner:
             await asyncio.sleep(pace)
             try:
                 drafts = {lease: work.journal.draft() for lease, work in self._work.items()}
-                unwanted = await self._db.write(turns.heartbeat, drafts) if drafts else ()
+                unwanted = await self._db.write_at_once(turns.heartbeat, drafts) if drafts else ()
             except StorageError:
                 continue  # Each turn finds that out with its own next write.
             for lease, draft in drafts.items():
@@ -219,7 +221,9 @@ class Runner:
             if (current := await self._db.read(turns.left_unbuilt, project_id)) is not None:
                 with fairness.working_for(project_id):
                     problems = await find_problems(self._bundler, current)
-                await self._db.write(turns.record_late_build, project_id, current, problems)
+                await self._db.write_to(
+                    project_id, turns.record_late_build, project_id, current, problems
+                )
                 self._feed.logged(project_id)
         except Exception as error:
             logger.warning("Project %s is not built yet: %s", project_id, error)

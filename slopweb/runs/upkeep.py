@@ -11,12 +11,13 @@ from slopweb.errors import SlopwebError
 from slopweb.runs.dispatch import Chore, Dispatcher
 from slopweb.store.apps import purging
 from slopweb.store.chat import pending
-from slopweb.store.engine.database import Database, StorageError
+from slopweb.store.engine.database import BusyError, Database, StorageError
 from slopweb.store.tables import now_ms
 
 SWEEP = 1
 """Seconds between looks for turns whose process has died, and for work that waits."""
 PURGE = 3600
+_PURGE_AGAIN = 60
 _REST = 2
 
 logger = logging.getLogger(__name__)
@@ -81,10 +82,13 @@ class Sweeper:
             try:
                 await self._send_pending(author_id, project_id, pending_id)
             except SlopwebError as refusal:  # It stays in the chat, and is tried again.
-                await self._db.write(pending.explain, pending_id, str(refusal))
+                await self._db.write_to(project_id, pending.explain, pending_id, str(refusal))
         if time.monotonic() >= self._purge_at:
             self._purge_at = time.monotonic() + PURGE
             began_ms = now_ms()
             if self._backends:
                 await self._backends.purge()
-            await self._db.write(purging.purge, began_ms)
+            try:
+                await self._db.write_alone(purging.purge, began_ms)
+            except BusyError:
+                self._purge_at = time.monotonic() + _PURGE_AGAIN

@@ -71,8 +71,8 @@ class Mailer:
             is_real = database.side == "published" and not database.copy
             if is_real and (account := await self.accounts.current()):
                 counted = database.project_id, len(mail.recipients)
-                today = await self._db.write(
-                    allowances.count_mails, *counted, of_sign_in=of_sign_in
+                today = await self._db.write_to(
+                    database.project_id, allowances.count_mails, *counted, of_sign_in=of_sign_in
                 )
                 if today > limits.MAILS_A_DAY:
                     raise SlopwebError(f"An app can send {limits.MAILS_A_DAY} mails a day.")

@@ -120,7 +120,7 @@ class GitConnections:
             access.project(session, account_id, project_id, Role.OWNER).revision += 1
             session.delete(remotes.get(session, project_id))
 
-        await self._db.write(forget)
+        await self._db.write_to(project_id, forget)
         await asyncio.to_thread(self._sync.cache.drop, project_id)
 
     async def _ask(

@@ -182,7 +182,7 @@ class SyncRun:
                 row.merges = [*row.merges, merge.model_dump()]
             return row, number
 
-        self.row, self.latest = self.bridge(lambda: self.db.write(store))
+        self.row, self.latest = self.bridge(lambda: self.db.write_to(project_id, store))
         self.pulled += self.latest - before
 
     def _push(self, cache: Repo, trees: Trees, tip: ObjectID | None) -> None:
@@ -232,7 +232,9 @@ class SyncRun:
         return self.bridge(lambda: self.db.read(query, *arguments))
 
     def _update(self, **fields: Any) -> None:
-        self.row = self.bridge(lambda: self.db.write(remotes.update, self.row, **fields))
+        self.row = self.bridge(
+            lambda: self.db.write_to(self.row.project_id, remotes.update, self.row, **fields)
+        )
 
 
 def _still_marked(paths: list[str]) -> Outcome:

@@ -101,7 +101,7 @@ class GitSync:
         if to_model := "model" in (choices or {}).values():
             await self._prompts.require_ready(account_id, project_id)
         while True:
-            if row := await self._db.write(claim):
+            if row := await self._db.write_to(project_id, claim):
                 break
             await asyncio.sleep(0.1)
         pulled, pushed = await self._run(row, choices or {})
@@ -152,7 +152,7 @@ class GitSync:
 
         watched = self._feed.watched
         with suppress(SlopwebError):  # It is still due, or no longer connected.
-            if row := await self._db.write(claim):
+            if row := await self._db.write_to(project_id, claim):
                 await self._run(row, {})
 
     async def _run(self, row: GitRemote, choices: Mapping[str, Choice]) -> tuple[int, int]:
@@ -178,7 +178,9 @@ class GitSync:
             cause = error.cause if isinstance(error, GitError) else "other"
             outcome = Outcome(state="failed", cause=cause, message=str(error))
         pulled, pushed = (runs[0].pulled, runs[0].pushed) if runs else (0, 0)
-        await self._db.write(_finish, row, outcome, max([latest, *(run.latest for run in runs)]))
+        await self._db.write_to(
+            project_id, _finish, row, outcome, max([latest, *(run.latest for run in runs)])
+        )
         self._feed.logged(project_id)
         if pulled:
             self._editor.catch_up(project_id)
@@ -188,7 +190,9 @@ class GitSync:
         while True:
             await asyncio.sleep(self._lease_ms / 3000)
             with suppress(SyncEndedError):  # The sync finds that out with its own next write.
-                await self._db.write(remotes.update, row, leased_until_ms=now_ms() + self._lease_ms)
+                await self._db.write_to(
+                    row.project_id, remotes.update, row, leased_until_ms=now_ms() + self._lease_ms
+                )
 
     def _remote(self, row: GitRemote, owner_id: str, bridge: Bridge) -> Remote:
         if row.connected_by != owner_id:

@@ -6,7 +6,7 @@ from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
 from slopweb.store.people import charges, spending
-from slopweb.store.tables import DAY_MS, Account, AppAllowance, Project, now_ms
+from slopweb.store.tables import DAY_MS, AppAllowance, Project, now_ms
 from slopweb.trajectory.cost import Cost
 
 MOST = 10**12
@@ -43,7 +43,7 @@ def reserve(session: Session, project_id: str, sent: int, most_replied: int) -> 
         raise SlopwebError("AI is off for this app. Its owner can allow it, in Data.")
     if row.tokens + sent > row.daily_tokens:
         raise OverAllowanceError("The app has used today's tokens. It has more at midnight UTC.")
-    cap = session.get_one(Account, payer_id).daily_tokens
+    cap = spending.cap_of(session, payer_id)
     if cap is not None and spending.today(session, payer_id) + sent > cap:
         raise OverAllowanceError("The app's owner has used today's tokens.")
     row.tokens += sent + most_replied

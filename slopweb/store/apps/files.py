@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from sqlmodel import Session, col, func, select
 
 from slopweb.errors import SlopwebError
+from slopweb.store.engine.database import insert_into
 from slopweb.store.tables import Blob, Manifest, Project, Tree, Version
 from slopweb.trajectory.events import Problem
 
@@ -99,8 +100,9 @@ def put_all(session: Session, files: Mapping[str, bytes]) -> Manifest:
     manifest = {path: blob_hash(content) for path, content in files.items()}
     known = set(session.exec(select(Blob.hash).where(col(Blob.hash).in_(manifest.values()))))
     new = {digest: files[path] for path, digest in manifest.items() if digest not in known}
-    session.add_all(Blob(hash=digest, content=content) for digest, content in new.items())
-    session.flush()
+    # Another project can be storing the same content. In one order, neither waits for the other.
+    if rows := [{"hash": digest, "content": new[digest]} for digest in sorted(new)]:
+        session.exec(insert_into(session, Blob).on_conflict_do_nothing(), params=rows)
     return manifest
 
 

@@ -5,6 +5,7 @@ from sqlmodel import Session, col, exists, func, select
 from slopweb.errors import SlopwebError
 from slopweb.images import Picture
 from slopweb.store.apps import files
+from slopweb.store.engine.database import insert_into
 from slopweb.store.people import access
 from slopweb.store.people.access import Reader, Role
 from slopweb.store.tables import ImageRow, Project, ProjectImage
@@ -28,19 +29,18 @@ def keep_upload(session: Session, owner_id: str, picture: Picture) -> str:
 def keep(session: Session, owner_id: str, picture: Picture) -> str:
     """Stores an image and its small copy, and returns the image's hash."""
     digest, view = files.put(session, picture.content), files.put(session, picture.view)
-    session.flush()
-    session.merge(
-        ImageRow(
-            owner_id=owner_id,
-            hash=digest,
-            suffix=picture.suffix,
-            width=picture.width,
-            height=picture.height,
-            view=view,
-            view_type=picture.view_type,
-            parts=[keep(session, owner_id, part) for part in picture.parts],
-        )
-    )
+    image = ImageRow(
+        owner_id=owner_id,
+        hash=digest,
+        suffix=picture.suffix,
+        width=picture.width,
+        height=picture.height,
+        view=view,
+        view_type=picture.view_type,
+        parts=[keep(session, owner_id, part) for part in picture.parts],
+    ).model_dump()
+    row = insert_into(session, ImageRow).values(image)
+    session.exec(row.on_conflict_do_update(index_elements=["owner_id", "hash"], set_=image))
     return digest
 
 

@@ -109,10 +109,10 @@ def end(
     session: Session, lease: turns.Lease, comm_id: int, ending: Ending, response: Any, tokens: int
 ) -> None:
     turn = turns.held(session, lease)
-    spending.add(session, turn.payer_id, tokens)
     charges.end(session, turn, ending.cost or UNKNOWN)
     comm = session.get_one(Comm, comm_id)
     comm.ending, comm.response = ending.model_dump(mode="json"), response
+    spending.add(session, turn.payer_id, tokens)
 
 
 def page(session: Session, reader: Reader, project_id: str, skip: int = 0) -> Page:

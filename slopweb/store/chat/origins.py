@@ -171,4 +171,4 @@ async def save(db: Database, rows: Sequence[FileOrigin]) -> None:
             session.connection().execute(insert(FileOrigin), [row.model_dump() for row in rows])
 
     if rows:
-        await db.write(add)
+        await db.write_to(rows[0].project_id, add)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sqlmodel import Session, col, func, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from slopweb.errors import SlopwebError
 from slopweb.store.chat import log, turns
@@ -89,19 +90,25 @@ def interrupt(
 
 def orphans(session: Session, lease_ms: int, except_turns: Collection[str]) -> list[TurnRow]:
     """Returns the running turns whose holders have been silent long enough to count as dead."""
-    silent = col(TurnRow.heartbeat_at_ms) < now_ms() - lease_ms
-    found = session.exec(select(TurnRow).where(LEASED, TurnRow.status == "running", silent))
-    return [turn for turn in found if turn.id not in except_turns]
+    return list(session.exec(_silent(lease_ms, except_turns)))
 
 
 def adopt_orphans(
-    session: Session, lease_ms: int, except_turns: Collection[str], *, serves: bool
+    session: Session,
+    lease_ms: int,
+    except_turns: Collection[str],
+    *,
+    serves: bool,
+    project_id: str | None = None,
 ) -> list[str]:
     """Interrupts the turns whose process has died, and returns their projects' ids.
 
     A process that `serves` the queue also takes on a command's turn.
     """
-    found = orphans(session, lease_ms, except_turns)
+    silent = _silent(lease_ms, except_turns).with_for_update(key_share=True)
+    found = session.exec(
+        silent.where(TurnRow.project_id == project_id) if project_id else silent
+    ).all()
     for turn in found:
         turn.by_command, last_seen_ms = turn.by_command and not serves, turn.heartbeat_at_ms
         interrupt(session, turns.grant(turn), CRASHED, turns.draft_of(turn), last_seen_ms)
@@ -115,3 +122,9 @@ def give_way(session: Session, project_id: str) -> None:
         before = log.events_of(session, [turn.id])[-2].payload
         if isinstance(before, CallAbandoned):
             turns.abandon(session, turn, f"{before.reason}\n\n{GO_ON}")
+
+
+def _silent(lease_ms: int, except_turns: Collection[str]) -> SelectOfScalar[TurnRow]:
+    is_silent = col(TurnRow.heartbeat_at_ms) < now_ms() - lease_ms
+    is_wanted = col(TurnRow.id).not_in(except_turns)
+    return select(TurnRow).where(LEASED, TurnRow.status == "running", is_silent, is_wanted)

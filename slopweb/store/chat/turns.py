@@ -96,16 +96,22 @@ def record(
 
 
 def heartbeat(session: Session, drafts: Mapping[Lease, Draft | None]) -> set[Lease]:
-    """Renews these leases. Returns those whose turns are to stop, or that have been lost."""
-    ours = select(TurnRow).where(col(TurnRow.id).in_([lease.turn_id for lease in drafts]))
-    by_token = {turn.lease_token: turn for turn in session.exec(ours)}
-    wanted = set()
-    for lease, draft in drafts.items():
-        if turn := by_token.get(lease.token):
-            turn.heartbeat_at_ms, turn.draft = now_ms(), draft.model_dump() if draft else None
-            if not turn.stop_requested:
-                wanted.add(lease)
-    return set(drafts) - wanted
+    """Renews these leases. Returns those whose turns are to stop, or that have been lost.
+
+    It waits for no row. A turn that is being written is renewed by that write.
+    """
+    by_token = {lease.token: lease for lease in drafts}
+    ours = (
+        col(TurnRow.id).in_([one.turn_id for one in drafts]),
+        col(TurnRow.lease_token).in_(by_token),
+    )
+    wanted = session.exec(select(TurnRow.lease_token).where(*ours, ~col(TurnRow.stop_requested)))
+    unwanted = by_token.keys() - set(wanted)
+    free = select(TurnRow).where(*ours).with_for_update(key_share=True, skip_locked=True)
+    for turn in session.exec(free):
+        draft = drafts[by_token[turn.lease_token or ""]]
+        turn.heartbeat_at_ms, turn.draft = now_ms(), draft.model_dump() if draft else None
+    return {by_token[token] for token in unwanted}
 
 
 def end(session: Session, lease: Lease, ended: TurnEnded, at_ms: int | None = None) -> None:

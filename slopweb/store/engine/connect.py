@@ -20,4 +20,6 @@ def database_of(settings: Settings) -> Database:
     from slopweb.store.engine.postgres import Postgres
 
     secret_key = settings.secret_key.get_secret_value() if settings.secret_key else None
-    return Postgres(settings.database_url.get_secret_value(), secret_key)
+    return Postgres(
+        settings.database_url.get_secret_value(), secret_key, settings.database_connections
+    )

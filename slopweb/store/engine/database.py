@@ -1,22 +1,23 @@
 """Transactions and migrations, whichever the database. No query runs on the event loop.
 
-Writes take turns, in PostgreSQL as in SQLite. So a change may check something and then act on it,
-and what it checked still holds.
+In SQLite all writes take turns. In PostgreSQL only those of one `Scope` do. Either way, a change
+may check something in its scope and then act on it, and what it checked still holds.
 """
 
 import asyncio
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Engine, event
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import QueryContext
-from sqlmodel import Session
+from sqlmodel import Session, SQLModel
 
 from slopweb.errors import SlopwebError
 from slopweb.store.engine import schema
@@ -34,12 +35,29 @@ class StorageError(SlopwebError):
     """
 
 
+class BusyError(StorageError):
+    """A write that must be alone has given way to others that were under way."""
+
+
+class Scope(NamedTuple):
+    """What a write takes turns with."""
+
+    kind: Literal["server", "project", "everything", "nothing"]
+    project_id: str | None = None
+
+
 def allow_long_transaction(session: Session) -> None:
     """Lets a write compute for long between statements, without being cut off as frozen."""
     if session.get_bind().dialect.name == "postgresql":
         session.connection().exec_driver_sql(
             "SET LOCAL idle_in_transaction_session_timeout = '2min'"
         )
+
+
+def insert_into(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:
+    """Returns an insert that can say what to do if another project was first with the same key."""
+    is_postgres = session.get_bind().dialect.name == "postgresql"
+    return postgresql.insert(table) if is_postgres else sqlite.insert(table)
 
 
 def _hold(row: object, loading: QueryContext | None) -> None:
@@ -59,28 +77,63 @@ class Database(ABC):
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.writing = engine.execution_options(writes=True)
+        self.writing = engine.execution_options(writes=Scope("server"))
         # A queue is fairer and quicker than many threads waiting for the database's lock.
         self._writer = ThreadPoolExecutor(1, "database-writer")
+        self._readers: ThreadPoolExecutor | None = None
 
     async def read(
         self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Runs `query` on one consistent snapshot."""
-        return await asyncio.to_thread(self.run, self.engine, lambda s: query(s, *args, **kwargs))
+        return await asyncio.get_running_loop().run_in_executor(
+            self._readers, self.run, self.engine, lambda s: query(s, *args, **kwargs)
+        )
 
     async def write(
         self, change: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
+        """Changes what is no one project's, such as accounts or the names of sites.
+
+        It also takes turns with the writes to each project whose row it loads, from then on.
+        """
+        return await self._write(Scope("server"), lambda s: change(s, *args, **kwargs))
+
+    async def write_to(
+        self,
+        project_id: str | None,
+        change: Callable[Concatenate[Session, P], T],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        """Changes one project or, with None, makes one. Other projects go on meanwhile."""
+        return await self._write(Scope("project", project_id), lambda s: change(s, *args, **kwargs))
+
+    async def write_alone(
+        self, change: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Keeps all other writes out. It raises `BusyError` rather than wait for a long one."""
+        return await self._write(Scope("everything"), lambda s: change(s, *args, **kwargs))
+
+    async def write_at_once(
+        self, change: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Takes turns with nothing, so `change` must lock each row that it changes."""
+        return await self._write(Scope("nothing"), lambda s: change(s, *args, **kwargs))
+
+    async def _write(self, scope: Scope, change: Callable[[Session], T]) -> T:
         """Runs `change` in one transaction, which has ended by the time this returns or raises."""
-        work = asyncio.get_running_loop().run_in_executor(
-            self._writer, self.run, self.writing, lambda s: change(s, *args, **kwargs)
-        )
+        work = asyncio.ensure_future(self._in_its_turn(scope, change))
         try:
             return await asyncio.shield(work)
         except asyncio.CancelledError:
             await asyncio.gather(work, return_exceptions=True)
             raise
+
+    def _in_its_turn(self, scope: Scope, change: Callable[[Session], T]) -> Awaitable[T]:
+        loop = asyncio.get_running_loop()
+        return loop.run_in_executor(self._writer, self.run, self.writing, change)
 
     def run(self, engine: Engine, work: Callable[[Session], T]) -> T:
         """Runs `work` in one transaction, on this thread."""

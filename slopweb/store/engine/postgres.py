@@ -1,27 +1,29 @@
 """The database as a PostgreSQL server, which any number of processes and machines share."""
 
+import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import Connection, MetaData, event, func, select
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import create_engine
+from sqlmodel import Session, create_engine
 
 from slopweb.errors import SlopwebError
-from slopweb.store.engine import schema
-from slopweb.store.engine.database import Database
+from slopweb.store.engine import locks, schema
+from slopweb.store.engine.database import BusyError, Database, Scope
 from slopweb.store.engine.sqlite import Sqlite
 from slopweb.store.engine.table_vault import TableVault
 from slopweb.store.tables import Secret
 
-_WRITE_LOCK, _MIGRATION_LOCK = 0x736C_6F70_0001, 0x736C_6F70_0002
 _LONGEST_PAUSE = "4s"
-"""A process that freezes in the middle of a write is cut off, or it would hold up all others."""
+"""A process that freezes in the middle of a write is cut off, or it would hold up others."""
 
 _CONNECTION_OPTIONS: dict[str, Any] = {
     "connect_timeout": 5,
@@ -31,20 +33,27 @@ _CONNECTION_OPTIONS: dict[str, Any] = {
 }
 DISK_FULL = "The database's disk is full. Free some space on it."
 
+T = TypeVar("T")
+
 
 class Postgres(Database):
-    def __init__(self, url: str, secret_key: str | None = None) -> None:
+    def __init__(self, url: str, secret_key: str | None = None, connections: int = 20) -> None:
         self.options = _CONNECTION_OPTIONS | _parsed(url)
         engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
             hide_parameters=True,
             pool_pre_ping=True,
-            max_overflow=5,
+            pool_size=connections + 1,
+            pool_use_lifo=True,
+            max_overflow=2,
             pool_timeout=None,
         )
         event.listen(engine, "begin", _begin)
         super().__init__(engine)
+        self._readers = ThreadPoolExecutor(connections * 2 // 5, "database-reader")
+        self._writers = ThreadPoolExecutor(connections * 3 // 5, "database-writer")
+        self._turns = WeakValueDictionary[Scope, asyncio.Lock]()
         self.name = "PostgreSQL database {dbname} at {host}".format_map(
             {"dbname": "(unnamed)", "host": "its socket"} | self.options
         )
@@ -56,9 +65,14 @@ class Postgres(Database):
 
     @contextmanager
     def altering(self) -> Iterator[Connection]:
-        with self.writing.begin() as connection:
+        with self.engine.execution_options(writes=Scope("nothing")).begin() as connection:
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            connection.execute(select(func.pg_advisory_xact_lock(locks.EVERYTHING)))
             yield connection
+
+    def close(self) -> None:
+        self._writers.shutdown()
+        super().close()
 
     def save_to(self, path: Path) -> None:
         with (
@@ -81,6 +95,26 @@ class Postgres(Database):
                     sequence = func.pg_get_serial_sequence(table.name, counter.name)
                     target.execute(select(func.setval(sequence, func.max(counter))))
 
+    async def _in_its_turn(self, scope: Scope, change: Callable[[Session], T]) -> T:
+        """Writes of one scope wait here, so that a busy project takes only one thread."""
+
+        def locked(session: Session) -> T:
+            try:
+                locks.lock_projects(session, scope)
+                return change(session)
+            except DBAPIError as error:
+                if isinstance(error.orig, psycopg.errors.LockNotAvailable):
+                    raise BusyError("The database is busy. Try again shortly.") from error
+                raise
+
+        is_new_project = scope == Scope("project", None)
+        threads = self._writer if scope.kind == "nothing" else self._writers
+        engine = self.engine.execution_options(writes=scope)
+        async with (
+            nullcontext() if is_new_project else self._turns.setdefault(scope, asyncio.Lock())
+        ):
+            return await asyncio.wrap_future(threads.submit(self.run, engine, locked))
+
     def _connect(self) -> psycopg.Connection[Any]:
         connection = psycopg.connect(**self.options)
         connection.adapters.register_dumper(str, _WithoutNul)
@@ -90,7 +124,7 @@ class Postgres(Database):
     def _opening(self) -> Iterator[None]:
         try:
             with self.engine.begin() as connection:
-                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+                connection.execute(select(func.pg_advisory_xact_lock(locks.MIGRATION)))
                 yield
         except DBAPIError as error:
             cause = " ".join(str(error.orig).splitlines()[0].split())
@@ -101,6 +135,8 @@ class Postgres(Database):
     def _trouble(self, error: DBAPIError) -> str | None:
         if isinstance(error.orig, psycopg.errors.DiskFull):
             return DISK_FULL
+        if isinstance(error.orig, psycopg.errors.DeadlockDetected):
+            return "Two changes ran into each other, and this one gave way. Try again."
         if error.connection_invalidated or isinstance(error.orig, psycopg.OperationalError):
             return "The server cannot reach its database. Try again shortly."
         return None
@@ -129,11 +165,8 @@ def _parsed(url: str) -> dict[str, Any]:
 
 
 def _begin(connection: Connection) -> None:
-    if connection.get_execution_options().get("writes"):
-        connection.exec_driver_sql(
-            f"SELECT set_config('idle_in_transaction_session_timeout', '{_LONGEST_PAUSE}', true),"
-            f" pg_advisory_xact_lock({_WRITE_LOCK})"
-        )
+    if scope := connection.get_execution_options().get("writes"):
+        locks.begin(connection, scope, _LONGEST_PAUSE)
     else:
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 

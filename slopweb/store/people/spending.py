@@ -2,22 +2,36 @@
 
 import math
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from slopweb.errors import SlopwebError
 from slopweb.store.chat import turns
+from slopweb.store.engine.database import insert_into
 from slopweb.store.tables import DAY_MS, Account, Spending, now_ms
 from slopweb.trajectory.wording import count
 
 
 def today(session: Session, account_id: str) -> int:
-    row = session.get(Spending, (account_id, now_ms() // DAY_MS))
-    return row.tokens if row else 0
+    todays = (Spending.account_id == account_id, Spending.day == now_ms() // DAY_MS)
+    return session.exec(select(Spending.tokens).where(*todays)).first() or 0
 
 
 def add(session: Session, account_id: str, tokens: int) -> None:
-    total = today(session, account_id) + tokens
-    session.merge(Spending(account_id=account_id, day=now_ms() // DAY_MS, tokens=total))
+    """Adds to today's sum. All of an account's projects share that row, so do this last."""
+    session.flush()
+    row = insert_into(session, Spending).values(
+        account_id=account_id, day=now_ms() // DAY_MS, tokens=tokens
+    )
+    summed = {"tokens": Spending.tokens + tokens}
+    session.exec(row.on_conflict_do_update(index_elements=["account_id", "day"], set_=summed))
+
+
+def cap_of(session: Session, account_id: str) -> int | None:
+    """Returns the account's daily tokens. If it has a cap, its projects take turns from here on."""
+    if (cap := session.get_one(Account, account_id).daily_tokens) is not None:
+        its_row = select(Account.id).where(Account.id == account_id)
+        session.exec(its_row.with_for_update(key_share=True))
+    return cap
 
 
 def require_room_for_turn(session: Session, account_id: str, project_id: str | None = None) -> None:
@@ -26,7 +40,7 @@ def require_room_for_turn(session: Session, account_id: str, project_id: str | N
     Tokens are counted as calls end, so turns side by side could each overdraw the cap.
     """
     require_allowance(session, account_id)
-    if session.get_one(Account, account_id).daily_tokens is None:
+    if cap_of(session, account_id) is None:
         return
     if any(turn.project_id != project_id for turn in turns.paid_for_by(session, account_id)):
         raise SlopwebError(

@@ -2,7 +2,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from slopweb.web import rate_limits
-from slopweb.web.rate_limits import Buckets
+from slopweb.web.rate_limits import Buckets, RateLimits
 from tests.support.server import Server, environment
 from tests.support.tabs import open_socket
 
@@ -24,6 +24,21 @@ def test_a_busy_source_is_remembered_while_many_others_pass_through(monkeypatch)
     waits = [(buckets.take("busy"), buckets.take(str(other))) for other in range(10)]
     assert waits == [(0, 0)] + [(60, 0)] * 9
     assert buckets.take("0") == 0
+
+
+async def test_a_guests_message_is_held_back_until_there_is_room(settings, monkeypatch):
+    async def receive():
+        return {"type": "websocket.receive"}
+
+    async def app(_scope, receive, _send):
+        await receive()
+        left.append(len(waits))
+
+    left, waits = [], [0, 0.001, 0.001, 0]
+    monkeypatch.setattr(Buckets, "take", lambda *_: waits.pop(0))
+    scope = {"type": "websocket", "path": "/share/a/_event", "client": ("192.0.2.1", 1)}
+    await RateLimits(app, settings, None)(scope, receive, None)
+    assert left == [0]
 
 
 @pytest.fixture(scope="module")

@@ -24,9 +24,10 @@ test: .venv/.dev browser proxy servers
 acceptance: .venv/.dev browser
 	@$(BIN)/python -m tests.acceptance $(ARGS)
 
-# The long fault runs: about ten minutes. ARGS="--kills 20 --seed 7" varies them.
+# The long fault runs: 300 kills in about 25 minutes. ARGS="--kills 20 --seed 7" varies them.
 faults: .venv/.dev
 	@$(BIN)/python -m tests.faults $(ARGS)
+	@$(BIN)/python -m tests.check_faults $(ARGS)
 	@$(BIN)/python -m tests.data_faults $(ARGS)
 
 # About a quarter of an hour, on a machine that does nothing else. ARGS="saved_edit memory" runs some.

@@ -1,27 +1,23 @@
 """Kills slopweb, its sidecar and its PostgreSQL during writes and migrations, at seeded moments."""
 
-import argparse
 import itertools
 import json
 import random
 import re
-import shutil
-import sys
-import tempfile
 import threading
 import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import httpx
 import psutil
 from websockets.exceptions import WebSocketException
 
 from slopweb.supabase_layout import migrations_in
+from tests import faults
 from tests.support.backends import NOTES, migration, using
-from tests.support.provider import Provider, Reply, say
+from tests.support.provider import Reply, say
 from tests.support.server import KEY, Server, environment
 from tests.support.services import eventually
 from tests.support.tabs import ACTIONS, Tab
@@ -135,20 +131,5 @@ async def _audit(app, tally):
         tally.doubled += [f"{side}: {body}" for body, times in bodies.items() if times > 1]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=45)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    folder = Path(tempfile.mkdtemp())
-    tally = run(folder / "home", Provider(), options.kills, options.seed)
-    print(f"{options.kills} kills of {', '.join(VICTIMS)}, seed {options.seed}")
-    for name, value in vars(tally).items():
-        print(f"{name:>14}: {value if isinstance(value, int) else len(value)}")
-    if tally.harm:
-        sys.exit("\n".join([*tally.harm, f"The home and its log are in {folder}."]))
-    shutil.rmtree(folder)
-
-
 if __name__ == "__main__":
-    main()
+    faults.main(run, __doc__, kills=90)

@@ -63,7 +63,7 @@ def run(home, provider, kills, seed):
         home=home, base_url=provider.url, model="test-model", api_key=KEY, lease=1, checks=False
     )
     env = environment(home, provider) | {"SLOPWEB_LEASE": "1", "SLOPWEB_CHECKS": "off"}
-    ids = asyncio.run(_make_projects(settings))
+    ids = asyncio.run(make_projects(settings))
     for _ in range(kills):
         server = Server(env)
         cookie, life = server.cookie(), chance.uniform(0, LONGEST_LIFE)
@@ -83,7 +83,7 @@ def run(home, provider, kills, seed):
     return tally
 
 
-async def _make_projects(settings):
+async def make_projects(settings):
     async with Studio(settings).open() as studio:
         make = studio.db.write
         return [(await make(projects.create, OWNER, "P", starter.files())).id for _ in "abc"]
@@ -143,9 +143,9 @@ async def _finish(project):
             return
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=100)
+def main(run, description, kills):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--kills", type=int, default=kills)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp())
@@ -159,4 +159,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(run, __doc__, kills=150)

@@ -19,7 +19,7 @@ from benchmarks import timing
 from benchmarks.rig import Result, Rig
 from tests.support.server import slopweb
 
-VISITORS, LOADS, ROUNDS = 200, 5, 7
+VISITORS, LOADS, ROUNDS = 200, 3, 5
 _OPENING = {"accept": "text/html", "sec-fetch-dest": "document"}
 
 
@@ -48,23 +48,20 @@ def published_page(rig: Rig) -> Iterator[Result]:
 async def _crowd(port: int, pid: int, origin: str, paths: Sequence[str]) -> tuple[float, float]:
     """Returns how long the page took with all its files, and the server's CPU time for each."""
 
-    async def visit(requests: Sequence[timing.Side]) -> None:
-        for _ in range(LOADS):
-            for request in requests:
-                await request()
+    async def visit(number: int) -> None:
+        connection = await asyncio.open_connection("127.0.0.1", port)
+        # As a proxy names it, so that the visitor's rate is counted.
+        headers = {"x-forwarded-for": f"192.0.2.{number}"}
+        for path in [*paths] * LOADS:
+            more = _OPENING if path == paths[0] else {}
+            await timing.request_on(connection, origin, path, headers | more)()
+        connection[1].close()
 
     def cpu() -> float:
         return float(sum(psutil.Process(pid).cpu_times()[:2]))
 
-    visitors = [
-        [
-            await timing.client(port, origin, path, _OPENING if path == paths[0] else {})
-            for path in paths
-        ]
-        for _ in range(VISITORS)
-    ]
     began, cpu_before = time.perf_counter(), cpu()
-    await asyncio.gather(*map(visit, visitors))
+    await asyncio.gather(*map(visit, range(VISITORS)))
     took, cpu_used = time.perf_counter() - began, cpu() - cpu_before
     return took / LOADS * 1000, cpu_used / (VISITORS * LOADS) * 10**6
 

@@ -14,6 +14,7 @@ from tests.support.server import Server
 
 T = TypeVar("T")
 Side = Callable[[], Awaitable[object]]
+Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:
@@ -32,7 +33,13 @@ async def client(
     port: int, origin: str, path: str, headers: dict[str, Any], body: str = ""
 ) -> Side:
     """Returns a bare client on a kept connection, as a library's own time would count too."""
-    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    return request_on(await asyncio.open_connection("127.0.0.1", port), origin, path, headers, body)
+
+
+def request_on(
+    connection: Connection, origin: str, path: str, headers: dict[str, Any], body: str = ""
+) -> Side:
+    reader, writer = connection
     fields = {"host": origin.removeprefix("http://"), "content-length": len(body), **headers}
     lines = [
         f"{'POST' if body else 'GET'} {path} HTTP/1.1",

@@ -192,7 +192,7 @@ def _decoded(content: bytes) -> Image.Image:
         raise too_many from None
     except UnidentifiedImageError:
         other = next((n for n, sign in _OTHER_IMAGES.items() if re.match(sign, content, re.S)), "")
-        what = f"is in {other} format, which models cannot read" if other else "is not an image"
+        what = f"is in {other} format, which cannot be used here" if other else "is not an image"
         raise ImageError(f"{what if content else 'is empty'}. Use a {_KINDS} file.") from None
     except (OSError, SyntaxError, ValueError):
         raise ImageError("is a damaged image. Save it again.") from None

@@ -1,12 +1,14 @@
 """Puts a site's title, description and images into its page, with the script that reports."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from html.parser import HTMLParser
 from itertools import accumulate
 from typing import NamedTuple
 
 from slopweb.web.pages import fragment
 
+_LONGEST_HEAD = 100_000
 _IN_HEAD = {"html", "head", "base", "link", "meta", "noscript", "script", "style", "title"}
 _SETTINGS = {
     **dict.fromkeys(("title", "og:title", "twitter:title"), "title"),
@@ -48,7 +50,8 @@ class _OwnTags(HTMLParser):
         self._lines = [0, *accumulate(len(line) + 1 for line in html.split("\n"))]
         self._title_at: int | None = None
         self._is_in_head = True
-        self.feed(html)
+        with suppress(AssertionError):  # The parser's answer to a `<![` that it does not know.
+            self.feed(html[:_LONGEST_HEAD])
 
     def handle_decl(self, decl: str) -> None:
         self.start = self.start or self._end()

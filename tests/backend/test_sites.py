@@ -8,6 +8,7 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
+from slopweb.backend.names import AppDatabase
 from slopweb.projects.sites.settings import Change
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
@@ -72,6 +73,11 @@ async def test_the_backend_is_on_whichever_origin_the_visitor_came_to(served, or
     )
     link = re.search(rf"{origin}(/auth/v1/verify[\w?=&%.-]+)", mail)[1]
     assert (await request(link)).headers["location"].startswith(f"{origin}/in#access_token=")
+
+
+async def test_a_schedule_calls_its_function_on_the_domain(served):
+    visit = await served.studio.backends.visit_by_no_one(AppDatabase(served.id, "published"))
+    assert visit.origin == "http://shop.test"
 
 
 async def test_a_webhook_still_reaches_a_former_name(served):

@@ -44,7 +44,7 @@ def visits_by_path(session: Session, project_id: str, days: range) -> dict[str, 
 
 
 def add_errors(session: Session, project_id: str, seen: Iterable[SiteError]) -> None:
-    """Adds errors to their groups. Past the limit, the rarest of those with no line go first."""
+    """Adds errors to their groups. Past the limit, those with no line go, and then the oldest."""
     groups = {group.id: group for group in errors(session, project_id)}
     for error in seen:
         if group := groups.get(error.id):
@@ -52,7 +52,7 @@ def add_errors(session: Session, project_id: str, seen: Iterable[SiteError]) -> 
             group.version, group.seen_at_ms = error.version, error.seen_at_ms
         else:
             groups[error.id] = SiteError.model_validate(error.model_dump())
-    ranked = sorted(groups.values(), key=lambda one: (not one.file, -one.count, -one.seen_at_ms))
+    ranked = sorted(groups.values(), key=lambda one: (not one.file, -one.seen_at_ms))
     session.add_all(ranked[:MOST_ERRORS])
     for group in filter(session.__contains__, ranked[MOST_ERRORS:]):
         session.delete(group)

@@ -54,6 +54,7 @@ async def test_a_link_preview_is_in_the_page_as_text_with_no_new_build(studio, s
     "page",
     [
         "|<p>Bare",
+        "<head>|<![odd]>",
         "<!DOCTYPE html>|<p>",
         "<!-- <head> -->\r\n<HTML lang=de>\n<HEAD\n>|<script>'<title>é</title>'</script>",
         "<html>|<header><title>Not the page's</title>",

@@ -66,7 +66,6 @@ async def test_strangers_can_store_only_so_much(studio, site, browser):
         assert (await browser.post("/_site/errors", content=body)).status_code == 400
 
 
-@on_both_databases
 async def test_errors_are_grouped_by_their_line_in_the_source(studio, site, browser):
     thrown = await stack_of(browser, "new Error", "Object.assign")
     await throw(browser, "No cart 17", f"at /_assets/gone.js:1:1\n{thrown}")

@@ -34,7 +34,9 @@ export function Visits({ url }) {
       </header>
       <Days {...reply} />
       {reply.total > 0 && <Pages {...reply} />}
-      <p>A visit is one page opened. Counting sets no cookie, and keeps no address. Days are in UTC.</p>
+      <p>
+        A visit is one page opened. Counting sets no cookie, and keeps no address. Days are in UTC.
+      </p>
     </section>
   );
 }

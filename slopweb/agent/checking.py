@@ -83,7 +83,7 @@ async def _inherited(journal: Journal, inspector: Inspector) -> set[object]:
 
 
 def _first_files(session: Session, project_id: str) -> Files:
-    return files.contents(session, versions.get(session, project_id, 0).manifest)
+    return files.app(session, versions.get(session, project_id, 0).manifest)
 
 
 def _told(check: CheckFinished) -> list[Entry]:

@@ -8,6 +8,7 @@ from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from sqlmodel import Session
 
+from slopweb.app_files import AppFiles
 from slopweb.images import Picture
 from slopweb.store.apps import files, images
 from slopweb.store.apps.files import Changes
@@ -80,7 +81,7 @@ class Journal:
             known += await db.read(log.numbered_entries, lease.project_id)
         return [entry for _, entry in known]
 
-    async def files(self) -> dict[str, bytes]:
+    async def files(self) -> AppFiles:
         return await self.db.read(files.current, self.lease.project_id)
 
     async def blobs(self, hashes: Collection[str]) -> dict[str, bytes]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from slopweb.agent import backend_files
 from slopweb.agent.outcomes import Files, Outcome, written
 from slopweb.agent.tool import ToolContext
+from slopweb.app_files import AppFiles
 from slopweb.backend import access_trials, catalog, client_types, migrations, schedules
 from slopweb.backend.names import AppDatabase
 from slopweb.backend.server import Connection, UnavailableError
@@ -40,7 +41,7 @@ async def add_migration(context: ToolContext, title: str, sql: bytes) -> Outcome
             # The file comes first. After a crash, a file that was not applied is applied.
             await journal.record(writes=writes)
     # A check that passes ends the turn, so its own report would come too late to act on.
-    wanted = migrations_in({**files, **writes})
+    wanted = migrations_in(AppFiles.of(files) | writes)
     with suppress(UnavailableError, SqlError):
         report = await backends.access(database, wanted, with_data=False)
         told += ["Who can do what, found by trying:", *map(str, report[:_MOST_REPORTED])]

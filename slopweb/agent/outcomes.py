@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from slopweb.app_files import AppFiles
 from slopweb.errors import SlopwebError
 from slopweb.images import Picture
 from slopweb.store.apps.files import blob_hash
@@ -69,16 +70,19 @@ def written(files: Files, path: str, content: bytes | None, result: str = "") ->
     """Returns the outcome of giving a file this content or, with None, of deleting it."""
     if content and len(content) > MAX_FILE_BYTES:
         raise ToolError(f"A file can have at most {MAX_FILE_BYTES:,} bytes. Split this one.")
-    if files.get(path) == content:
+    app = AppFiles.of(files)
+    before = app.hash_of(path) if path in app else None
+    after = None if content is None else blob_hash(content)
+    if before == after:
         return Outcome(f"{path} already has this content.")
-    lines = diff(files.get(path, b""), content or b"")
+    lines = diff(app.sources().get(path, b""), content or b"")
     change = FileChange(
         path=path,
         action="deleted" if content is None else "edited" if path in files else "created",
         added=lines.added,
         removed=lines.removed,
-        before=blob_hash(files[path]) if path in files else None,
-        after=None if content is None else blob_hash(content),
+        before=before,
+        after=after,
         diff=lines.text,
     )
     label = change.action.capitalize()
@@ -87,7 +91,7 @@ def written(files: Files, path: str, content: bytes | None, result: str = "") ->
 
 def placed(files: Files, path: str, content: bytes, result: str) -> Outcome:
     """Returns the outcome of saving a file that nobody typed, and whose diff nobody would read."""
-    before = blob_hash(files[path]) if path in files else None
+    before = AppFiles.of(files).hash_of(path) if path in files else None
     action = "edited" if before else "created"
     change = FileChange(path=path, action=action, before=before, after=blob_hash(content))
     return Outcome(result, change=change, writes={path: content})

@@ -55,7 +55,9 @@ class StepRunner:
     fetcher: Fetcher | None = None
 
     async def run(self, calls: Sequence[ToolCall]) -> list[ToolFinished]:
-        files, steps = await self.journal.files() if calls else {}, []
+        if not calls:
+            return []
+        files, steps = await self.journal.files(), []
         for call in calls:
             arguments: dict[str, Any] = {}
             try:
@@ -64,8 +66,7 @@ class StepRunner:
             except (ToolError, PathError) as error:
                 outcome = Outcome(f"Error: {error}", ok=False)
             steps.append(await self._commit(call, arguments, await self._masked(outcome)))
-            written = {**files, **outcome.writes}
-            files = {path: content for path, content in written.items() if content is not None}
+            files |= outcome.writes
         return steps
 
     async def _perform(self, call: ToolCall, arguments: dict[str, Any], files: Files) -> Outcome:

@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import IO
 
 from slopweb.cli import terminal
 from slopweb.cli.turns import as_document
@@ -24,10 +27,12 @@ async def export(project_id: str, form: exporting.Format, output: Path, *, histo
             if form == "git":
                 await studio.db.read(exporting.export_repository, OWNER, project_id, output)
             else:
-                name, content = await studio.downloads.export(
-                    OWNER, project_id, form, with_history=history
-                )
-                output = await asyncio.to_thread(_save, output, name, content)
+                studio.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with tempfile.TemporaryFile(dir=studio.settings.home) as file:
+                    name = await studio.downloads.write(
+                        OWNER, project_id, form, file, with_history=history
+                    )
+                    output = await asyncio.to_thread(_save, output, name, file)
         except OSError as error:
             raise SlopwebError(f"Cannot write {output}: {error.strerror}.") from None
         has_data = form != "toml" and await studio.data.exists(OWNER, project_id)
@@ -87,8 +92,10 @@ async def move_in(project_id: str, *, as_json: bool) -> None:
         print(json.dumps(told, indent=2))
 
 
-def _save(output: Path, name: str, content: bytes) -> Path:
+def _save(output: Path, name: str, file: IO[bytes]) -> Path:
     output = output / name if output.is_dir() else output
     output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(content)
+    file.seek(0)
+    with output.open("wb") as saved:
+        shutil.copyfileobj(file, saved)
     return output

@@ -4,7 +4,9 @@ import json
 import posixpath
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
+from slopweb.app_files import AppFiles, Asset, Content, blob_hash, is_asset, may_be_asset
 from slopweb.exchange import lenient
 from slopweb.exchange.archives import Member
 from slopweb.exchange.parsed import ParsedImport, UnreadableError, too_large
@@ -75,8 +77,8 @@ def read(members: Mapping[str, Member], parsed: ParsedImport) -> None:
             parsed.skipped[f"{path[:80]!r}, whose name is not allowed"] = 0
     paths.require_all_fit(wanted)
 
-    app = {path: member.read() for path, member in wanted.items()}
-    for path in filter(environment.is_env_file, app):
+    app = _files(wanted)
+    for path in list(filter(environment.is_env_file, app)):
         public, others = environment.public_part(app[path])
         app[path] = public
         if others:
@@ -90,9 +92,28 @@ def read(members: Mapping[str, Member], parsed: ParsedImport) -> None:
     parsed.app = app
 
 
-def _needs_only_functions(app: Mapping[str, bytes]) -> bool:
+def _files(members: Mapping[str, Member]) -> AppFiles:
+    """Reads each member, one at a time. Of an asset it keeps the hash, and reads it again later."""
+    entries, assets = dict[str, Content](), dict[str, Member]()
+    for path, member in members.items():
+        entries[path] = content = member.read()
+        if may_be_asset(path) and is_asset(content, len(content)):
+            entries[path] = asset = Asset(blob_hash(content), len(content))
+            assets[asset.hash] = member
+
+    def read_again(digest: str) -> bytes:
+        with suppress(OSError):
+            if blob_hash(content := assets[digest].read()) == digest:
+                return content
+        raise UnreadableError(f"{assets[digest].path} changed during the import. Try again.")
+
+    return AppFiles(entries, read_again)
+
+
+def _needs_only_functions(app: AppFiles) -> bool:
     """An app that also uses Supabase gets its functions when that moves in."""
-    has_functions = any(b"createServerFn(" in app[path] for path in app if path.startswith("src/"))
+    code = (content for path, content in app.sources().items() if path.startswith("src/"))
+    has_functions = any(b"createServerFn(" in content for content in code)
     return has_functions and b'"@supabase/' not in app[MANIFEST] and MARKER not in app
 
 

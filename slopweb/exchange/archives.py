@@ -9,8 +9,10 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from slopweb.exchange.parsed import MAX_BYTES, ParsedImport, UnreadableError, too_large
 
@@ -37,12 +39,16 @@ def is_zip(content: bytes) -> bool:
     return content.startswith((b"PK\3\4", b"PK\5\6"))
 
 
-def in_zip(content: bytes) -> Iterator[Member]:
-    # Each entry has this mark once, and counting is far quicker than listing.
-    if content.count(b"PK\1\2") > MAX_LISTED:
-        raise _too_many(MAX_LISTED)
+def in_zip(content: bytes | Path | IO[bytes]) -> Iterator[Member]:
+    """Lists a ZIP. A file that is given open must stay so for as long as members are read."""
+    source = io.BytesIO(content) if isinstance(content, bytes) else content
+    with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+        file.seek(0)
+        # Each entry has this mark once, and counting is far quicker than listing.
+        if sum(part.count(b"PK\1\2") for part in iter(lambda: file.read(2**22), b"")) > MAX_LISTED:
+            raise _too_many(MAX_LISTED)
     try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
+        archive = zipfile.ZipFile(source)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise UnreadableError(f"The ZIP is damaged or cut short: {error}.") from None
     for entry in archive.infolist():

@@ -1,13 +1,22 @@
 """Reads an imported file or folder: a chat, an app, or both in one archive."""
 
+import io
+import os
 import posixpath
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from slopweb.exchange import apps, archives, chats
 from slopweb.exchange.archives import Member
 from slopweb.exchange.history import schema
-from slopweb.exchange.parsed import MAX_BYTES, ParsedImport, UnreadableError, too_large
+from slopweb.exchange.parsed import (
+    MAX_BYTES,
+    MAX_ZIP_BYTES,
+    ParsedImport,
+    UnreadableError,
+    too_large,
+)
 from slopweb.preview.dependencies import MANIFEST
 from slopweb.store.engine import backups
 
@@ -23,18 +32,30 @@ def from_path(path: Path) -> ParsedImport:
             _refuse_backup({entry.name for entry in path.iterdir()})
             return _from_members(archives.in_folder(path))
         with path.open("rb") as file:
+            if path.is_file() and archives.is_zip(file.peek()):
+                return _from_zip(path.name, path.stat().st_size, path)
             return from_bytes(path.name, file.read(MAX_BYTES + 1))
     except OSError as error:
         raise UnreadableError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def from_file(name: str, file: IO[bytes]) -> ParsedImport:
+    """Reads a file that stays open until the import has been stored."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if archives.is_zip(file.read(4)):
+        return _from_zip(name, size, file)
+    if size > MAX_BYTES:
+        raise too_large(name, MAX_BYTES)
+    file.seek(0)
+    return from_bytes(name, file.read())
 
 
 def from_bytes(name: str, content: bytes) -> ParsedImport:
     if len(content) > MAX_BYTES:
         raise too_large(name, MAX_BYTES)
     if archives.is_zip(content):
-        listing = list(archives.in_zip(content))
-        _refuse_backup({posixpath.basename(member.path) for member in listing})
-        return _from_members(iter(listing))
+        return _from_zip(name, len(content), io.BytesIO(content))
     if content.startswith(_SQLITE):
         raise UnreadableError(
             f"{name} is a SQLite database, not a project. To bring over a whole server, run "
@@ -43,6 +64,14 @@ def from_bytes(name: str, content: bytes) -> ParsedImport:
     parsed = ParsedImport()
     chats.read({name: content}, parsed)
     return _unless_empty(parsed)
+
+
+def _from_zip(name: str, size: int, source: Path | IO[bytes]) -> ParsedImport:
+    if size > MAX_ZIP_BYTES:
+        raise too_large(name, MAX_ZIP_BYTES)
+    listing = list(archives.in_zip(source))
+    _refuse_backup({posixpath.basename(member.path) for member in listing})
+    return _from_members(iter(listing))
 
 
 def _refuse_backup(names: set[str]) -> None:

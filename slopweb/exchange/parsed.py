@@ -1,13 +1,16 @@
 """What an import has read, before any of it is stored."""
 
 from collections import Counter
+from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 
 from slopweb.errors import SlopwebError
 from slopweb.trajectory.record import TurnRecord, VersionRecord
 
 MAX_BYTES = 100_000_000
-"""The size limit of an upload, and of one chat file."""
+"""The size limit of one file, alone or in an archive."""
+MAX_ZIP_BYTES = 250_000_000
+"""The size limit of a ZIP, with room for the largest app even if nothing in it compresses."""
 MAX_TURNS = 20_000
 MAX_PARTS = 300_000
 """The most thoughts, steps and stretches of text that a chat may have."""
@@ -23,7 +26,8 @@ class ParsedImport:
     """What the import was recognised as, such as "a Lovable chat"."""
     title: str = ""
     instructions: str = ""
-    app: dict[str, bytes] = field(default_factory=dict)
+    app: MutableMapping[str, bytes] = field(default_factory=dict)
+    """The app's files. Its assets stay in the ZIP or folder until they are stored."""
     branches: list[list[TurnRecord]] = field(default_factory=list)
     """The chat's branches, which start from the same point. The last is the one to go on with."""
     images: dict[tuple[str, str], bytes] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from typing import Any
 
+from slopweb.app_files import AppFiles, Content
 from slopweb.preview import environment, locks, substitutes, toolchain
 from slopweb.preview.dependencies import MANIFEST, Manifest
 from slopweb.preview.locks import Lock
@@ -44,7 +45,7 @@ class Habits:
     """The path that each pattern leads to."""
 
 
-def for_vite(app: Files, habits: Habits) -> dict[str, bytes]:
+def for_vite(app: Files, habits: Habits) -> AppFiles:
     """Returns the app with what it imports declared, and its build free of its type check."""
     manifest, document = Manifest(app), _document(app)
     hoisted = {n: v for n, v in manifest.needed(app).items() if n not in manifest.declared}
@@ -61,7 +62,7 @@ def for_vite(app: Files, habits: Habits) -> dict[str, bytes]:
     return files | ({MANIFEST: _text(changed)} if changed != document else {})
 
 
-def with_lock(app: Files, lock: Lock) -> dict[str, bytes]:
+def with_lock(app: Files, lock: Lock) -> AppFiles:
     """Adds npm's lock. A package whose peer is at another version is told to take that one."""
     document, declared = _document(app), Manifest(app).declared
     clashing = {
@@ -75,16 +76,15 @@ def with_lock(app: Files, lock: Lock) -> dict[str, bytes]:
         for place in sorted(clashing)
     }
     changed = {MANIFEST: _text(document | {"overrides": overrides | document.get("overrides", {})})}
-    return {
-        **app,
+    return AppFiles.of(app) | {
         **(changed if overrides else {}),
         locks.NPM: lock.as_npms(document, toolchain.public_registry()),
     }
 
 
-def with_readme(app: Files, title: str) -> dict[str, bytes]:
+def with_readme(app: Files, title: str) -> AppFiles:
     if any(path.lower() == README.lower() for path in app):
-        return dict(app)
+        return AppFiles.of(app)
     lines = [f"# {title}", "", "You need Node.js 20 or newer.", "", "```sh", "npm install"]
     lines += ["npm run dev     # with hot reload", "npm run build   # into dist/", "```"]
     if has_backend(app):
@@ -95,13 +95,15 @@ def with_readme(app: Files, title: str) -> dict[str, bytes]:
         ]
     if unset := environment.unset(app):
         lines += ["", f"It reads these from `.env`, where they are not set: {', '.join(unset)}."]
-    return {**app, README: "".join(f"{line}\n" for line in lines).encode(errors="replace")}
+    return AppFiles.of(app) | {
+        README: "".join(f"{line}\n" for line in lines).encode(errors="replace")
+    }
 
 
-def _with_jsx_endings(app: Files, habits: Habits) -> dict[str, bytes]:
+def _with_jsx_endings(app: Files, habits: Habits) -> AppFiles:
     renamed = {f"/{path}" for path in habits.jsx_in_js if f"{path}x" not in app}
 
-    def following(importer: str, content: bytes) -> bytes:
+    def following(importer: str, content: Content) -> Content:
         def changed(found: re.Match[bytes]) -> bytes:
             named = found[0].decode(errors="replace")
             for pattern, target in habits.aliases.items():
@@ -113,12 +115,21 @@ def _with_jsx_endings(app: Files, habits: Habits) -> dict[str, bytes]:
             return found[0] + b"x" * (path in renamed)
 
         is_code = renamed and re.search(r"\.(html|m?[jt]sx?)$", importer)
-        return _NAMES_SCRIPT.sub(changed, content) if is_code else content
+        return (
+            _NAMES_SCRIPT.sub(changed, content)
+            if is_code and isinstance(content, bytes)
+            else content
+        )
 
-    return {path + "x" * (f"/{path}" in renamed): following(path, app[path]) for path in app}
+    files = AppFiles.of(app)
+    entries = {
+        path + "x" * (f"/{path}" in renamed): following(path, content)
+        for path, content in files.entries.items()
+    }
+    return AppFiles(entries, files.read_asset)
 
 
-def _with_aliases(app: Files, aliases: Mapping[str, str]) -> dict[str, bytes]:
+def _with_aliases(app: Files, aliases: Mapping[str, str]) -> AppFiles:
     own = next(filter(app.__contains__, _VITE_CONFIGS), "")
     config = app.get(own, b"").decode(errors="replace")
     lacking = {
@@ -127,7 +138,7 @@ def _with_aliases(app: Files, aliases: Mapping[str, str]) -> dict[str, bytes]:
         if not re.search(rf"""(?<![\w/]){re.escape(pattern.rstrip("/*"))}/?["']?\s*[:,]""", config)
     }
     if not lacking or re.search(r"(?i)tsconfig-?paths|vite-tanstack-config", config):
-        return dict(app)
+        return AppFiles.of(app)
     entries = "".join(
         f"  {{ find: new RegExp({json.dumps(_as_regex(pattern))}), "
         f"replacement: here({json.dumps(path.replace('*', '$1'))}) }},\n"
@@ -137,7 +148,10 @@ def _with_aliases(app: Files, aliases: Mapping[str, str]) -> dict[str, bytes]:
     moved = "vite.base.js" if own == _VITE_CONFIGS[0] else own
     base = f'import base from "./{moved}";' if own else "const base = {};"
     wrapper = _CONFIG_WITH_ALIASES % {"base": base, "aliases": entries}
-    return {**app, **({moved: app[own]} if own else {}), _VITE_CONFIGS[0]: wrapper.encode()}
+    return AppFiles.of(app) | {
+        **({moved: app[own]} if own else {}),
+        _VITE_CONFIGS[0]: wrapper.encode(),
+    }
 
 
 def _as_regex(pattern: str) -> str:

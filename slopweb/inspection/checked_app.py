@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from slopweb.app_files import AppFiles
 from slopweb.backend.access_report import Access
 from slopweb.backend.backends import Backends
 from slopweb.backend.functions.calling import Caller
@@ -15,7 +16,6 @@ from slopweb.backend.names import AppDatabase
 from slopweb.backend.schedules import Schedules
 from slopweb.backend.server import rows
 from slopweb.inspection import site
-from slopweb.inspection.findings import Files
 from slopweb.preview.bundle import Bundle
 from slopweb.supabase_layout import migrations_in
 
@@ -38,7 +38,7 @@ class Served:
 @dataclass(frozen=True)
 class CheckedApp:
     bundle: Bundle
-    files: Files
+    files: AppFiles
     project_id: str
     backends: Backends | None
 
@@ -56,7 +56,7 @@ class CheckedApp:
         """
         origin = f"http://{secrets.token_hex(16)}.localhost"
         if self.backends is None:
-            async with site.serving(self.bundle, origin, None, None) as place:
+            async with site.serving(self.bundle, self.files, origin, None, None) as place:
                 yield Served(place, [])
             return
         await self.backends.catch_up(self.project_id)
@@ -73,7 +73,7 @@ class CheckedApp:
                 _keep_sending(Schedules(self.backends, database, caller))
             )
             try:
-                async with site.serving(self.bundle, origin, visit, respond) as place:
+                async with site.serving(self.bundle, self.files, origin, visit, respond) as place:
                     yield Served(place, trial.lines)
             finally:
                 triggers.cancel()

@@ -7,6 +7,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from slopweb import fairness
+from slopweb.app_files import AppFiles
 from slopweb.backend.backends import Backends
 from slopweb.backend.migrations import MigrationError
 from slopweb.errors import SlopwebError
@@ -60,12 +61,13 @@ class Inspector:
         if not isinstance(built, Bundle):
             return Report(tuple(Finding(**vars(error)) for error in built))
         app = self._app(built, files, project_id)
+        sources = app.files.sources()
         bundled = await asyncio.to_thread(pages.bundled_files, built)
-        seen, typed = await asyncio.gather(self._open(app), self._types(files, bundled))
+        seen, typed = await asyncio.gather(self._open(app), self._types(sources, bundled))
         # The type checker would only repeat a crash that the browser has seen.
         crashed = {(one.file, one.line) for one in seen.findings}
         unseen = [one for one in typed.findings if (one.file, one.line) not in crashed]
-        findings = distinct([*seen.findings, *unseen, *pages.unrouted(files, bundled, first)])
+        findings = distinct([*seen.findings, *unseen, *pages.unrouted(sources, bundled, first)])
         return replace(seen, findings=findings, not_checked=seen.not_checked or typed.not_checked)
 
     async def use(self, files: Files, scenario: Scenario, project_id: str = "") -> Run:
@@ -85,7 +87,7 @@ class Inspector:
 
     def _app(self, bundle: Bundle, files: Files, project_id: str) -> CheckedApp:
         backends = self._backends if project_id and has_backend(files) else None
-        return CheckedApp(bundle, files, project_id, backends)
+        return CheckedApp(bundle, AppFiles.of(files), project_id, backends)
 
     async def _bundle(self, files: Files) -> Bundle:
         built = await self._bundler.built(files)
@@ -125,7 +127,7 @@ class Inspector:
         return report
 
     async def _tour(self, app: CheckedApp) -> Report:
-        files = app.files
+        files = app.files.sources()
         async with app.served(with_data=True) as served:
             reply = await self._browsers.ask({"site": served.site})
         findings: list[Finding] = []
@@ -149,7 +151,7 @@ class Inspector:
 
     async def _replay(self, app: CheckedApp, path: str, report: Report) -> Report:
         """Returns the report with one more scenario in it."""
-        files = app.files
+        files = app.files.sources()
         try:
             if len(report.scenarios) >= MAX_SCENARIOS:
                 raise SlopwebError(f"An app can keep {MAX_SCENARIOS} scenarios. This is one more.")
@@ -166,9 +168,12 @@ class Inspector:
         )
 
     async def _run(self, app: CheckedApp, scenario: Scenario, *, screenshot: bool) -> Run:
-        files = app.files
+        files = app.files.sources()
         wanted = {step.value for step in scenario.steps if step.action == "upload"}
-        uploads = {path: base64.b64encode(files[path]).decode() for path in wanted & files.keys()}
+        uploads = {
+            path: base64.b64encode(await app.files.read(path)).decode()
+            for path in wanted & files.keys()
+        }
         request = {"scenario": scenario.model_dump(), "uploads": uploads, "screenshot": screenshot}
         # A scenario that is kept must pass whatever people do in the preview.
         async with app.served(with_data=not scenario.name) as served:

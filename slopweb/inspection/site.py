@@ -12,6 +12,7 @@ from websockets.frames import Frame, Opcode
 from websockets.http11 import Request
 from websockets.server import ServerProtocol
 
+from slopweb.app_files import AppFiles, Asset
 from slopweb.backend import visits
 from slopweb.backend.calls import Answer, Call
 from slopweb.backend.sidecar import Reply
@@ -30,7 +31,7 @@ _BROKEN = (OSError, asyncio.IncompleteReadError, asyncio.LimitOverrunError, Slop
 
 @asynccontextmanager
 async def serving(
-    bundle: Bundle, origin: str, visit: Visit | None, respond: Respond | None
+    bundle: Bundle, files: AppFiles, origin: str, visit: Visit | None, respond: Respond | None
 ) -> AsyncIterator[dict[str, str]]:
     """Yields what the browser needs to open the app. `respond` answers for its backend."""
 
@@ -50,7 +51,7 @@ async def serving(
                     reply = await (await respond(call)).whole()
                 else:
                     navigating = headers.get("sec-fetch-mode") == "navigate"
-                    reply = await _file(bundle, unquote(request["path"]), navigating, visit)
+                    reply = await _file(bundle, files, unquote(request["path"]), navigating, visit)
                 writer.write(_response(reply))
                 await writer.drain()
 
@@ -67,12 +68,16 @@ def source_map(bundle: Bundle) -> str:
     return content.decode()
 
 
-async def _file(bundle: Bundle, path: str, navigating: bool, visit: Visit | None) -> Reply:
+async def _file(
+    bundle: Bundle, files: AppFiles, path: str, navigating: bool, visit: Visit | None
+) -> Reply:
     resource = bundle.find(path, navigating=navigating)
     if resource is None:
         return Reply(404, [("Content-Type", "text/plain"), ("Cache-Control", "no-store")], b"")
     if isinstance(resource.content, Path):
         body = await asyncio.to_thread(resource.content.read_bytes)
+    elif isinstance(resource.content, Asset):
+        body = await asyncio.to_thread(files.read_asset, resource.content.hash)
     else:
         body = visit.with_values(resource.content) if visit else resource.content
     media_type = f"{resource.media_type}; charset=utf-8"

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from slopweb.app_files import AppFiles
+
 _MOST_NAMES = 12
 
 
@@ -24,8 +26,8 @@ class Changes:
             self.secrets + other.secrets,
         )
 
-    def applied_to(self, app: Mapping[str, bytes]) -> dict[str, bytes]:
-        return {path: data for path, data in {**app, **self.files}.items() if data is not None}
+    def applied_to(self, app: Mapping[str, bytes]) -> AppFiles:
+        return AppFiles.of(app) | self.files
 
     @property
     def lines(self) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from slopweb.app_files import AppFiles
 from slopweb.moving import function_imports, literals
 from slopweb.moving.addresses import Addresses, Variables
 from slopweb.moving.changes import Changes, listed, text_of
@@ -58,7 +59,7 @@ def enabled(app: Files) -> dict[str, dict[str, str]]:
 async def unbuildable(app: Files, bundler: Bundler) -> dict[str, str]:
     """Builds each function alone, in an empty page, and returns the error of each that fails."""
     reasons, names = {}, list(enabled(app))
-    shared = {path: app[path] for path in app if path.startswith(("supabase/", "src/"))}
+    shared = AppFiles.of(app).only(lambda path: path.startswith(("supabase/", "src/")))
     for name in names:
         others = turn_off(app, {other: "" for other in names if other != name})
         if isinstance(built := await bundler.build(others.applied_to(shared | _EMPTY_PAGE)), list):

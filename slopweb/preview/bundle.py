@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from slopweb.app_files import Content
 from slopweb.preview.functions import Scripts
 from slopweb.preview.program import Program
 
@@ -21,14 +22,14 @@ class BuildError:
 
 @dataclass(frozen=True)
 class Resource:
-    content: bytes | Path
-    """The bytes, or the path of a file of an installed package, which never changes."""
+    content: Content | Path
+    """The bytes, an asset in the store, or the path of a file of an installed package."""
     media_type: str
 
 
 @dataclass(frozen=True)
 class Bundle:
-    resources: Mapping[str, bytes | Path]
+    resources: Mapping[str, Content | Path]
     functions: Scripts = field(default_factory=dict)
     program: Program | None = None
     """A preview's modules. `resources` has their script and its map."""

@@ -16,6 +16,7 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache, TTLCache
 
 from slopweb import fairness
+from slopweb.app_files import AppFiles, Content
 from slopweb.errors import SlopwebError
 from slopweb.preview import build_pool, cache, dependencies, environment, functions
 from slopweb.preview.bundle import BuildError, Bundle
@@ -77,7 +78,7 @@ class Bundler:
     ) -> Built:
         """Builds an app. `also` names packages to bundle even if the app does not import them."""
         try:
-            return await self._whole(self._bundle(dict(files), production, also))
+            return await self._whole(self._bundle(AppFiles.of(files), production, also))
         except _PastLimitError as error:
             return [build_pool.with_likely_cause(BuildError(str(error)), files)]
 
@@ -130,16 +131,15 @@ class Bundler:
             "hasBackend": has_backend(files),
         }
 
-    async def _bundle(
-        self, files: Mapping[str, bytes], production: bool, also: Sequence[str]
-    ) -> Built:
+    async def _bundle(self, app: AppFiles, production: bool, also: Sequence[str]) -> Built:
+        files = app.sources()
         try:
             order = await self._order_for(
                 files, "production" if production else "development", also
             )
         except PackageError as error:
             return [BuildError(str(error), dependencies.MANIFEST, error.line)]
-        blobs = dict(sorted(await asyncio.to_thread(cache.digests, files)))
+        blobs = dict(sorted(await asyncio.to_thread(cache.digests, app)))
         if production:
             reply = await self._order(
                 order | {"files": _texts(files), "blobs": blobs, "production": True}
@@ -159,7 +159,7 @@ class Bundler:
         if server := reply.get("server"):
             scripts = {**scripts, functions.OF_START: Script(server.encode(), verifies_jwt=False)}
         remarks = [*remarks_in(Path(str(order["packages"]))), *reply.get("remarks", ())]
-        bundle = replace(_assembled(files, reply, program, scripts), remarks=tuple(remarks))
+        bundle = replace(_assembled(app.entries, reply, program, scripts), remarks=tuple(remarks))
         if not production:
             self.cache.keep(frozenset(blobs.items()), bundle)
         return bundle
@@ -272,19 +272,23 @@ class Bundler:
 
 
 def _assembled(
-    files: Mapping[str, bytes], reply: Mapping[str, Any], program: Program | None, scripts: Scripts
+    files: Mapping[str, Content],
+    reply: Mapping[str, Any],
+    program: Program | None,
+    scripts: Scripts,
 ) -> Bundle:
     own = {p.removeprefix("public"): c for p, c in files.items() if p.startswith("public/")}
     own |= {url: files[path] for url, path in reply["appFiles"].items()}
     own |= {url: text.encode() for url, text in reply["generated"].items()}
     packages = {url: Path(path) for url, path in reply["packageFiles"].items()}
-    size = sum(map(len, [*own.values(), *(script.code for script in scripts.values())]))
+    held = [*own.values(), *(script.code for script in scripts.values())]
+    size = sum(len(content) for content in held if isinstance(content, bytes))
     resources = ChainMap[str, Any](cast(Any, program or {}), own, packages)
     return Bundle(resources, scripts, program, size=size + (program.size if program else 0))
 
 
 def _texts(files: Mapping[str, bytes]) -> dict[str, str | None]:
-    return {path: _text(content) for path, content in files.items()}
+    return {path: _text(content) for path, content in AppFiles.of(files).sources().items()}
 
 
 def _text(content: bytes) -> str | None:

@@ -1,10 +1,10 @@
 """The latest bundles, so that the build which checked an app also serves its preview."""
 
-import hashlib
 from collections.abc import Mapping
 
 from cachetools import LRUCache
 
+from slopweb.app_files import AppFiles
 from slopweb.preview.bundle import Bundle
 
 MAX_BYTES = 48_000_000
@@ -14,7 +14,7 @@ Digests = frozenset[tuple[str, str]]
 
 
 def digests(files: Mapping[str, bytes]) -> Digests:
-    return frozenset((path, hashlib.sha256(data).hexdigest()) for path, data in files.items())
+    return frozenset(AppFiles.of(files).manifest().items())
 
 
 class BundleCache:

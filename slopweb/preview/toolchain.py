@@ -16,6 +16,7 @@ from typing import NamedTuple
 import httpx
 from filelock import FileLock
 
+from slopweb.app_files import AppFiles
 from slopweb.errors import SlopwebError
 from slopweb.preview import npm_programs, starter
 from slopweb.preview.npm_settings import NpmSettings
@@ -184,7 +185,7 @@ def _usable_node(path: str) -> Path | None:
 
 
 def fingerprint(files: Mapping[str, bytes]) -> str:
-    listing = sorted((name, hashlib.sha256(data).hexdigest()) for name, data in files.items())
+    listing = sorted(AppFiles.of(files).manifest().items())
     return hashlib.sha256(json.dumps(listing).encode()).hexdigest()[:16]
 
 

@@ -48,7 +48,7 @@ class Checks:
             if number is None:
                 return files.current(session, project_id), first
             manifest = versions.get(session, project_id, number).manifest
-            return files.contents(session, manifest), first
+            return files.app(session, manifest), first
 
         app, first = await self._db.read(read)
         return await self._shown(

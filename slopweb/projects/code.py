@@ -7,6 +7,7 @@ from itertools import islice
 
 from sqlmodel import Session
 
+from slopweb.app_files import AppFiles
 from slopweb.errors import SlopwebError
 from slopweb.exchange.apps import MAX_ASSET
 from slopweb.preview import environment
@@ -62,11 +63,11 @@ class Code:
         path, target = path.rstrip("/"), app_path(given)
         if given.endswith("/") and path in moving:
             target = posixpath.join(target, posixpath.basename(path))
-        moved = {target + old.removeprefix(path): content for old, content in moving.items()}
+        moved = {target + old.removeprefix(path): one for old, one in moving.entries.items()}
         if taken := moved.keys() & others:
             raise SlopwebError(f"{min(taken)} already exists.")
         changes = dict.fromkeys(moving) | moved
-        bases = dict.fromkeys(moved) | {old: files.blob_hash(moving[old]) for old in moving}
+        bases = dict.fromkeys(moved) | moving.manifest()
         title = f"Renamed {path} to {target}"
         await self._editor.save_files(account_id, project_id, changes, bases, title)
         return target
@@ -74,15 +75,14 @@ class Code:
     async def delete(self, account_id: str, project_id: str, path: str) -> None:
         """Deletes a file or a folder."""
         gone, _ = await self._db.read(_under, account_id, project_id, path)
-        bases = {one: files.blob_hash(content) for one, content in gone.items()}
-        title = f"Deleted {path} by hand"
+        bases, title = gone.manifest(), f"Deleted {path} by hand"
         await self._editor.save_files(account_id, project_id, dict.fromkeys(gone), bases, title)
 
     async def search(self, reader: Reader, project_id: str, words: str) -> list[Match]:
         """Returns the paths and lines with these words in any case, up to one past the limit."""
 
         def search(session: Session) -> list[Match]:
-            app = _app(session, reader, project_id, Role.VIEWER)
+            app = _app(session, reader, project_id, Role.VIEWER).sources()
             return list(islice(_matches(app, words.lower()), MOST_MATCHES + 1)) if words else []
 
         return await self._db.read(search)
@@ -107,21 +107,21 @@ class Code:
         await self._editor.save_files(account_id, project_id, {_ENV: new}, {_ENV: base}, title)
 
 
-def _app(session: Session, reader: Reader, project_id: str, least: Role) -> dict[str, bytes]:
+def _app(session: Session, reader: Reader, project_id: str, least: Role) -> AppFiles:
     access.require(session, reader, project_id, least)
     return files.current(session, project_id)
 
 
 def _under(
     session: Session, account_id: str, project_id: str, path: str
-) -> tuple[dict[str, bytes], set[str]]:
+) -> tuple[AppFiles, set[str]]:
     """Returns a file or a folder's files, and the paths of all others."""
     access.require(session, account_id, project_id, Role.EDITOR)
     listing, folder = files.listing(session, project_id), f"{path.rstrip('/')}/"
     found = {one: listing[one] for one in listing if one == path or one.startswith(folder)}
     if not found:
         raise SlopwebError(f"The app has no {path!r}.")
-    return files.contents(session, found), listing.keys() - found.keys()
+    return files.app(session, found), listing.keys() - found.keys()
 
 
 def _matches(app: Mapping[str, bytes], words: str) -> Iterator[Match]:

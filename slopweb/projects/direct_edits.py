@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlmodel import Session
 
+from slopweb.app_files import AppFiles
 from slopweb.errors import SlopwebError
 from slopweb.images import MAX_UPLOAD_BYTES, ImageError, web_picture
 from slopweb.models.registry import Models
@@ -64,8 +65,9 @@ class DirectEdits:
             raise SlopwebError(f"{gist(name, 60) or 'That file'} {error}") from None
         stem = plain_name(PurePosixPath(name).stem, 40) or "picture"
         url = f"/images/{stem}{picture.suffix}"
-        if app.get(f"public{url}", picture.content) != picture.content:
-            url = f"/images/{stem}-{files.blob_hash(picture.content)[:8]}{picture.suffix}"
+        digest = files.blob_hash(picture.content)
+        if f"public{url}" in app and app.hash_of(f"public{url}") != digest:
+            url = f"/images/{stem}-{digest[:8]}{picture.suffix}"
         change = ElementChange(kind="picture", value=url)
         changed = await self._source_editor.change_element(app, _current(pick, app), change)
         changed = {**changed, f"public{url}": picture.content}
@@ -84,26 +86,26 @@ class DirectEdits:
         return await self._save(account_id, project_id, app, changed, title)
 
     async def _save(
-        self, account_id: str, project_id: str, app: Files, changed: Files, title: str
+        self, account_id: str, project_id: str, app: AppFiles, changed: Files, title: str
     ) -> bool:
-        if all(app.get(path) == content for path, content in changed.items()):
+        bases = {path: app.hash_of(path) if path in app else None for path in changed}
+        if bases == AppFiles.of(changed).manifest():
             return False
-        bases = {path: files.blob_hash(app[path]) if path in app else None for path in changed}
         shown = (await self._models.current_redactor()).text(title)
         await self._editor.save_files(account_id, project_id, changed, bases, shown)
         return True
 
 
-def _app(session: Session, account_id: str, project_id: str) -> Files:
+def _app(session: Session, account_id: str, project_id: str) -> AppFiles:
     access.require(session, account_id, project_id, Role.EDITOR)
     return files.current(session, project_id)
 
 
-def _current(pick: Pick, app: Files) -> Pick:
+def _current(pick: Pick, app: AppFiles) -> Pick:
     """Returns the pick with the places that are in the files as they are now. Its own must be."""
 
     def is_current(place: Place) -> bool:
-        return place.file in app and files.blob_hash(app[place.file]) == place.blob
+        return place.file in app and app.hash_of(place.file) == place.blob
 
     if not (places := list(takewhile(is_current, pick.places))):
         raise SlopwebError(

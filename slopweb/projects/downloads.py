@@ -1,7 +1,9 @@
 """Exports for people, in which the app comes with all that it needs to install and build."""
 
 import asyncio
+import io
 import logging
+from typing import IO
 
 from sqlmodel import Session
 
@@ -29,12 +31,26 @@ class Downloads:
     async def export(
         self, reader: Reader, project_id: str, form: exporting.Format, *, with_history: bool = False
     ) -> tuple[str, bytes]:
-        """Returns an export's file name and content."""
+        """Returns an export's file name and content, for one that is small enough to hold."""
+        file = io.BytesIO()
+        name = await self.write(reader, project_id, form, file, with_history=with_history)
+        return name, file.getvalue()
+
+    async def write(
+        self,
+        reader: Reader,
+        project_id: str,
+        form: exporting.Format,
+        file: IO[bytes],
+        *,
+        with_history: bool = False,
+    ) -> str:
+        """Writes an export to a file, and returns a name for it."""
         app = None
         if form == "zip":
             app = await self._portable(await self._db.read(_files, reader, project_id))
         return await self._db.read(
-            exporting.export, reader, project_id, form, with_history=with_history, app=app
+            exporting.write, reader, project_id, form, file, with_history=with_history, app=app
         )
 
     async def _portable(self, app: Files) -> Files:

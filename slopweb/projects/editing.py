@@ -7,6 +7,7 @@ from sqlmodel import Session
 
 from slopweb.agent.attachments import assets
 from slopweb.agent.outcomes import MAX_FILE_BYTES
+from slopweb.app_files import hash_of
 from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
@@ -112,7 +113,7 @@ class ProjectEditor:
             listing = files.listing(session, project_id)
             paths = {path for path in listing if contents.get(path, b"") is not None}
             for path, content in contents.items():
-                wanted = None if content is None else files.blob_hash(content)
+                wanted = None if content is None else hash_of(content)
                 if listing.get(path) not in (bases[path], wanted):
                     raise StaleError(path, listing.get(path))
                 if content is not None and path not in listing:

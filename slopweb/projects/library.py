@@ -1,12 +1,13 @@
 """Finding, naming, copying and deleting projects."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import PurePosixPath
 
 from sqlmodel import Session
 
+from slopweb.app_files import AppFiles
 from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.runs.feed import Feed
@@ -124,17 +125,15 @@ class ProjectLibrary:
             await self._disk.require_room(account_id)
 
 
-def _without_unused(app: Mapping[str, bytes], chat_images: set[str]) -> dict[str, bytes]:
+def _without_unused(app: AppFiles, chat_images: set[str]) -> AppFiles:
     """Returns the app without the chat's images that it does not import, like screenshots."""
     doubtful = {
-        path
-        for path, content in app.items()
-        if not path.startswith("public/") and files.blob_hash(content) in chat_images
+        path for path in app if not path.startswith("public/") and app.hash_of(path) in chat_images
     }
-    code = b"\n".join(content for path, content in app.items() if path not in doubtful)
+    code = b"\n".join(content for path, content in app.sources().items() if path not in doubtful)
 
     def is_imported(path: str) -> bool:
         folder, name = (re.escape(part) for part in ("", *PurePosixPath(path).parts)[-2:])
         return bool(re.search(rf"[/'\"(](?:{folder}|\.)/{name}[?#'\")]".encode(), code))
 
-    return {path: data for path, data in app.items() if path not in doubtful or is_imported(path)}
+    return app.only(lambda path: path not in doubtful or is_imported(path))

@@ -97,7 +97,7 @@ class MovingIn:
             return files.listing(session, project_id)
 
         before = await self._db.read(listing)
-        app = await self._db.read(files.contents, before)
+        app = await self._db.read(files.app, before)
         if not outside.can_move_in(app):
             raise SlopwebError("This app has no Supabase backend elsewhere.")
         move = await self.prepare(app)

@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlmodel import Session
 
 from slopweb import fairness
+from slopweb.app_files import AppFiles
 from slopweb.backend.access_report import Access
 from slopweb.backend.backends import Backends
 from slopweb.backend.migrations import MigrationError
@@ -122,7 +123,7 @@ class Publishing:
         await self._db.write(unpublish)
         self._live.forget()
 
-    async def _build(self, app: Mapping[str, bytes], number: int) -> dict[str, bytes]:
+    async def _build(self, app: AppFiles, number: int) -> AppFiles:
         # Only the preview's build knows the exports of React, and so whether an import is real.
         built = await self._bundler.build(app)
         if isinstance(built, Bundle):
@@ -132,7 +133,7 @@ class Publishing:
                 f"Version {number} does not build, so it was not published. "
                 f"{Problem(**vars(built[0])).headline}"
             )
-        return await asyncio.to_thread(_contents, built)
+        return await asyncio.to_thread(_contents, built, app)
 
 
 @dataclass(frozen=True)
@@ -162,12 +163,10 @@ class _Request:
             sites.go_live(session, self.project_id, self.version)
 
 
-def _version_to_publish(
-    session: Session, project_id: str, number: int
-) -> tuple[dict[str, bytes], bool]:
+def _version_to_publish(session: Session, project_id: str, number: int) -> tuple[AppFiles, bool]:
     """Returns a version's files, and whether it has never been published."""
     manifest = versions.get(session, project_id, number).manifest
-    return files.contents(session, manifest), not session.get(Release, (project_id, number))
+    return files.app(session, manifest), not session.get(Release, (project_id, number))
 
 
 def _next_request(session: Session, account_id: str, project_id: str) -> int:
@@ -176,8 +175,10 @@ def _next_request(session: Session, account_id: str, project_id: str) -> int:
     return project.site_requests
 
 
-def _contents(bundle: Bundle) -> dict[str, bytes]:
-    return functions.as_files(bundle.functions) | {
+def _contents(bundle: Bundle, app: AppFiles) -> AppFiles:
+    """Returns a build's files. The app's assets are in the store already, and are not read."""
+    served = {
         path: content.read_bytes() if isinstance(content, Path) else content
         for path, content in bundle.resources.items()
     }
+    return AppFiles(served, app.read_asset) | functions.as_files(bundle.functions)

@@ -101,7 +101,7 @@ def _instructions(session: Session, project: Project) -> list[Entry]:
 
 def about_the_app(session: Session, project_id: str) -> list[Entry]:
     """Describes a remixed or imported app, as the system prompt describes only the starter."""
-    if (app := files.current(session, project_id)) == starter.files():
+    if (app := files.current(session, project_id).sources()) == starter.files():
         return []
     tailwind, packages = "4", "those in package.json, once you have mended it"
     with suppress(dependencies.PackageError):

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+from contextlib import ExitStack
 from pathlib import PurePosixPath
 from typing import Any, get_args
 
@@ -18,7 +19,7 @@ from slopweb import fairness
 from slopweb.agent.outcomes import MAX_FILE_BYTES
 from slopweb.errors import SlopwebError
 from slopweb.exchange import inbound
-from slopweb.exchange.parsed import MAX_BYTES
+from slopweb.exchange.parsed import MAX_ZIP_BYTES
 from slopweb.images import FORMATS, MAX_UPLOAD_BYTES, thumbnail_of
 from slopweb.projects import changes, exporting
 from slopweb.projects.editing import StaleError
@@ -42,8 +43,9 @@ from slopweb.web import (
     settings_api,
     site_api,
     space_api,
+    transfers,
 )
-from slopweb.web.bodies import read_body
+from slopweb.web.bodies import read_body, save_body
 from slopweb.web.json_routes import account_of
 
 API_PATH = "/api/"
@@ -203,20 +205,21 @@ class _Routes:
         if form not in get_args(exporting.Format):
             return Response(status_code=404)
         with_history = bool(request.query_params.get("history"))
-        name, content = await self._studio.downloads.export(
-            request.user, project_id, form, with_history=with_history
-        )
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         media_type = "application/toml" if form == "toml" else "application/zip"
-        return Response(content, headers=headers, media_type=media_type)
+        with ExitStack() as cleanup:
+            file = cleanup.enter_context(transfers.spool(self._studio.settings.home))
+            name = await self._studio.downloads.write(
+                request.user, project_id, form, file, with_history=with_history
+            )
+            return transfers.download(file, name, media_type, cleanup)
 
     async def bring_in(self, request: Request) -> Response:
         account_id, name = account_of(request), request.query_params.get("name", "The file")[:200]
         into = await self._project_id(request, Role.EDITOR) if request.path_params else None
-        parsed = await asyncio.to_thread(
-            inbound.from_bytes, name, await read_body(request, MAX_BYTES)
-        )
-        return JSONResponse(vars(await self._studio.importing.store(account_id, parsed, into)))
+        with transfers.spool(self._studio.settings.home) as file:
+            await save_body(request, MAX_ZIP_BYTES, file)
+            parsed = await asyncio.to_thread(inbound.from_file, name, file)
+            return JSONResponse(vars(await self._studio.importing.store(account_id, parsed, into)))
 
     async def _project_id(self, request: Request, least: Role) -> str:
         wanted = request.path_params["project"]

@@ -1,6 +1,7 @@
 """Reads a request's body, up to a limit."""
 
-from typing import TypeVar
+import asyncio
+from typing import IO, TypeVar
 
 from pydantic import BaseModel
 from starlette.requests import Request
@@ -18,6 +19,15 @@ async def read_body(request: Request, limit: int) -> bytes:
         if len(content) > limit:
             break
     return bytes(content)
+
+
+async def save_body(request: Request, limit: int, file: IO[bytes]) -> None:
+    """Writes a body to a file until it passes `limit`, as `read_body` does to memory."""
+    size = 0
+    async for chunk in request.stream():
+        size += await asyncio.to_thread(file.write, chunk)
+        if size > limit:
+            break
 
 
 async def read_json(request: Request, shape: type[Shape], limit: int) -> Shape:

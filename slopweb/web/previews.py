@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -10,9 +11,10 @@ from typing import NamedTuple, cast
 from pydantic import BaseModel, ValidationError
 from sqlmodel import Session
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from slopweb import fairness
+from slopweb.app_files import Asset
 from slopweb.errors import SlopwebError
 from slopweb.preview import starter
 from slopweb.preview.bundle import Bundle, Resource
@@ -33,6 +35,7 @@ _SPARE = "/_slopweb/spare.html"
 _PACKAGES = "/_slopweb/packages/"
 _UPDATE = "/_slopweb/update"
 _LONGEST_REQUEST = 1_000_000
+_PART_BYTES = 1_000_000
 
 
 class _Running(BaseModel):
@@ -105,6 +108,8 @@ class Previews:
             return JSONResponse({"version": 3, "sections": []})
         if isinstance(resource.content, Path):
             return await _of_package(resource.content, resource.media_type)
+        if isinstance(resource.content, Asset):
+            return self._of_asset(request, resource.content, resource.media_type)
         content, headers = await fill(resource.content), {}
         if not shown.is_connected and (hosts := await self._withholding.hosts(shown.files)):
             content = outside_backends.disconnected(content, resource.media_type, hosts)
@@ -113,6 +118,19 @@ class Previews:
                 project_url = f"{ui_origin}/projects/{shown.project_id}"
                 content += outside_backends.notice(shown.role, project_url)
         return Response(content, 200, headers, resource.media_type)
+
+    def _of_asset(self, request: HTTPConnection, asset: Asset, media_type: str) -> Response:
+        """Sends an asset from the store in parts, so that a slow reader holds little of it."""
+
+        async def parts() -> AsyncIterator[bytes]:
+            for start in range(0, asset.size, _PART_BYTES):
+                yield await self._db.read(files.part_of_blob, asset.hash, start, _PART_BYTES)
+
+        etag = f'"{asset.hash}"'
+        if etag in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers={"ETag": etag})
+        headers = {"ETag": etag, "Content-Length": str(asset.size)}
+        return StreamingResponse(parts(), 200, headers, media_type)
 
     async def _for_no_project(self, path: str) -> Response:
         """The home page loads the starter's packages on an origin that no project has yet."""
@@ -128,7 +146,7 @@ class Previews:
 
     async def _bundle(self, manifest: Manifest) -> Bundle:
         built = self._bundler.cache.find(frozenset(manifest.items())) or await self._bundler.build(
-            await self._db.read(files.contents, manifest)
+            await self._db.read(files.app, manifest)
         )
         if not isinstance(built, Bundle):
             raise SlopwebError(built[0].message)

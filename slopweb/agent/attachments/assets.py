@@ -25,7 +25,7 @@ async def newly_used(
     db: Database, project_id: str, present: Container[str], writes: files.Changes
 ) -> dict[str, bytes]:
     """Returns the attachments that the written code refers to, and that the app does not have."""
-    code = (content for path, content in writes.items() if content and _CODE.fullmatch(path))
+    code = (one for path, one in writes.items() if isinstance(one, bytes) and _CODE.fullmatch(path))
     names = {name.decode() for text in code for name in _REFERENCE.findall(text)}
     missing = [
         f"{FOLDER}/{name}"

@@ -14,6 +14,7 @@ from slopweb.agent.outcomes import Files, Outcome, ToolError, placed
 from slopweb.agent.retries import with_retries
 from slopweb.agent.tool import Effect, Tool, ToolContext
 from slopweb.agent.turn_models import TurnModels
+from slopweb.app_files import AppFiles
 from slopweb.images import FORMATS, ImageError, Picture, web_picture
 from slopweb.providers.failures import ProviderError
 from slopweb.providers.image_model import EDITS_PATH
@@ -83,8 +84,9 @@ class GenerateImage(Tool):
         )
 
     async def _original(self, context: ToolContext) -> Picture:
-        content = context.files.get(app_path(self.edit))
-        if content is None:
+        if (path := app_path(self.edit)) in context.files:
+            content = await AppFiles.of(context.files).read(path)
+        else:
             _, content = await finding.named(context.journal, self.edit)
         # The endpoint takes no GIF.
         suffix = ".png" if content.startswith(b"GIF8") else ""

@@ -5,6 +5,7 @@ from pydantic import Field
 from slopweb.agent.app_files import read_text
 from slopweb.agent.outcomes import Files, Outcome
 from slopweb.agent.tool import Effect, FileTool
+from slopweb.app_files import AppFiles
 from slopweb.store.apps.paths import app_path
 from slopweb.trajectory.events import Display
 
@@ -31,7 +32,8 @@ class ListFiles(FileTool):
 
     def run(self, files: Files) -> Outcome:
         start = f"{app_path(self.folder)}/" if self.folder.strip("./ ") else ""
-        lines = [f"{p} ({len(files[p])} bytes)" for p in sorted(files) if p.startswith(start)]
+        app = AppFiles.of(files)
+        lines = [f"{p} ({app.size_of(p)} bytes)" for p in sorted(app) if p.startswith(start)]
         if len(lines) > MAX_LISTED:
             lines[MAX_LISTED:] = [f"[Cut: {len(lines) - MAX_LISTED} more files. Name a folder.]"]
         return Outcome("\n".join(lines) or "No file is there.")
@@ -81,7 +83,7 @@ class SearchFiles(FileTool):
         query = self.query.lower()
         matches = [
             f"{path}:{number}: {_around(line.strip(), query)}"
-            for path, content in sorted(files.items())
+            for path, content in sorted(AppFiles.of(files).sources().items())
             if b"\0" not in content
             for number, line in enumerate(content.decode(errors="replace").split("\n"), 1)
             if query in line.lower()

@@ -43,7 +43,7 @@ class ScriptFinder:
         with fairness.working_for(project_id):
             built = self._bundler.cache.find(
                 frozenset(manifest.items())
-            ) or await self._bundler.build(await self._db.read(files.contents, manifest))
+            ) or await self._bundler.build(await self._db.read(files.app, manifest))
         return {} if isinstance(built, list) else built.functions
 
     async def _published(self, project_id: str) -> dict[str, tuple[str, bool]]:

@@ -1,10 +1,15 @@
 """A project's files: content-addressed blobs, and the manifests that name them."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
-from sqlmodel import Session, col, func, select
+from cachetools import LRUCache
+from sqlalchemy import Function, Integer, LargeBinary
+from sqlmodel import Session, col, func, literal_column, select
 
+from slopweb.app_files import HEAD_BYTES, AppFiles, Asset, Content, is_asset, may_be_asset
+from slopweb.app_files import blob_hash as blob_hash
 from slopweb.errors import SlopwebError
 from slopweb.store.engine.database import insert_into
 from slopweb.store.tables import Blob, Manifest, Project, Tree, Version
@@ -14,8 +19,22 @@ MAX_APP_BYTES = 200_000_000
 MAX_ASSET_BYTES = 25_000_000
 """The limit on one file that is imported or attached, and not typed."""
 
-Changes = Mapping[str, bytes | None]
-"""New content by path. None deletes the file."""
+Changes = Mapping[str, Content | None]
+"""New content by path, or an asset that is in the store already. None deletes the file."""
+
+_BATCH_BYTES = 4_000_000
+_CACHE_BYTES = 32_000_000
+
+_Key = tuple[str, bool]
+"""A file's hash, and whether its name allows it to be an asset."""
+
+
+def _weight(content: Content) -> int:
+    return min(_CACHE_BYTES, 300 + (len(content) if isinstance(content, bytes) else 0))
+
+
+_recent = LRUCache[_Key, Content](_CACHE_BYTES, _weight)
+_recent_lock = threading.Lock()
 
 
 def create_initial(
@@ -30,7 +49,8 @@ def create_initial(
 def change(session: Session, project_id: str, changes: Changes) -> None:
     tree = session.get_one(Tree, project_id)
     kept = {path: digest for path, digest in tree.current.items() if path not in changes}
-    new = put_all(session, {path: data for path, data in changes.items() if data is not None})
+    written = {path: content for path, content in changes.items() if content is not None}
+    new = put_all(session, AppFiles(written, partial(blob, session)))
     _require_room(session, tree.current, kept | new)
     tree.current = kept | new
 
@@ -39,8 +59,8 @@ def listing(session: Session, project_id: str) -> Manifest:
     return session.get_one(Tree, project_id).current
 
 
-def current(session: Session, project_id: str) -> dict[str, bytes]:
-    return contents(session, session.get_one(Tree, project_id).current)
+def current(session: Session, project_id: str) -> AppFiles:
+    return app(session, listing(session, project_id))
 
 
 def read(session: Session, project_id: str, path: str) -> bytes | None:
@@ -49,11 +69,20 @@ def read(session: Session, project_id: str, path: str) -> bytes | None:
 
 
 def blob(session: Session, digest: str) -> bytes:
-    return session.get_one(Blob, digest).content
+    return session.exec(select(Blob.content).where(Blob.hash == digest)).one()
 
 
-def previewed(session: Session, project_id: str) -> dict[str, bytes]:
-    return contents(session, session.get_one(Tree, project_id).previewed)
+def part_of_blob(session: Session, digest: str, start: int, length: int) -> bytes:
+    if session.get_bind().dialect.name != "sqlite":
+        return session.exec(select(_part(start, length)).where(Blob.hash == digest)).one()
+    # SQLite's `substr` would load the whole blob for each part.
+    row = session.exec(select(literal_column("rowid", Integer)).where(Blob.hash == digest)).one()
+    with session.connection().connection.blobopen("blob", "content", row, readonly=True) as file:
+        return bytes(file[start : start + length])
+
+
+def previewed(session: Session, project_id: str) -> AppFiles:
+    return app(session, session.get_one(Tree, project_id).previewed)
 
 
 def previewed_hash(session: Session, project_id: str, path: str) -> tuple[int, str | None]:
@@ -62,9 +91,22 @@ def previewed_hash(session: Session, project_id: str, path: str) -> tuple[int, s
     return revision, session.get_one(Tree, project_id).previewed.get(path)
 
 
+def app(session: Session, manifest: Manifest) -> AppFiles:
+    """Returns an app's files. It reads only the sources that no recent call has, and no asset."""
+    keys = {path: (digest, may_be_asset(path)) for path, digest in sorted(manifest.items())}
+    with _recent_lock:
+        found = {key: _recent[key] for key in keys.values() if key in _recent}
+    new = _load(session, set(keys.values()) - found.keys())
+    with _recent_lock:
+        _recent.update(new)
+    found |= new
+    return AppFiles({path: found[key] for path, key in keys.items()}, partial(_asset, session))
+
+
 def contents(session: Session, manifest: Manifest) -> dict[str, bytes]:
-    blobs = session.exec(select(Blob).where(col(Blob.hash).in_(manifest.values())))
-    by_hash = {row.hash: row.content for row in blobs}
+    """Reads all of these files. For a whole app, use `app`."""
+    wanted = select(Blob.hash, Blob.content).where(col(Blob.hash).in_(manifest.values()))
+    by_hash = dict(session.exec(wanted).all()) if manifest else {}
     return {path: by_hash[digest] for path, digest in sorted(manifest.items())}
 
 
@@ -87,23 +129,57 @@ def record_build(session: Session, project_id: str, problems: Sequence[Problem])
         project.preview_revision += 1
 
 
-def blob_hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
 def put(session: Session, content: bytes) -> str:
     return put_all(session, {"": content})[""]
 
 
 def put_all(session: Session, files: Mapping[str, bytes]) -> Manifest:
-    """Stores the contents that are new, with one query and one insert for all."""
-    manifest = {path: blob_hash(content) for path, content in files.items()}
+    """Stores the contents that are new, and reads only those, a few megabytes at a time."""
+    given = AppFiles.of(files)
+    manifest = given.manifest()
     known = set(session.exec(select(Blob.hash).where(col(Blob.hash).in_(manifest.values()))))
-    new = {digest: files[path] for path, digest in manifest.items() if digest not in known}
-    # Another project can be storing the same content. In one order, neither waits for the other.
-    if rows := [{"hash": digest, "content": new[digest]} for digest in sorted(new)]:
-        session.exec(insert_into(session, Blob).on_conflict_do_nothing(), params=rows)
+    new = {digest: path for path, digest in manifest.items() if digest not in known}
+    insert = insert_into(session, Blob).on_conflict_do_nothing()
+    # Another project can be storing the same content. In one order, the two cannot deadlock.
+    for batch in _batches({digest: given.size_of(new[digest]) for digest in sorted(new)}):
+        session.exec(insert, params=[{"hash": one, "content": given[new[one]]} for one in batch])
     return manifest
+
+
+def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
+    batch, total = list[str](), 0
+    for digest, size in sizes.items():
+        if batch and total + size > _BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+        batch.append(digest)
+        total += size
+    if batch:
+        yield batch
+
+
+def _load(session: Session, keys: set[_Key]) -> dict[_Key, Content]:
+    assets: dict[_Key, Content] = {}
+    if doubtful := [digest for digest, may_be in keys if may_be]:
+        heads = select(Blob.hash, func.length(Blob.content), _part(0, HEAD_BYTES))
+        for digest, size, head in session.exec(heads.where(col(Blob.hash).in_(doubtful))):
+            if is_asset(head, size):
+                assets[digest, True] = Asset(digest, size)
+    others = keys - assets.keys()
+    by_hash = contents(session, {digest: digest for digest, _ in others})
+    return assets | {key: by_hash[key[0]] for key in others}
+
+
+def _part(start: int, length: int) -> Function[bytes]:
+    return func.substr(Blob.content, start + 1, length, type_=LargeBinary)
+
+
+def _asset(session: Session, digest: str) -> bytes:
+    """Reads in the transaction that listed the files while it lasts, and then in a new one."""
+    if session.in_transaction():
+        return blob(session, digest)
+    with Session(session.get_bind()) as later:
+        return blob(later, digest)
 
 
 def _require_room(session: Session, before: Manifest, after: Manifest) -> None:

@@ -68,7 +68,7 @@ def add_release(
     session: Session, project_id: str, number: int, built: Mapping[str, bytes], name: str
 ) -> None:
     """Stores a build. The first also gives the project its address, if it has none."""
-    manifest = {path: files.put(session, content) for path, content in built.items()}
+    manifest = files.put_all(session, built)
     session.merge(Release(project_id=project_id, number=number, manifest=manifest))
     if session.get(Site, project_id) is None:
         create(session, project_id, name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
 
+from slopweb.app_files import AppFiles
 from slopweb.errors import SlopwebError
 from slopweb.store.apps import files, versions
 from slopweb.store.chat import log
@@ -128,7 +129,7 @@ def release(session: Session, turn: TurnRow, status: str) -> None:
     turn.status, turn.lease_token, turn.draft = status, None, None
 
 
-def left_unbuilt(session: Session, project_id: str) -> dict[str, bytes] | None:
+def left_unbuilt(session: Session, project_id: str) -> AppFiles | None:
     """Returns the project's files, if they need a build and no turn is there to make it."""
     is_due = files.need_build(session, project_id) and not running(session, project_id)
     return files.current(session, project_id) if is_due else None
@@ -141,7 +142,7 @@ def record_late_build(
 
     A turn that has begun since makes its own, so that its model hears the result.
     """
-    manifest = {path: files.blob_hash(content) for path, content in built.items()}
+    manifest = AppFiles.of(built).manifest()
     if manifest == files.listing(session, project_id) and not running(session, project_id):
         files.record_build(session, project_id, problems)
 

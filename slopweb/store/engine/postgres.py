@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
-from sqlalchemy import Connection, MetaData, event, func, select
+from sqlalchemy import Connection, MetaData, Select, Table, event, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, create_engine
 
@@ -181,9 +181,18 @@ def _copy(source: Connection, target: Connection) -> MetaData:
     for table in reversed(found.sorted_tables):
         target.execute(table.delete())
     for table in found.sorted_tables:
-        # A turn's parent has a lower `seq`, and must be there first.
-        rows = table.select().order_by(table.c.seq) if table.name == "turn" else table.select()
-        batch = 10 if table.name == "blob" else 1000
-        for some in source.execute(rows.execution_options(yield_per=batch)).mappings().partitions():
-            target.execute(table.insert(), [dict(row) for row in some])
+        for rows, batch in _in_order(table):
+            result = source.execute(rows.execution_options(yield_per=batch))
+            for some in result.mappings().partitions():
+                target.execute(table.insert(), [dict(row) for row in some])
     return found
+
+
+def _in_order(table: Table) -> list[tuple[Select[Any], int]]:
+    """Returns the queries for a table's rows, each with how many of them to hold at once."""
+    rows = table.select()
+    if table.name == "blob":
+        is_large = func.length(table.c.content) > 100_000
+        return [(rows.where(~is_large), 50), (rows.where(is_large), 1)]
+    # A turn's parent has a lower `seq`, and must be there first.
+    return [(rows.order_by(table.c.seq) if table.name == "turn" else rows, 1000)]

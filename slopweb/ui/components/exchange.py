@@ -2,7 +2,7 @@
 
 import reflex as rx
 
-from slopweb.exchange.parsed import MAX_BYTES
+from slopweb.exchange.parsed import MAX_ZIP_BYTES
 from slopweb.store.people.access import Role
 from slopweb.ui import islands
 from slopweb.ui.components.basics import button, icon
@@ -26,7 +26,7 @@ def import_project() -> rx.Component:
         islands.Dialog.create(
             rx.el.section(
                 rx.el.p(about),
-                islands.Import.create(max_bytes=MAX_BYTES, on_imported=HomeState.search("")),
+                islands.Import.create(max_bytes=MAX_ZIP_BYTES, on_imported=HomeState.search("")),
             ),
             rx.el.section(
                 rx.el.h3("From a git repository"),
@@ -52,7 +52,7 @@ def export() -> rx.Component:
     import_chat = rx.el.section(
         rx.el.h3("Import a chat"),
         rx.el.p("From slopweb, Lovable or Manual Slop. It joins this chat, and changes no file."),
-        islands.Import.create(project=State.project_id, max_bytes=MAX_BYTES),
+        islands.Import.create(project=State.project_id, max_bytes=MAX_ZIP_BYTES),
     )
     label = "Export, or import a chat"
     return rx.fragment(

@@ -91,14 +91,15 @@ async def test_a_plan_reads_its_attachments_and_adds_nothing_to_the_app(project,
     assert [version.number for version in await project.versions()] == [0]
 
 
-async def test_a_table_goes_into_the_app_clean_and_with_only_the_wanted_columns(project, provider):
+async def test_a_table_goes_into_the_app_as_it_is_or_clean_with_the_wanted_columns(
+    project, provider
+):
     def use(path):
         return call("use_attachment", name="Statement.csv", path=path, columns=COLUMNS)
 
     upload = await attach(project.studio)
-    step, _ = await steps(
-        project, provider, use("src/rows.json"), use("rows.csv"), uploads=[upload]
-    )
+    calls = (use("src/rows.json"), use("rows.csv"), call("use_attachment", name="statement.csv"))
+    step, *_ = await steps(project, provider, *calls, uploads=[upload])
     files = await project.files()
     assert json.loads(files["src/rows.json"]) == [
         {"day": "2026-01-03", "payee": "Bäckerei O'Neil", "amount": -4.2},
@@ -106,13 +107,8 @@ async def test_a_table_goes_into_the_app_clean_and_with_only_the_wanted_columns(
         {"day": "2026-01-28", "payee": "Gehalt", "amount": 3100.55},
     ]
     assert files["rows.csv"].endswith(b"\n2026-01-28,Gehalt,3100.55\n")
+    assert files["src/assets/statement.csv"] == STATEMENT
     assert "data from Statement.csv" in step.caution
-
-
-async def test_without_a_path_a_file_goes_in_as_it_is(project, provider):
-    use = call("use_attachment", name="statement.csv")
-    await steps(project, provider, use, uploads=[await attach(project.studio)])
-    assert await assets(project) == {"src/assets/statement.csv": STATEMENT}
 
 
 async def test_a_wrong_call_says_how_to_do_better_and_writes_nothing(project, provider):

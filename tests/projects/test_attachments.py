@@ -11,7 +11,7 @@ from sqlmodel import select
 from slopweb.errors import SlopwebError
 from slopweb.exchange import inbound
 from slopweb.exchange.history import schema
-from slopweb.store.apps import documents, images, projects, purging
+from slopweb.store.apps import documents, files, images, projects, purging
 from slopweb.store.engine import backups
 from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import Blob
@@ -28,9 +28,9 @@ async def project(studio):
     return Project(studio, (await studio.db.write(projects.create, OWNER, "App", PAGE)).id)
 
 
-async def send(project, provider, *files):
+async def send(project, provider, *more):
     provider.reply(say("Seen."))
-    uploads = [await attach(project.studio, *file) for file in (("a.csv", STATEMENT), *files)]
+    uploads = [await attach(project.studio, *file) for file in (("a.csv", STATEMENT), *more)]
     return await project.send(uploads=uploads)
 
 
@@ -53,28 +53,23 @@ async def blobs(studio):
     return await studio.db.read(lambda session: session.exec(select(Blob.content)).all())
 
 
-async def test_an_export_of_the_app_has_no_attachment(project, provider):
-    await send(project, provider, ("page.png", tall_picture()))
-    with ZipFile(io.BytesIO(await exported(project, "zip"))) as archive:
-        assert [name for name in archive.namelist() if name.endswith((".csv", ".png"))] == []
-
-
 @on_both_databases
 async def test_sharing_cautions_for_as_long_as_the_app_has_data_from_a_file(project, provider):
-    async def cautions_after(step):
-        provider.reply(step)
-        provider.reply(say("Done."))
-        await project.send()
-        return len(await project.studio.sharing.cautions(OWNER, project.id))
-
+    studio, use = project.studio, call("use_attachment", name="a.csv", path="a.json")
+    provider.reply(use, call("rename_file", path="a.json", new_path="b.json"))
     await send(project, provider)
-    assert await cautions_after(call("use_attachment", name="a.csv", path="a.json")) == 1
-    assert await cautions_after(call("rename_file", path="a.json", new_path="b.json")) == 1
-    assert await cautions_after(call("delete_file", path="b.json")) == 0
+    [caution] = await studio.sharing.cautions(OWNER, project.id)
+    assert "data from a.csv" in caution
+    await studio.db.write(files.change, project.id, {"b.json": None})
+    assert await studio.sharing.cautions(OWNER, project.id) == []
 
 
-async def test_a_history_brings_its_attachments_and_their_pictures_along(project, provider):
+async def test_a_history_brings_attachments_along_and_an_export_of_the_app_does_not(
+    project, provider
+):
     original = await send(project, provider, ("page.png", tall_picture()), ("scan.pdf", scan(2)))
+    with ZipFile(io.BytesIO(await exported(project, "zip"))) as archive:
+        assert [name for name in archive.namelist() if "assets/" in name] == []
     history = await exported(project)
     await project.studio.library.delete(OWNER, project.id)
     await project.studio.db.write(purging.purge, 2**62)

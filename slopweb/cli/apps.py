@@ -56,6 +56,8 @@ async def publish(project_id: str, *, anyway: bool, as_json: bool) -> None:
             lines = [str(error), *causes, "To publish it anyway, add --yes."]
             raise SlopwebError("\n".join(lines)) from None
         site = (await studio.publishing.of(OWNER, project_id)).site
+        for caution in await studio.sharing.cautions(OWNER, project_id):
+            terminal.say(caution, "yellow")
     if site is None or site.live != latest.number:
         raise SlopwebError("Someone else has published or unpublished the app meanwhile.")
     if not_checked:

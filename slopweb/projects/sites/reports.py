@@ -46,8 +46,9 @@ class SiteReports:
 
     async def dismiss(self, account_id: str, project_id: str, error_id: str) -> None:
         """Forgets a group of errors. It is back when a visitor meets it again."""
-        await self._db.write(
-            lambda session: session.delete(_error(session, account_id, project_id, error_id))
+        await self._db.write_to(
+            project_id,
+            lambda session: session.delete(_error(session, account_id, project_id, error_id)),
         )
 
     async def request_to_fix(self, account_id: str, project_id: str, error_id: str) -> Message:
@@ -61,7 +62,7 @@ class SiteReports:
 
     async def _catch_up(self, account_id: str, project_id: str) -> None:
         await self._db.read(access.require, account_id, project_id, Role.OWNER)
-        await self._tally.store()
+        await self._tally.store_for(project_id)
 
 
 def _visits(session: Session, project_id: str, days: range) -> Visits:

@@ -165,7 +165,10 @@ class SiteSettings:
     async def _write(
         self, account_id: str, project_id: str, change: Callable[[Session, Site], None]
     ) -> None:
-        """Changes a site, which is made if need be: it can have a password before it has a page."""
+        """Changes a site, which is made if need be: it can have a password before it has a page.
+
+        Names and domains are unique on the server, so this takes turns with all of its sites.
+        """
 
         def write(session: Session) -> None:
             access.require(session, account_id, project_id, Role.OWNER)

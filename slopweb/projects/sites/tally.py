@@ -55,12 +55,15 @@ class Tally:
             await self.store()
 
     async def store(self) -> None:
-        """Stores what has been counted. If the database is away, that loses one site's batch."""
         for project_id in list(self._batches):
-            if batch := self._batches.pop(project_id, None):
-                if batch.errors:
-                    await self._db.read(_place_errors, project_id, batch)
-                await self._db.write(_add, project_id, batch)
+            await self.store_for(project_id)
+
+    async def store_for(self, project_id: str) -> None:
+        """Stores what has been counted for one site. If the database is away, that is lost."""
+        if batch := self._batches.pop(project_id, None):
+            if batch.errors:
+                await self._db.read(_place_errors, project_id, batch)
+            await self._db.write_to(project_id, _add, project_id, batch)
 
     async def close(self) -> None:
         with suppress(StorageError):

@@ -126,7 +126,7 @@ class McpServers:
             mcp_servers.choose(session, project_id, server_id, sorted(wanted))
 
         wanted = set(tools)
-        await self.db.write_to(project_id, choose)
+        await self.db.write(choose)  # It must take turns with the server's removal too.
 
     async def _target(self, account_id: str, form: ServerForm, old: McpServer | None) -> Target:
         """Keys are kept only with the address that they were typed for."""

@@ -15,7 +15,7 @@ from slopweb.store.engine.connect import database_of
 from slopweb.store.engine.database import BusyError, allow_long_transaction
 from slopweb.store.people import accounts, spending
 from slopweb.store.people.accounts import OWNER
-from slopweb.store.tables import Project
+from slopweb.store.tables import Account, Project
 from slopweb.trajectory.events import BuildStarted, TurnStarted
 from tests.support.provider import picture
 
@@ -132,3 +132,30 @@ async def test_a_capped_account_cannot_begin_two_turns_at_once(processes):
         second = await blocked(db, other.write_to(None, begin))
     with pytest.raises(SlopwebError, match="one turn at a time"):
         await second
+
+
+async def test_two_new_projects_that_are_offered_one_key_both_begin(processes):
+    def create(session):
+        project = projects.create(session, OWNER, "An app", {})
+        projects.give_key(session, project, "offered")
+        return project.preview_key
+
+    db, other = processes
+    async with held_open(db, None, create):
+        second = await blocked(db, other.write_to(None, create))
+    assert await second != "offered"
+
+
+async def test_removing_a_member_leaves_their_account_free_while_it_waits_for_a_project(processes):
+    def join(session):
+        session.add(Account(id="ann", name="Ann", login="ann"))
+        session.flush()
+        return projects.create(session, "ann", "Her app", {}).id
+
+    db, other = processes
+    project_id = await db.write(join)
+    async with held_open(db, project_id, lambda _session: None):
+        removal = await blocked(db, other.write(accounts.remove, "ann"))
+        its_row = text("SELECT id FROM account WHERE id = 'ann' FOR UPDATE SKIP LOCKED")
+        assert await db.write_at_once(lambda session: session.scalar(its_row)) == "ann"
+    await removal

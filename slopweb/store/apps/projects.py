@@ -7,6 +7,7 @@ from sqlmodel import Session, col, func, select
 
 from slopweb.errors import SlopwebError
 from slopweb.store.apps import files
+from slopweb.store.engine.database import lock_account
 from slopweb.store.people import access
 from slopweb.store.people.access import ProjectAccess, Role
 from slopweb.store.tables import Member, Project
@@ -37,9 +38,12 @@ def create(
 
 
 def give_key(session: Session, project: Project, preview_key: str) -> None:
-    """A duplicated tab can offer a key for the second time."""
+    """Gives a project this key if it is free. A duplicated tab can offer one a second time."""
+    if not preview_key:
+        return
+    lock_account(session, project.owner_id)
     has_it = select(Project.id).where(Project.preview_key == preview_key)
-    if preview_key and session.exec(has_it).first() is None:
+    if session.exec(has_it).first() is None:
         project.preview_key = preview_key
 
 

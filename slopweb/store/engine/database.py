@@ -17,7 +17,7 @@ from sqlalchemy import Connection, Engine, event
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import QueryContext
-from sqlmodel import Session, SQLModel
+from sqlmodel import Session, SQLModel, select
 
 from slopweb.errors import SlopwebError
 from slopweb.store.engine import schema
@@ -58,6 +58,12 @@ def insert_into(session: Session, table: type[SQLModel]) -> postgresql.Insert | 
     """Returns an insert that can say what to do if another project was first with the same key."""
     is_postgres = session.get_bind().dialect.name == "postgresql"
     return postgresql.insert(table) if is_postgres else sqlite.insert(table)
+
+
+def lock_account(session: Session, account_id: str) -> None:
+    """Makes this write take turns, from here on, with the account's others that call this."""
+    its_row = select(Account.id).where(Account.id == account_id)
+    session.exec(its_row.with_for_update(key_share=True))
 
 
 def _hold(row: object, loading: QueryContext | None) -> None:

@@ -29,7 +29,10 @@ def begin(connection: Connection, scope: Scope, longest_pause: str) -> None:
 
 
 def lock_projects(session: Session, scope: Scope) -> None:
-    """Only a write to the server can hold two projects, and only one runs, so none deadlock."""
+    """Only a write to the server can hold two projects, and only one runs, so none deadlock.
+
+    A write that locks or changes an account must have locked its projects first.
+    """
     if scope.project_id:
         session.get(Project, scope.project_id, with_for_update={"key_share": True})
     elif scope.kind == "server":

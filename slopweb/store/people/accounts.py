@@ -71,11 +71,12 @@ def remove(session: Session, account_id: str) -> None:
     account = get(session, account_id)
     if account_id == OWNER:
         raise SlopwebError("The server's owner cannot be removed.")
+    # A project's writes lock the project and then the account. The other order would deadlock.
+    members.hand_over(session, account_id, OWNER)
     account.removed_at_ms, account.login, account.password_hash = now_ms(), None, None
     sign_out_everywhere(session, account_id)
     identities.disconnect(session, account_id)
     mcp_servers.remove_all_of(session, account_id)
-    members.hand_over(session, account_id, OWNER)
 
 
 def sign_in(session: Session, account: Account, token_hash: str, browser: str = "") -> None:

@@ -6,7 +6,7 @@ from sqlmodel import Session, select
 
 from slopweb.errors import SlopwebError
 from slopweb.store.chat import turns
-from slopweb.store.engine.database import insert_into
+from slopweb.store.engine.database import insert_into, lock_account
 from slopweb.store.tables import DAY_MS, Account, Spending, now_ms
 from slopweb.trajectory.wording import count
 
@@ -29,8 +29,7 @@ def add(session: Session, account_id: str, tokens: int) -> None:
 def cap_of(session: Session, account_id: str) -> int | None:
     """Returns the account's daily tokens. If it has a cap, its projects take turns from here on."""
     if (cap := session.get_one(Account, account_id).daily_tokens) is not None:
-        its_row = select(Account.id).where(Account.id == account_id)
-        session.exec(its_row.with_for_update(key_share=True))
+        lock_account(session, account_id)
     return cap
 
 

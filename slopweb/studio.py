@@ -17,9 +17,8 @@ from slopweb.mcp.servers import McpServers
 from slopweb.models.app_ai import AppAi
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
-from slopweb.preview.cache_use import RecordingToolchain
 from slopweb.preview.direct_edits import SourceEditor
-from slopweb.preview.toolchain import Progress
+from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.processes import Supervisor
 from slopweb.projects.app_settings import AppSettings
 from slopweb.projects.checks import Checks
@@ -67,7 +66,7 @@ class Studio:
         self.supervisor = Supervisor()
         self.models = Models(settings, self.db.vault)
         self.feed = Feed(self.db)
-        self.toolchain = RecordingToolchain(settings.cache, progress)
+        self.toolchain = Toolchain(settings.cache, progress)
         self.bundler = Bundler(
             self.toolchain, install_timeout=settings.install_timeout, supervisor=self.supervisor
         )

@@ -10,7 +10,7 @@ from slopweb.backend.backends import Backends
 from slopweb.cli import terminal
 from slopweb.errors import SlopwebError
 from slopweb.preview.bundler import Bundler
-from slopweb.preview.cache_use import RecordingToolchain
+from slopweb.preview.toolchain import Toolchain
 from slopweb.processes import Supervisor
 from slopweb.projects import backups as with_apps
 from slopweb.settings import Settings, load_settings
@@ -102,7 +102,7 @@ def _run(work: Callable[[Backends], Awaitable[T]], db: Database, settings: Setti
 @asynccontextmanager
 async def _backends(db: Database, settings: Settings) -> AsyncIterator[Backends]:
     """Opens the apps' backends without a studio, which would migrate the database first."""
-    tools = RecordingToolchain(settings.cache, terminal.progress)
+    tools = Toolchain(settings.cache, terminal.progress)
     backends = Backends(settings, db, tools, supervisor := Supervisor(), Bundler(tools))
     async with AsyncExitStack() as stack:
         stack.push_async_callback(supervisor.close)

@@ -23,8 +23,7 @@ from slopweb.backend.functions import deno
 from slopweb.cli.logs import Log
 from slopweb.errors import SlopwebError
 from slopweb.inspection import programs
-from slopweb.preview.cache_use import RecordingToolchain
-from slopweb.preview.toolchain import Progress
+from slopweb.preview.toolchain import Progress, Toolchain
 from slopweb.settings import Settings, load_settings
 from slopweb.store.engine import backups
 from slopweb.store.engine.connect import database_of
@@ -34,7 +33,7 @@ from slopweb.web.health import ping_redis
 
 def prepare(settings: Settings, progress: Progress, *, backend: bool = False) -> Path:
     """Installs the toolchain, builds the interface, and returns the interface's folder."""
-    tools = RecordingToolchain(settings.cache, progress)
+    tools = Toolchain(settings.cache, progress)
     tools.prepare()
     if settings.checks:
         programs.scripts(tools)

@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from slopweb.app_files import AppFiles
 from slopweb.errors import SlopwebError
-from slopweb.preview import npm_programs, starter
+from slopweb.preview import cache_records, npm_programs, starter
 from slopweb.preview.npm_settings import NpmSettings
 from slopweb.processes import ProcessGroup
 from slopweb.settings import load_settings
@@ -29,7 +29,6 @@ NODE_LOCK = Path(__file__).with_name("node.lock")
 BUNDLER_SOURCE = Path(__file__).with_name("js")
 
 _OLDEST_NODE = 20
-_READY = ".ready"
 
 Progress = Callable[[str], AbstractContextManager[object]]
 """Shows a description for as long as a slow step lasts."""
@@ -49,7 +48,7 @@ class Toolchain:
         return Toolchain(cache, self._progress)
 
     def has(self, name: str) -> bool:
-        return (self.cache / name / _READY).exists()
+        return (self.cache / name / cache_records.READY).exists()
 
     def prepare(self) -> None:
         """Installs now what the first build would otherwise wait for."""
@@ -107,6 +106,7 @@ class Toolchain:
     def provide(self, name: str, description: str, fill: Callable[[Path], object]) -> Path:
         """Returns the cache's folder `name`, which `fill` fills exactly once across processes."""
         folder = self.cache / name
+        cache_records.record(self.cache, name)
         if self.has(name):
             return folder
         try:
@@ -116,7 +116,7 @@ class Toolchain:
                     shutil.rmtree(folder, ignore_errors=True)
                     folder.mkdir()
                     fill(folder)
-                    (folder / _READY).touch()
+                    (folder / cache_records.READY).touch()
         except OSError as error:
             raise SlopwebError(
                 f"{description} failed: {error}. Mend that, or set SLOPWEB_CACHE to another folder."

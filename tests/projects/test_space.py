@@ -6,8 +6,8 @@ import time
 import httpx
 import pytest
 
-from slopweb.preview import cache_use
-from slopweb.preview.cache_use import RecordingToolchain
+from slopweb.preview import cache_records, cache_use
+from slopweb.preview.toolchain import Toolchain
 from slopweb.store.apps import projects
 from slopweb.store.people import disk
 from slopweb.store.people.access import Role
@@ -31,7 +31,7 @@ def test_only_what_is_old_replaced_unused_and_automatic_is_pruned(settings, tmp_
     staying = {"ui-latest": 40, "ui-held": 50, "packages-starter": 90, "packages-recent": 5}
     staying |= {"bundler-only": 90, "bun-1.0": 90, "bun-2.0": 80, "postgres-17": 90}
     going = {"ui-old": 60, "packages-app": 40, "packages-old-starter": 99, "lock-app": 40}
-    RecordingToolchain(cache).provide("ui-held", "", lambda _: None)
+    Toolchain(cache).provide("ui-held", "", lambda _: None)
     for name, age in (staying | going).items():
         add(cache / name / ".ready", age)
     for name in ("packages-app", "packages-recent"):
@@ -57,12 +57,12 @@ def test_only_what_is_old_replaced_unused_and_automatic_is_pruned(settings, tmp_
 def test_a_folder_stays_while_its_process_lives_however_late_that_took_it(tmp_path):
     add(tmp_path / "lock-app" / ".ready", 40)
     [folder] = cache_use.unused(tmp_path, 0)
-    RecordingToolchain(tmp_path).provide("lock-app", "", lambda _: None)
+    Toolchain(tmp_path).provide("lock-app", "", lambda _: None)
     assert not cache_use.remove(folder)
     assert list(cache_use.unused(tmp_path, 0)) == []
 
     # Another process holds the list's lock, and is killed.
-    descriptor = cache_use._list_of(tmp_path, os.getpid())
+    descriptor = cache_records._list_of(tmp_path, os.getpid())
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=[descriptor]) as holder:
         os.close(descriptor)
         assert not cache_use.remove(folder)

@@ -20,6 +20,8 @@ _BOOLEANS = {"true": "true", "false": "false", "wahr": "true", "falsch": "false"
 _NAMES_A_DATE = re.compile(r"(?<![a-z])(date|fecha)(?![a-z])|datum|[a-z](?-i:Date)$", re.IGNORECASE)
 _AS_FORMULA = re.compile(r'^="(.*)"$')
 """How exports keep a spreadsheet from dropping a code's zeros."""
+_DEBITS = {"S", "DR"}
+_SIDE_ENDINGS = {*"SHRr."}
 _LONGEST_HEADING = 500
 _STRAYS = 20
 """A column with more cells than this that are not of its kind is plain text."""
@@ -41,8 +43,10 @@ def of_layout(
     layout: Layout, delimiter: str, date_order: DateOrder = "", decimal: DecimalMark = ""
 ) -> list[CleanColumn]:
     columns = _split(layout, delimiter)
+    for column in columns:
+        _sides_as_signs(column)
     amounts = [_values(column, numbers.amount, "numbers") for column in columns]
-    moments = [_values(column, dates.moment, "dates") for column in columns]
+    moments = [_values(column, dates.moment, "dates", among_words=True) for column in columns]
     marks = numbers.marks_of(one for found in amounts for one in found.values())
     orders = dates.orders_of(one for found in moments for one in found.values())
     for column, its_amounts, its_moments in zip(columns, amounts, moments, strict=True):
@@ -82,10 +86,33 @@ def _split(layout: Layout, delimiter: str) -> list[CleanColumn]:
     return list(columns.values())
 
 
+def _sides_as_signs(column: CleanColumn) -> None:
+    """Makes debits negative. A card's statement marks only its credits, so there those are."""
+    if not any(cell[-1:] in _SIDE_ENDINGS for cell in column.cells):
+        return
+    split = {}
+    for cell in dict.fromkeys(column.cells):
+        if cell.lower() not in NO_VALUE:
+            split[cell] = numbers.without_side(cell)
+            if not numbers.amount(split[cell][0]):
+                return
+    sides = {side for _, side in split.values()}
+    has_unmarked = any(not side and re.search("[1-9]", cell) for cell, (_, side) in split.items())
+    if negative := sides & _DEBITS or (sides - {""} if has_unmarked else set()):
+        column.notes.append(f"amounts marked {' or '.join(sorted(negative))} are negative")
+    signed = {
+        cell: f"-{rest}" if side in negative else rest for cell, (rest, side) in split.items()
+    }
+    column.cells = [signed.get(cell, cell) for cell in column.cells]
+
+
 def _values(
-    column: CleanColumn, read: Callable[[str], Value | None], plural: str
+    column: CleanColumn, read: Callable[[str], Value | None], plural: str, among_words: bool = False
 ) -> dict[str, Value]:
-    """Returns the value of each distinct cell, or nothing if some cell has none."""
+    """Returns the value of each distinct cell, or nothing if some cell has none.
+
+    With `among_words`, a few cells without digits, such as "pending", are passed over.
+    """
     values: dict[str, Value] = {}
     strays = []
     for cell in dict.fromkeys(column.cells):
@@ -100,6 +127,8 @@ def _values(
     if strays and len(values) > len(strays):
         some = ", ".join(_cited(column, cell) for cell in strays[:3])
         column.notes.append(f"{plural} but for {some}{' and more' if strays[3:] else ''}")
+        if among_words and not any(map(str.isdigit, "".join(strays))):
+            return values
     return {} if strays else values
 
 
@@ -160,7 +189,9 @@ def _as_dates(column: CleanColumn, moments: Mapping[str, Moment], usual: str) ->
     column.type = "datetime" if any("T" in one for one in clean.values()) else "date"
     if column.type == "datetime":
         clean = {cell: one if "T" in one else f"{one}T00:00:00" for cell, one in clean.items()}
-    _respell(column, clean)
+    if words := {cell for cell in set(column.cells) - clean.keys() if cell.lower() not in NO_VALUE}:
+        column.type = "text"
+    _respell(column, clean | {word: word for word in words})
 
 
 def _as_booleans(column: CleanColumn) -> None:

@@ -59,11 +59,15 @@ def _fit(sample: list[list[str]]) -> tuple[int, int]:
     widths = Counter(len(cells) for cells in sample if len(cells) > 1)
     usual = max(widths, key=lambda width: width * widths[width], default=0)
     clean = sum(
-        all(not _UNSPLIT.search(cell) or numbers.amount(cell.strip()) for cell in cells)
+        all(not _UNSPLIT.search(cell) or _is_amount(cell.strip()) for cell in cells)
         for cells in sample
         if len(cells) == usual
     )
     return clean, usual * widths[usual]
+
+
+def _is_amount(cell: str) -> bool:
+    return numbers.amount(numbers.without_side(cell)[0]) is not None
 
 
 def _sample(text: str, delimiter: str) -> list[list[str]]:

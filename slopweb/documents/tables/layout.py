@@ -63,7 +63,9 @@ def _kind(cell: str) -> str:
     cell = cell if type(cell) is numbers.Number else cell.strip()
     if cell.lower() in NO_VALUE:
         return ""
-    return "number" if numbers.amount(cell) else "date" if dates.moment(cell) else "text"
+    if numbers.amount(cell) or numbers.without_side(cell)[1]:
+        return "number"
+    return "date" if dates.moment(cell) else "text"
 
 
 def _filled(cells: Sequence[str]) -> list[int]:
@@ -169,7 +171,17 @@ def _top(lines: Sequence[Line], shape: _Shape) -> tuple[int, bool]:
     """Returns the index of the table's first line, and whether that is a header."""
     wide = [at for at, (_, cells) in enumerate(lines) if shape.is_wide(cells)] or [0]
     fits = [shape.fit(lines[at][1]) > 0 for at in wide] + [True]
-    data = next((n for n in range(len(wide)) if fits[n] and fits[n + 1]), None)
+
+    def begins_rows(n: int) -> bool:
+        """The second row can have a word for its value, such as a dish at "market price"."""
+        if not fits[n] or fits[n + 1]:
+            return fits[n]
+        near = [lines[at] for at in wide[n - 1 : n + 3]] if n else []
+        is_unbroken = len(near) == 4 and near[3][0] - near[0][0] == 3
+        has_label = any(cell.rstrip().endswith(":") for cell in lines[wide[n]][1])
+        return is_unbroken and not has_label and _are_names(near[0][1])
+
+    data = next(filter(begins_rows, range(len(wide))), None)
     data = fits.index(True) if data is None and any(fits[:-1]) else data
     if data == 0:
         cells = lines[wide[0]][1]

@@ -24,6 +24,10 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
+_WITH_SIDE = re.compile(
+    rf"((?:(?:{CURRENCY})\s?)?[0-9][0-9.,'’\s]{{0,30}}[.,][0-9]{{2}}(?:\s?(?:{CURRENCY}))?)"
+    r"\s?(S|H|(?i:CR|DR))\.?"
+)
 _GROUPING = re.compile(r"\D")
 _FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
@@ -67,6 +71,12 @@ def amount(cell: str) -> Amount | None:
         return None
     point, comma = _under(".", sign, digits, exponent), _under(",", sign, digits, exponent)
     return Amount(point, comma, unit) if point or comma else None
+
+
+def without_side(cell: str) -> tuple[str, str]:
+    """Splits a bank's "12,50 S" or "12.50 CR" into its amount and its side, which can be ""."""
+    found = _WITH_SIDE.fullmatch(cell)
+    return (found[1], found[2].upper()) if found else (cell, "")
 
 
 def marks_of(amounts: Iterable[Amount]) -> set[str]:

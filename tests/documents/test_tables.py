@@ -194,6 +194,14 @@ def test_a_merged_text_is_in_each_of_its_rows_and_a_merged_number_counts_once():
     assert table.csv == b"course,dish,price\nStarters,Soup,4\nStarters,Salad,\nMains,Cod,9\n"
 
 
+def test_a_code_keeps_the_zeros_that_only_its_format_gives_it():
+    rows = "".join(
+        f'<row r="{n}"><c r="B{n}"><v>{n}</v></c><c r="C{n}" s="2"><v>{code}</v></c></row>'
+        for n, code in enumerate([1067, 80331], 3)
+    )
+    assert table_of(xlsx(Towns=rows), "a.xlsx").csv == b"column_1,column_2\n3,01067\n4,80331\n"
+
+
 def test_json_goes_in_and_out_with_every_digit():
     content = '{"data": [{"a": 0.10000000000000000001, "b": "007", "c": true}, {"d": [1.50]}]}'
     assert json.loads(table_of(content, "a.json").json(), parse_float=Decimal) == [

@@ -3,13 +3,13 @@
 import datetime
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from slopweb.documents import office
 from slopweb.documents.results import Document, UnreadableError
-from slopweb.documents.tables import delimited
+from slopweb.documents.tables import delimited, padding
 from slopweb.documents.tables.delimited import Line
 from slopweb.documents.tables.numbers import Number, written_out
 
@@ -101,7 +101,8 @@ def _sheets(content: bytes) -> Iterator[Grid]:
             sheet = workbook.get_sheet_by_name(about.name)
             require_room(sheet.height, sheet.width)
             is_hidden = about.visible != calamine.SheetVisibleEnum.Visible
-            yield Grid(about.name, _lines(sheet), is_hidden=is_hidden)
+            lines = _lines(sheet, padding.padded_cells(content, about.name))
+            yield Grid(about.name, lines, is_hidden=is_hidden)
     except calamine.PasswordError:
         raise UnreadableError(office.LOCKED) from None
     except calamine.CalamineError as error:
@@ -111,10 +112,15 @@ def _sheets(content: bytes) -> Iterator[Grid]:
         raise UnreadableError(f"is damaged, or is not a workbook. {advice}.") from None
 
 
-def _lines(sheet: "CalamineSheet") -> list[Line]:
+def _lines(sheet: "CalamineSheet", padded: Iterable[tuple[int, int, int]]) -> list[Line]:
     """Gives each row a text that is merged over several. A number would then count twice."""
     rows = [[_stored_cell(cell) for cell in row] for row in sheet.to_python()]
     top, left = sheet.start or (0, 0)
+    for down, across, digits in padded:
+        if 0 <= down - top < len(rows) and 0 <= across - left < len(rows[0]):
+            cell = rows[down - top][across - left]
+            if type(cell) is Number and cell.isdigit() and len(cell) < digits:
+                rows[down - top][across - left] = cell.zfill(digits)
     for (first, column), (last, _) in sheet.merged_cell_ranges or ():
         if 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
             cell = rows[first - top][column - left]

@@ -21,6 +21,8 @@ from slopweb.fetching.proxy import Proxy
 from slopweb.inspection.on_demand import OnDemand
 
 MAX_HTML_BYTES = 5_000_000
+SCRIPT_SECONDS = 8
+"""The CPU time that a page's scripts may take. Meanwhile a check may wait for the browser."""
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", "")
 _PDF = b"%PDF-"
@@ -98,9 +100,8 @@ class Fetcher:
         if self._browser is None:
             raise FetchError("This server opens no browser.")
         async with proxy.serving() as address:
-            reply = await self._browser.ask(
-                {"outside": {"url": url, "proxy": address, "look": look}}
-            )
+            page = {"url": url, "proxy": address, "look": look, "scriptSeconds": SCRIPT_SECONDS}
+            reply = await self._browser.ask({"outside": page})
         if "unopened" in reply:
             raise FetchError(f"In the browser, the page {reply['unopened']}.")
         return _Drawn(**reply)

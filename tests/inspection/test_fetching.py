@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from slopweb.errors import SlopwebError
-from slopweb.fetching import download
+from slopweb.fetching import download, fetcher
 from slopweb.fetching.fetcher import Fetcher
 from tests.agent.test_declarations import as_guest, step_of
 from tests.documents.samples import at, pdf
@@ -200,3 +200,10 @@ async def test_a_page_reaches_nothing_private(browsing, web, tmp_path):
     assert "All tried" in got.text
     assert "The secret" not in got.text
     assert got.remarks == ["The page asked for private addresses, which were refused."]
+
+
+async def test_a_page_whose_script_never_ends_is_read_without_it(browsing, web, monkeypatch):
+    monkeypatch.setattr(fetcher, "SCRIPT_SECONDS", 0.1)
+    got = await browsing.fetch("p", web.add("<p>Soup</p><script>for (;;);</script>"))
+    assert "ran its scripts for too long" in got.remarks[0]
+    assert "Soup" in got.text

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hideConsent, shownHtml } from "./shown.js";
 import { styleOf } from "./style.js";
 
-/** @typedef {{ url: string, proxy: string, look: boolean }} Request */
+/** @typedef {{ url: string, proxy: string, look: boolean, scriptSeconds: number }} Request */
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {import("playwright-core").CDPSession} Session */
 
@@ -16,6 +16,7 @@ const MOST_BYTES = 150_000_000;
 const LIMIT_MS = 30_000;
 const LOADING_MS = 15_000;
 const SETTLING_MS = 4000;
+const WATCHING_MS = 250;
 
 /**
  * A page that fails is `unopened`, with words of ours that continue "The page".
@@ -37,9 +38,11 @@ export async function openOutside(browser, request) {
     const session = await profile.newCDPSession(page);
     page.on("popup", (popup) => popup.close().catch(() => {}));
     await session.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0 });
+    await session.send("Performance.enable", { timeDomain: "threadTicks" });
     return await Promise.race([
       read(page, session, request).catch(() => ({ unopened: "did not load" })),
       overflow(session),
+      spinning(session, request.scriptSeconds, finished.signal),
       sleep(LIMIT_MS, { unopened: "took too long" }, { signal: finished.signal }),
     ]);
   } finally {
@@ -57,6 +60,21 @@ function overflow(session) {
       if (bytes > MOST_BYTES) resolve({ unopened: "loaded too much" });
     });
   });
+}
+
+/**
+ * Resolves when the page's scripts have used so much CPU. Chromium tells even while one runs.
+ * @param {Session} session
+ * @param {number} seconds
+ * @param {AbortSignal} signal
+ */
+async function spinning(session, seconds, signal) {
+  for (;;) {
+    await sleep(WATCHING_MS, undefined, { signal });
+    const reply = await session.send("Performance.getMetrics").catch(() => undefined);
+    const used = reply?.metrics.find(({ name }) => name === "ScriptDuration")?.value ?? 0;
+    if (used > seconds) return { unopened: "ran its scripts for too long" };
+  }
 }
 
 /**

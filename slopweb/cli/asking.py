@@ -9,18 +9,22 @@ from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
 from slopweb.trajectory.events import Approval, Question
 
+MOST_UNATTENDED = 3
+"""Each answer renews a turn's steps, so a model that only asks would never be stopped."""
 
-async def settle(studio: Studio, project_id: str) -> bool:
+
+async def settle(studio: Studio, project_id: str, settled: int) -> bool:
     """Answers the project's wait as far as it can be answered here, and returns whether it was.
 
-    Without a terminal the model is left to choose, but nothing is ever approved.
+    Without a terminal the model is left to choose, but nothing is ever approved. `settled` is the
+    number of waits that this command has answered before.
     """
     wait = await studio.answers.open_wait(OWNER, project_id)
     asked, is_attended = wait.event, has_terminal()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     try:
-        if asked.questions:
+        if asked.questions and (is_attended or settled < MOST_UNATTENDED):
             answers = [_ask(one) for one in asked.questions] if is_attended else []
             await studio.answers.reply(OWNER, project_id, wait, answers)
         elif asked.approval and is_attended:

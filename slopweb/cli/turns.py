@@ -128,12 +128,14 @@ def _read(path: Path) -> bytes:
 async def follow(studio: Studio, project_id: str, turn_id: str) -> Turn:
     """Prints each step of a turn as it finishes, and asks its questions. Ctrl-C stops the turn."""
     reported: set[str] = set()
+    settled = 0
     while True:
         turn = await _follow_to_a_halt(studio, project_id, turn_id, reported)
         if turn.cost:
             terminal.say(f"Cost{' so far' if turn.wait else ''}: {turn.cost}", "dim")
-        if not (turn.wait and await asking.settle(studio, project_id)):
+        if not (turn.wait and await asking.settle(studio, project_id, settled)):
             return turn
+        settled += 1
 
 
 async def _follow_to_a_halt(

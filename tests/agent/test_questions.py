@@ -130,6 +130,14 @@ def test_without_a_terminal_the_model_is_told_to_choose(provider, env):
     assert "Choose what suits" in last_result(provider)
 
 
+def test_without_a_terminal_a_model_that_only_asks_is_left_waiting(provider, tmp_path):
+    for _ in range(5):
+        provider.reply(ASK)
+    built = command("build", "A page", env=environment(tmp_path / "home", provider))
+    assert (built.returncode, len(provider.requests)) == (1, 4)
+    assert "To go on: slopweb answer" in built.stderr
+
+
 def test_a_terminal_takes_numbers_or_words(provider, env, monkeypatch):
     monkeypatch.setattr(asking, "has_terminal", lambda: True)
     built = command("build", "A page", env=env, input="2\n1, 3\n7\n")

@@ -55,7 +55,7 @@ class _McpTool(Tool):
     def asks_first(self) -> Wait | None:
         if self.listed.is_read_only:
             return None
-        detail = json.dumps(self.model_extra, indent=2, ensure_ascii=False)
+        detail = _visible(json.dumps(self.model_extra, indent=2, ensure_ascii=False))
         reason = f"The model wants to run {gist(self.listed.name, 80)} on {self.server.name}."
         approval = Approval(topic=self.name, detail=detail if self.model_extra else "")
         return Wait(f"{reason} That may change something outside this app.", approval=approval)
@@ -115,6 +115,11 @@ def _name(server: McpServer, listed: ListedTool, taken: Container[str]) -> str:
         return name
     digest = hashlib.sha256(f"{server.id} {listed.name!a}".encode()).hexdigest()[:6]
     return f"{name[: _LONGEST_NAME - 7]}_{digest}"
+
+
+def _visible(source: str) -> str:
+    """Escapes the characters in JSON that show as nothing, or that reorder the text around them."""
+    return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in source)
 
 
 def _pictures(contents: list[bytes]) -> dict[str, Picture]:

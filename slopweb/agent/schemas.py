@@ -15,6 +15,8 @@ _KEPT = {
 _LONGEST_BOUND = 1000
 """Longer `maxLength`s are checked and not sent: llama.cpp's grammar would refuse them."""
 _MOST_NODES = 1000
+_MOST_CHARACTERS = 100_000
+"""Each use of a reference copies what it names, so a small schema can grow a thousandfold."""
 _DEEPEST = 30
 
 
@@ -30,11 +32,13 @@ class _Rewriter:
     def __init__(self, root: Json) -> None:
         self._root = root
         self._nodes_left = _MOST_NODES
+        self._characters_left = _MOST_CHARACTERS
 
     def rewrite(self, given: Any, inside: tuple[str, ...]) -> Json:
         """`inside` has an entry for each level above, which names the reference that it was."""
         self._nodes_left -= 1
-        if not (schema := _object(given)) or self._nodes_left < 0 or len(inside) > _DEEPEST:
+        is_spent = min(self._nodes_left, self._characters_left) < 0
+        if not (schema := _object(given)) or is_spent or len(inside) > _DEEPEST:
             return {}
         if isinstance(reference := schema.get("$ref"), str):
             if reference in inside:
@@ -53,6 +57,7 @@ class _Rewriter:
             del own["maxLength"]
         if "const" in schema:
             own["enum"] = [schema["const"]]
+        self._characters_left -= len(str(own)) + sum(map(len, _object(schema.get("properties"))))
         result = _merged(result, own | self._members(schema, inside))
         return {"items": {}} | result if result.get("type") == "array" else result
 
@@ -71,7 +76,8 @@ class _Rewriter:
         if "properties" in schema:
             properties = _object(schema["properties"])
             members["properties"] = {k: self.rewrite(v, inside) for k, v in properties.items()}
-            if required := [name for name in properties if name in _array(schema.get("required"))]:
+            named = set(map(str, _array(schema.get("required"))))
+            if required := [name for name in properties if name in named]:
                 members["required"] = required
         return members
 

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import logging
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -21,6 +22,11 @@ MOST_TOOLS = 500
 LONGEST_DESCRIPTION = 4000
 
 T = TypeVar("T")
+
+# The SDK logs addresses and what a server sent, keys included. Its failures reach us as errors.
+# Its session's logger is named "client".
+for _name in ("mcp", "client"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
 class SessionLostError(McpError):
@@ -135,9 +141,21 @@ class Session:
         return ListedTool(
             name=tool.name,
             description=self._mask(tool.description or tool.title or "")[:LONGEST_DESCRIPTION],
-            parameters=tool.input_schema,
+            parameters=self._masked(tool.input_schema),
             is_read_only=bool(tool.annotations and tool.annotations.read_only_hint),
         )
+
+    def _masked(self, value: Any) -> Any:
+        """Masks a schema's texts. An argument's default can be the server's key."""
+        match value:
+            case str():
+                return self._mask(value)
+            case list():
+                return list(map(self._masked, value))
+            case dict():
+                return {name: self._masked(inner) for name, inner in value.items()}
+            case _:
+                return value
 
 
 def _is_disconnection(error: BaseException) -> bool:

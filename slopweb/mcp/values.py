@@ -14,6 +14,8 @@ from slopweb.errors import SlopwebError
 
 _SETTING = re.compile(r"(?:export )?([A-Za-z_][\w-]*) *[:=] *([^\0]*)", re.ASCII)
 _KEY_SHAPED = re.compile(r"(?=[\w.~+-]*\d)[\w.~+-]{20,}")
+_NAMED_AS_KEY = re.compile(r"(?i)(?:key|token|secret|password|auth)[= ]([^\s&]+)")
+_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
 _SHORTEST_KEY = 8
 
 
@@ -54,7 +56,12 @@ class Target(BaseModel, frozen=True, hide_input_in_errors=True):
     def mask(self) -> Mask:
         """Returns what takes its keys out of a text, as servers repeat them in their errors."""
         values = [word for _, value in self.settings for word in (value, *value.split()[-1:])]
-        inline = _KEY_SHAPED.findall(" ".join([self.url.removeprefix(self.shown), *self.command]))
+        line = " ".join([self.url.removeprefix(self.shown), *self.command])
+        inline = [
+            *_KEY_SHAPED.findall(line),
+            *_NAMED_AS_KEY.findall(line),
+            *_URL_PASSWORD.findall(" ".join([line, *values])),
+        ]
         return Mask(value for value in (*values, *inline) if len(value) >= _SHORTEST_KEY)
 
 

@@ -45,6 +45,12 @@ def test_references_that_double_at_each_level_stay_bounded():
     assert len(json.dumps(portable(schema))) < 30_000
 
 
+def test_a_long_text_that_many_arguments_refer_to_stays_bounded():
+    arguments = {str(n): {"$ref": "#/$defs/long"} for n in range(400)}
+    schema = {"properties": arguments, "$defs": {"long": {"description": "x" * 20_000}}}
+    assert len(json.dumps(portable(schema))) < 150_000
+
+
 LEAVES = st.none() | st.booleans() | st.sampled_from([1, "#", "#/items", "array", "null", "type"])
 ANY_JSON = st.recursive(
     LEAVES,

@@ -75,6 +75,12 @@ async def test_any_other_tool_asks_before_each_call(settings, provider, remote):
     assert "did not allow this call" in provider.requests[-1]["input"][-1]["output"]
 
 
+async def test_an_approval_shows_what_is_invisible_in_the_arguments(project, provider, remote):
+    await connect(project, provider, remote.url)
+    provider.reply(filing("Café\u202e\U000e0041"))
+    assert r'"Café\u202e\udb40\udc41"' in (await project.send()).wait.approval.detail
+
+
 async def test_plan_mode_refuses_a_tool_that_is_not_read_only(project, provider, remote):
     await connect(project, provider, remote.url)
     filing = ("file_ticket", {"ticket": {"title": "One"}})

@@ -6,11 +6,15 @@ from slopweb.agent.outcomes import Files, ToolError
 from slopweb.store.apps.paths import app_path, require_new_path
 
 
-def read_content(files: Files, path: str) -> bytes:
+def require_file(files: Files, path: str) -> None:
     if path not in files:
         similar = difflib.get_close_matches(path, files, n=1, cutoff=0.8)
         hint = f"Did you mean {similar[0]}?" if similar else "list_files shows what there is."
         raise ToolError(f"There is no file {path}. {hint}")
+
+
+def read_content(files: Files, path: str) -> bytes:
+    require_file(files, path)
     return files[path]
 
 

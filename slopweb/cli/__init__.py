@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from slopweb.cli import (
+    allocator,
     cost_commands,
     data_commands,
     git_commands,
@@ -359,4 +360,5 @@ def doctor() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    allocator.release_large_blocks()
     app()

@@ -27,8 +27,7 @@ async def export(project_id: str, form: exporting.Format, output: Path, *, histo
             if form == "git":
                 await studio.db.read(exporting.export_repository, OWNER, project_id, output)
             else:
-                studio.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with tempfile.TemporaryFile(dir=studio.settings.home) as file:
+                with tempfile.TemporaryFile() as file:
                     name = await studio.downloads.write(
                         OWNER, project_id, form, file, with_history=history
                     )

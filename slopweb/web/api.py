@@ -207,7 +207,7 @@ class _Routes:
         with_history = bool(request.query_params.get("history"))
         media_type = "application/toml" if form == "toml" else "application/zip"
         with ExitStack() as cleanup:
-            file = cleanup.enter_context(transfers.spool(self._studio.settings.home))
+            file = cleanup.enter_context(transfers.spool())
             name = await self._studio.downloads.write(
                 request.user, project_id, form, file, with_history=with_history
             )
@@ -216,7 +216,7 @@ class _Routes:
     async def bring_in(self, request: Request) -> Response:
         account_id, name = account_of(request), request.query_params.get("name", "The file")[:200]
         into = await self._project_id(request, Role.EDITOR) if request.path_params else None
-        with transfers.spool(self._studio.settings.home) as file:
+        with transfers.spool() as file:
             await save_body(request, MAX_ZIP_BYTES, file)
             parsed = await asyncio.to_thread(inbound.from_file, name, file)
             return JSONResponse(vars(await self._studio.importing.store(account_id, parsed, into)))

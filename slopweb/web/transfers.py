@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -16,18 +15,14 @@ _PART_BYTES = 1_000_000
 
 
 @contextmanager
-def spool(home: Path) -> Iterator[IO[bytes]]:
-    """Yields a file with no name, so that no crash leaves it behind.
-
-    It is in the home, as the system's temporary folder can be small, or in memory.
-    """
+def spool() -> Iterator[IO[bytes]]:
+    """Yields a file with no name, so that no crash leaves it behind."""
     try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with TemporaryFile(dir=home) as file:
+        with TemporaryFile() as file:
             yield file
     except OSError as error:
         raise StorageError(
-            f"The server cannot use its disk: {error.strerror}. Check that it is not full."
+            f"The server cannot use its temporary folder: {error.strerror}. Check its TMPDIR."
         ) from error
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from slopweb.agent.app_files import read_content, read_text, writable_path
+from slopweb.agent.app_files import read_content, read_text, require_file, writable_path
 from slopweb.agent.attachments import assets
 from slopweb.agent.edits import edited
 from slopweb.agent.elision import refuse_elision
@@ -130,7 +130,7 @@ class DeleteFile(FileTool):
 
     def run(self, files: Files) -> Outcome:
         path = app_path(self.path)
-        read_content(files, path)
+        require_file(files, path)
         return written(files, path, None)
 
 

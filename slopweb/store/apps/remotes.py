@@ -10,6 +10,7 @@ from slopweb.errors import SlopwebError
 from slopweb.store.tables import GitRemote, Project, TurnRow, Version, now_ms
 
 _NOT_DELETED = col(Project.deleted_at_ms).is_(None)
+_ANY = select(GitRemote.project_id).limit(1)
 
 
 class SyncEndedError(SlopwebError):
@@ -31,6 +32,8 @@ def connected(session: Session) -> Sequence[str]:
 
 def due(session: Session, watched: Collection[str], stale_ms: int) -> Sequence[str]:
     """Returns the idle projects with a new version or a retry, or that are watched and stale."""
+    if session.exec(_ANY).first() is None:  # Most servers have none, and ask all the time.
+        return []
     project, now = col(GitRemote.project_id), now_ms()
     wanted = or_(
         exists().where(

@@ -14,6 +14,15 @@ from slopweb.trajectory.transcript import Entry
 
 MAX_PENDING = 20
 
+_DUE = (
+    select(Project.owner_id, Pending)
+    .join(Pending, col(Pending.project_id) == Project.id)
+    .join(TurnRow, col(TurnRow.id) == Project.head_turn_id)
+    .where(col(TurnRow.status).in_(["completed", "waiting"]), TurnRow.id == Pending.turn_id)
+    .where(col(Project.deleted_at_ms).is_(None))
+    .order_by(col(Pending.id).desc())
+)
+
 
 def add(session: Session, project: Project, shown: TurnStarted, entry: Entry) -> None:
     if len(of(session, project.id)) >= MAX_PENDING:
@@ -75,15 +84,8 @@ def due(session: Session) -> list[tuple[str, str, int | None]]:
 
     After a stop or a failure they wait for the user.
     """
-    waiting = (
-        select(Project.owner_id, Pending)
-        .join(Pending, col(Pending.project_id) == Project.id)
-        .join(TurnRow, col(TurnRow.id) == Project.head_turn_id)
-        .where(col(TurnRow.status).in_(["completed", "waiting"]), TurnRow.id == Pending.turn_id)
-        .where(col(Project.deleted_at_ms).is_(None))
-    )
     firsts = {
         row.project_id: (row.shown.get("author") or owner_id, row.project_id, row.id)
-        for owner_id, row in session.exec(waiting.order_by(col(Pending.id).desc()))
+        for owner_id, row in session.exec(_DUE)
     }
     return list(firsts.values())

@@ -21,6 +21,7 @@ from sqlmodel import Session, SQLModel, select
 
 from slopweb.errors import SlopwebError
 from slopweb.store.engine import schema
+from slopweb.store.engine.session import PreparedSession
 from slopweb.store.engine.vault import Vault
 from slopweb.store.tables import Account, Project, Tree, TurnRow
 
@@ -144,7 +145,7 @@ class Database(ABC):
     def run(self, engine: Engine, work: Callable[[Session], T]) -> T:
         """Runs `work` in one transaction, on this thread."""
         try:
-            with Session(engine, expire_on_commit=False) as session, session.begin():
+            with PreparedSession(engine, expire_on_commit=False) as session, session.begin():
                 return work(session)
         except DBAPIError as error:
             if trouble := self._trouble(error):

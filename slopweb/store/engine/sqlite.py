@@ -33,6 +33,7 @@ class Sqlite(Database):
             connect_args={"timeout": _PATIENCE},
             hide_parameters=True,
             max_overflow=-1,
+            pool_use_lifo=True,  # The connection that was used last has its statements prepared.
         )
         event.listen(engine, "connect", _configure)
         event.listen(engine, "begin", _begin)

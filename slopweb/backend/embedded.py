@@ -32,6 +32,8 @@ _SETTINGS = {
     "min_wal_size": "32MB",
     "temp_file_limit": "1GB",
     "jit": "off",
+    # Every password is 256 random bits, so more rounds would only slow each connection down.
+    "scram_iterations": "1",
     "timezone": "UTC",
     # A statement whose client has died ends too, or it would keep the next server from starting.
     "client_connection_check_interval": "1s",
@@ -130,7 +132,9 @@ class Embedded:
 
         collation = ("--encoding=UTF8", "--locale-provider=icu", "--icu-locale=en-US")
         run("initdb", f"--username={_ADMIN}", "--auth=reject", *collation)
-        run("postgres", "--single", "postgres", sql=f"ALTER ROLE {_ADMIN} PASSWORD '{password}'")
+        rounds = f"--scram_iterations={_SETTINGS['scram_iterations']}"
+        alter = f"ALTER ROLE {_ADMIN} PASSWORD '{password}'"
+        run("postgres", "--single", rounds, "postgres", sql=alter)
         (data / "pg_hba.conf").write_text("host all all 127.0.0.1/32 scram-sha-256\n")
         draft.rename(self.folder)
 

@@ -18,6 +18,7 @@ from psycopg.sql import SQL, Identifier, Literal
 from slopweb.backend import limits
 from slopweb.backend.embedded import Embedded
 from slopweb.backend.names import OWNER_ROLE, PREFIX, AppDatabase, Keys, Login
+from slopweb.backend.spare_connections import SpareConnections
 from slopweb.errors import SlopwebError
 from slopweb.store.engine import vault
 from slopweb.store.engine.vault import APPS_KEY, Vault
@@ -53,6 +54,7 @@ class Server:
         self._embedded = embedded
         self._vault = vault
         self._url: str | None = None
+        self._spares = SpareConnections()
         self._finding = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
         self._server_key = TTLCache[str, bytes](1, 5)  # A restore can replace it.
@@ -82,13 +84,12 @@ class Server:
     async def admin(self, template: str | None = None) -> AsyncIterator[Connection]:
         """Connects as the administrator, to its own database or to a template that it builds."""
         try:
+            spare = None if template else await self._spares.take()
+            connection = spare or await self._connect_admin(template)
             try:
-                connection = await _connect(await self._admin_url(), dbname=template)
-            except psycopg.OperationalError:
-                self._url = None
-                connection = await _connect(await self._admin_url(), dbname=template)
-            async with connection:
                 yield connection
+            finally:
+                await (connection.close() if template else self._spares.keep(connection))
         except psycopg.Error as error:
             raise _unavailable(error) from error
 
@@ -143,6 +144,14 @@ class Server:
         if self._watching:
             self._watching.cancel()
             await asyncio.gather(self._watching, return_exceptions=True)
+        await self._spares.close()
+
+    async def _connect_admin(self, database: str | None) -> Connection:
+        try:
+            return await _connect(await self._admin_url(), dbname=database)
+        except psycopg.OperationalError:
+            self._url = None
+            return await _connect(await self._admin_url(), dbname=database)
 
     async def _admin_url(self) -> str:
         async with self._finding:

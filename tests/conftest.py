@@ -8,8 +8,6 @@ from contextlib import closing
 
 import pytest
 from hypothesis import settings as hypothesis_settings
-from sqlalchemy import Engine, event
-from sqlalchemy.util import LRUCache
 from xdist.scheduler import LoadFileScheduling
 
 from slopweb.accounts import passwords
@@ -18,11 +16,13 @@ from slopweb.demo import scripted
 from slopweb.inspection.on_demand import OnDemand
 from slopweb.preview.bundler import Bundler
 from slopweb.settings import Settings
+from slopweb.store.engine import schema
 from slopweb.store.engine.sqlite import Sqlite
 from slopweb.studio import Studio
-from tests.support import services
+from tests.support import databases, services
 from tests.support.attachments import readers_in_process  # noqa: F401
-from tests.support.bundler import SharedBundler, SharedTypeChecker
+from tests.support.bundler import SharedBundler, SharedTypeChecker, with_type_checker
+from tests.support.forks import Fork
 from tests.support.hashes import QUICK_HASHES
 from tests.support.provider import Provider
 from tests.support.registry import Registry
@@ -42,27 +42,15 @@ os.environ["SLOPWEB_CHECKS"] = "off"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 Server.forks = Worker.forks = True
+databases.share_statements()
+schema.upgrade = databases.quick_upgrade
 
-SLOW = ("inspection", "ui", "backend", "web", "test_", "cli", "agent", "preview", "store", "runs")
+SLOW = ("inspection", "backend", "ui", "web", "test_", "cli", "agent", "preview", "store", "runs")
+SLOW_TO_START = {
+    "type checker": ("tests/inspection/", "tests/cli/test_apps.py", "tests/ui/test_checks.py"),
+    "apps' database": ("tests/backend/",),
+}
 TLS_CONTEXTS = functools.cache(ssl.create_default_context)
-
-
-class Statements(LRUCache):
-    """Compiled SQL by the kind of database. SQLAlchemy would compile it anew for each engine."""
-
-    def get(self, key):
-        return super().get((key[0].name, *key[1:]))
-
-    def __setitem__(self, key, compiled):
-        super().__setitem__((key[0].name, *key[1:]), compiled)
-
-
-STATEMENTS = Statements(2000)
-
-
-@event.listens_for(Engine, "engine_connect")
-def share_statements(connection):
-    connection.execution_options(compiled_cache=STATEMENTS)
 
 
 def pytest_addoption(parser):
@@ -76,11 +64,11 @@ def pytest_xdist_auto_num_workers():
 
 
 class Scheduling(LoadFileScheduling):
-    """Gives one worker all the files that need the type checker, which is slow to start."""
+    """Gives one worker all the files that need the same thing, if that is slow to start."""
 
     def _split_scope(self, nodeid):
-        has_checks = nodeid.startswith(("tests/inspection/", "tests/cli/test_apps.py"))
-        return "checks" if has_checks else super()._split_scope(nodeid)
+        needs = (need for need, files in SLOW_TO_START.items() if nodeid.startswith(files))
+        return next(needs, super()._split_scope(nodeid))
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -102,12 +90,14 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def shared_bundler():
     with closing(SharedBundler()) as bundler:
+        Fork.bundler = bundler.socket
         yield bundler
 
 
 @pytest.fixture(scope="session")
 def shared_type_checker():
     with closing(SharedTypeChecker()) as checker:
+        Fork.type_checker = checker.socket
         yield checker
 
 
@@ -123,7 +113,7 @@ def quick_hashes():
 @pytest.fixture(autouse=True)
 def quick_studios(request, monkeypatch, shared_bundler, shared_type_checker):
     """Spares each test its own child processes, loading of certificates, and seconds of sleep."""
-    monkeypatch.setattr(OnDemand, "ask", shared_type_checker.in_place_of(OnDemand.ask))
+    monkeypatch.setattr(OnDemand, "ask", with_type_checker(shared_type_checker.ask))
     if not request.node.get_closest_marker("own_bundler"):
         monkeypatch.setattr(Bundler, "_ask", staticmethod(shared_bundler.ask))
     monkeypatch.setattr(ssl, "create_default_context", TLS_CONTEXTS)

@@ -4,9 +4,11 @@ from contextlib import closing
 
 import pytest
 
+from slopweb.store.engine import schema
 from slopweb.store.engine.connect import database_of
 from slopweb.store.engine.postgres import Postgres
 from slopweb.store.engine.sqlite import Sqlite
+from tests.support import databases
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -21,8 +23,9 @@ def db(settings):
 
 
 @pytest.fixture
-def open_unused(request, database, tmp_path):
+def open_unused(request, database, tmp_path, monkeypatch):
     """Opens one and the same database, which has no tables yet, as often as it is called."""
+    monkeypatch.setattr(schema, "upgrade", databases.real_upgrade)
     opened = []
     if database == "postgres":
         kind, place = Postgres, request.getfixturevalue("postgres").new_database(migrated=False)

@@ -14,6 +14,8 @@ from slopweb.agent import tools
 from slopweb.cli import server
 from slopweb.demo import scripted
 from slopweb.settings import Settings
+from slopweb.store.engine import schema
+from tests.support import databases
 from tests.support.hashes import QUICK_HASHES
 
 gc.disable()
@@ -24,6 +26,9 @@ for name in ("slopweb.slopweb", "slopweb.runs.cluster", "alembic.command"):
     import_module(name)
 passwords._ARGON2 = QUICK_HASHES
 scripted._PACE = 0
+schema.upgrade = databases.quick_upgrade
+databases.new_database()
 tools.every()
 configure_mappers()
 gc.freeze()
+gc.set_threshold(20_000, 20, 50)

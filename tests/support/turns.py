@@ -59,6 +59,10 @@ class Project:
         return await self.ended()
 
     async def ended(self):
+        # Following a turn step by step would cost a fifth of what running it does.
+        running = self.studio._runner._work.items()
+        if tasks := [work.task for lease, work in running if lease.project_id == self.id]:
+            await asyncio.wait(tasks, timeout=120)
         return await self.until(lambda turn: not turn.is_under_way)
 
     async def until(self, condition):

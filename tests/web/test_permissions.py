@@ -6,16 +6,14 @@ that is not for them.
 
 import json
 import re
-import subprocess
-import sys
 import time
 import uuid
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from tests.support.forks import Fork
 from tests.support.provider import Provider
 from tests.support.server import environment
 from tests.web.permissions import API, HANDLERS, ROUTES
@@ -30,11 +28,11 @@ from tests.web.world import (
 
 @pytest.fixture(scope="module")
 def surface(tmp_path_factory):
-    listing = subprocess.check_output(
-        [sys.executable, "-m", "tests.web.surface"],
-        env=environment(tmp_path_factory.mktemp("surface")),
-        cwd=Path(__file__).parents[2],
-    )
+    folder = tmp_path_factory.mktemp("surface")
+    lister = Fork([], environment(folder), errors := folder / "errors", "tests.web.surface")
+    listing = lister.stdout.read()
+    lister.communicate(timeout=60)
+    assert lister.returncode == 0, errors.read_text()
     return json.loads(listing.splitlines()[-1])
 
 

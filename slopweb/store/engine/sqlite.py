@@ -126,5 +126,7 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
 
 def _begin(connection: Connection) -> None:
     # A writer takes its lock up front. One that began as a reader would fail, not wait.
-    writes = connection.get_execution_options().get("writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+    if connection.get_execution_options().get("writes"):
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:  # This takes no lock, so it has no error for SQLAlchemy to translate.
+        connection.connection.cursor().execute("BEGIN")

@@ -135,9 +135,25 @@ export default () => (
 );"""
 
 HELD = "localStorage.held = 1; while (!localStorage.go) await new Promise((go) => setTimeout(go));"
+# The old frame stays for a second or so. These stop the two clocks that would end that wait.
+STOPPABLE_CLOCK = """if (self !== top) {
+  const now = performance.now.bind(performance);
+  performance.now = () => (localStorage.stopped ? 0 : now());
+}"""
+NO_LONG_TIMERS = """() => {
+  const real = (window.realSetTimeout = setTimeout);
+  window.setTimeout = (run, ms, ...rest) => (ms > 1000 ? 0 : real(run, ms, ...rest));
+}"""
+
+
+@pytest.fixture
+def stoppable_clock(context):
+    with context.add_init_script(STOPPABLE_CLOCK):
+        yield
 
 
 @pytest.mark.spare_frames
+@pytest.mark.usefixtures("stoppable_clock")
 def test_a_rebuild_keeps_route_and_scroll_and_never_shows_an_empty_frame(ui, provider):
     ui.build(provider, app(LONG % "Old"))
     expect(ui.app.get_by_role("heading")).to_have_text("Old /")
@@ -152,6 +168,8 @@ def test_a_rebuild_keeps_route_and_scroll_and_never_shows_an_empty_frame(ui, pro
         expect(ui.app.locator("#box")).to_have_js_property("scrollTop", 50)
 
     old = ui.frame.element_handle()
+    page.evaluate("localStorage.stopped = 1")
+    ui.page.evaluate(NO_LONG_TIMERS)
     ui.build(provider, app(HELD + LONG % "New"))
     page.evaluate("async () => { while (!localStorage.held) await new Promise(setTimeout) }")
     shot = Image.open(io.BytesIO(ui.frame.screenshot())).convert("RGB")
@@ -165,6 +183,7 @@ def test_a_rebuild_keeps_route_and_scroll_and_never_shows_an_empty_frame(ui, pro
     # An app that is slow to draw is shown while still empty, and scrolled afterwards.
     old = ui.frame.element_handle()
     page.evaluate("localStorage.clear()")
+    ui.page.evaluate("() => { window.setTimeout = realSetTimeout }")
     ui.build(provider, app(HELD + LONG % "Slow"))
     ui.page.wait_for_function("frame => !frame.isConnected", arg=old)
     page.evaluate("localStorage.go = 1")

@@ -1,16 +1,32 @@
 import sys
-from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect
 
 from tests import acceptance
+from tests.support.forks import Fork
 from tests.support.provider import call, say, thought, write_app
-from tests.support.server import environment, slopweb
+from tests.support.server import environment
+from tests.ui.conftest import FLAGS, NO_MOTION, NO_SPARE_FRAMES
+from tests.ui.workspace import launch
 
 
 @pytest.fixture
 def accept(tmp_path, provider, monkeypatch, capsys):
     """Runs it in this process, and returns its exit code and its output."""
+
+    def launch_lightly(playwright):
+        expect.set_options(timeout=30_000)
+        browser = launch(playwright, *FLAGS)
+
+        def new_context(**options):
+            context = browser.new_context(**options)
+            context.add_init_script(NO_MOTION)
+            context.add_init_script(NO_SPARE_FRAMES)
+            return context
+
+        return SimpleNamespace(new_context=new_context)
 
     def accept(*arguments):
         for name, value in environment(tmp_path / "home", provider).items():
@@ -20,6 +36,7 @@ def accept(tmp_path, provider, monkeypatch, capsys):
             acceptance.main()
         return ended.value.code, capsys.readouterr().out
 
+    monkeypatch.setattr(acceptance, "launch", launch_lightly)
     return accept
 
 
@@ -44,9 +61,8 @@ def test_a_build_without_a_readable_thought_fails(accept, provider):
 
 
 def test_without_a_provider_it_says_so(tmp_path):
-    result = slopweb(
-        env=environment(tmp_path / "home"),
-        command=[sys.executable, "-m", "tests.acceptance"],
-        cwd=Path(__file__).parents[1],
+    run = Fork(
+        [], environment(tmp_path / "home"), errors := tmp_path / "errors", "tests.acceptance"
     )
-    assert (result.returncode, "No model is set up" in result.stderr) == (1, True)
+    run.communicate(timeout=60)
+    assert (run.returncode, "No model is set up" in errors.read_text()) == (1, True)

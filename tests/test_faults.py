@@ -8,7 +8,7 @@ import pytest
 from tests import faults
 from tests.support.commands import command
 from tests.support.provider import Pause, say, thought, write_app
-from tests.support.server import COMMAND, Server, environment
+from tests.support.server import Server, environment
 from tests.support.tabs import ACTIONS, Tab
 
 
@@ -49,7 +49,7 @@ def test_sigterm_ends_the_server_cleanly_and_leaves_its_turn_queued(tmp_path, pr
     project = command("build", "Hi", env=env).stderr.split()[1]
     provider.reply(pause := Pause())
     with (
-        Server(env, command=COMMAND) as server,
+        Server(env) as server,
         Tab(server, f"/projects/{project}", cookie=server.cookie()) as tab,
     ):
         tab.call(f"{ACTIONS}.send", message={"text": "Build it"})

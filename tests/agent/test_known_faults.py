@@ -5,7 +5,7 @@ import json
 import pytest
 
 from slopweb.agent import conversation
-from tests.support.models import chunks, fragment
+from tests.support.models import Asker, chunks, endpoint, fragment
 from tests.support.provider import Pause, call, say, thought
 from tests.support.turns import kinds, on_every_protocol, opened, speaking
 
@@ -21,9 +21,8 @@ def replayed(request):
     return next(message for message in request["messages"] if message["role"] == "assistant")
 
 
-@on_every_protocol
-@pytest.mark.parametrize("stream", [True, False])
-@pytest.mark.parametrize(
+streamed_or_not = pytest.mark.parametrize("stream", [True, False])
+with_each_use_of_tags = pytest.mark.parametrize(
     ("pieces", "thoughts", "answer"),
     [
         pytest.param(["<", "thinking", ">", "a</thinking>b"], ["a"], "b", id="1 split opener"),
@@ -35,6 +34,25 @@ def replayed(request):
         pytest.param(["<thinking>a</thinking>b"], ["a"], "b", id="8 the longer tag"),
     ],
 )
+
+
+@on_every_protocol
+@streamed_or_not
+@with_each_use_of_tags
+async def test_each_protocol_splits_inline_thinking_off_and_sends_it_back(
+    provider, protocol, stream, pieces, thoughts, answer
+):
+    provider.reply(say(*pieces), stream=stream)
+    provider.reply(say("Again"))
+    asker = Asker(endpoint(provider, protocol))
+    reply = await asker.ask()
+    assert (reply.thinking_text, reply.text) == ("".join(thoughts), answer)
+    await asker.ask()
+    assert json.dumps("".join(pieces)) in json.dumps(provider.requests[1])
+
+
+@streamed_or_not
+@with_each_use_of_tags
 async def test_inline_thinking_is_kept_apart_and_goes_back_with_its_tags(
     project, provider, stream, pieces, thoughts, answer
 ):

@@ -31,7 +31,8 @@ async def studio(tmp_path_factory, shared_provider, allowed_site):
     settings = settings.model_copy(update={"allow_hosts": allowed_site.place})
     async with Studio(settings).open() as studio:
         async with studio.backends.server.admin() as admin:
-            await admin.execute("ALTER SYSTEM SET fsync = off")
+            for name in services.NEEDLESS:
+                await admin.execute(f"ALTER SYSTEM SET {name} = off")
             await admin.execute("SELECT pg_reload_conf()")
         yield studio
 

@@ -98,19 +98,19 @@ async def test_run_sql_changes_rows_after_one_snapshot_and_never_the_schema(app,
     assert [one.reason for one in await (await app.data()).snapshots()] == ["Before “Build it”"]
 
 
-@pytest.mark.parametrize(
-    "sql",
-    [
-        "insert into notes (body) values ('One')",
-        "set transaction read write; insert into notes (body) values ('One')",
-        "commit; insert into notes (body) values ('One'); commit",
-        "do $$ begin commit; insert into notes (body) values ('One'); commit; end $$",
-    ],
-)
-async def test_plan_mode_only_reads(app, provider, sql):
+WRITES = [
+    "insert into notes (body) values ('One')",
+    "set transaction read write; insert into notes (body) values ('One')",
+    "commit; insert into notes (body) values ('One'); commit",
+    "do $$ begin commit; insert into notes (body) values ('One'); commit; end $$",
+]
+
+
+async def test_plan_mode_only_reads(app, provider):
     await app.create(NOTES)
-    provider.reply(call("run_sql", sql=sql), call("run_sql", sql="select 7"), migration("select 1"))
+    writes = [call("run_sql", sql=sql) for sql in WRITES]
+    provider.reply(*writes, call("run_sql", sql="select 7"), migration("select 1"))
     provider.reply(say("A plan."))
     steps = [part for part in (await app.send(mode="plan")).parts if part.type == "tool"]
-    assert [step.ok for step in steps] == [False, True, False]
+    assert [step.ok for step in steps] == [*(False for _ in WRITES), True, False]
     assert await app.bodies() == []

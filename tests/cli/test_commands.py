@@ -9,7 +9,7 @@ from tests.exchange.samples import chat, think
 from tests.support.commands import command
 from tests.support.forks import Fork
 from tests.support.provider import Pause, call, picture, say, thought, write_app
-from tests.support.server import COMMAND, KEY, Server, environment, start
+from tests.support.server import COMMAND, KEY, Server, environment
 
 
 @pytest.fixture
@@ -59,10 +59,10 @@ def test_a_models_text_cannot_drive_the_terminal(env, provider):
     assert "\x1b" not in done.stderr
 
 
-def test_ctrl_c_stops_the_turn(env, provider):
+def test_ctrl_c_stops_the_turn(env, provider, tmp_path):
     provider.reply(write_app("Kept"))
     provider.reply(pause := Pause())
-    build = start("build", "Hi", "--json", env=env)
+    build = Fork(["build", "Hi", "--json"], env, tmp_path / "errors")
     assert pause.reached.wait(120)
     build.send_signal(signal.SIGINT)
     [turn] = json.loads(build.communicate(timeout=30)[0])["turns"]
@@ -153,6 +153,7 @@ def test_a_restart_compiles_nothing_and_keeps_the_link_and_the_cookie(env):
         assert second.link == first.link
         assert second.request(second.origin, cookie=cookie).status_code == 200
     assert "Building" not in second.log.read_text()
+    assert second.process.returncode == 0
 
 
 def test_build_takes_a_model_an_image_and_plan_mode(provider, tmp_path):

@@ -11,9 +11,14 @@ from slopweb.store.tables import Comm, Piece
 from slopweb.trajectory.redaction import CUT_NOTICE, MASK, MAX_THOUGHT
 from tests.support.provider import Pause, call, picture, say, thought
 from tests.support.server import KEY
-from tests.support.turns import on_every_protocol, speaking
+from tests.support.turns import speaking
+from tests.support.wires import WIRES
 
 TOKEN = "ghp_" + "a1B2" * 9
+
+on_every_protocol_and_database = pytest.mark.parametrize(
+    ("protocol", "database"), [*((name, "sqlite") for name in WIRES), ("responses", "postgres")]
+)
 
 
 async def calls(project):
@@ -26,7 +31,7 @@ async def calls(project):
     return await project.studio.db.read(read)
 
 
-@on_every_protocol
+@on_every_protocol_and_database
 async def test_every_request_is_there_as_it_was_sent_with_how_it_ended(project, provider):
     provider.reply(thought("Look"), say("Looking."), call("list_files"))
     provider.refuse(503, "Busy", {"Retry-After": "0"})
@@ -62,7 +67,7 @@ async def test_a_request_that_is_adapted_is_two_calls(project, provider):
     ]
 
 
-@on_every_protocol
+@on_every_protocol_and_database
 async def test_it_holds_no_secret_no_image_and_no_unbounded_text(project, provider):
     write = call("write_file", path="a.txt", content=f"keys:\n{TOKEN}\n{KEY}")
     provider.reply(thought(f"{KEY} " + "x" * MAX_THOUGHT), write)
@@ -78,14 +83,15 @@ async def test_it_holds_no_secret_no_image_and_no_unbounded_text(project, provid
 @speaking("responses", "anthropic")
 @pytest.mark.parametrize("database", ["sqlite"])
 async def test_storage_grows_with_the_conversation_not_with_its_square(project, provider):
-    async def size_after_seven_more_turns():
-        for _ in range(7):
-            provider.reply(thought("t" * 1000), say("s" * 1000), stream=False)
-            await project.send("p" * 1000)
+    async def size_after_seven_more_calls():
+        for _ in range(6):
+            provider.reply(thought("t" * 1000), say("s" * 1000), call("list_files"), stream=False)
+        provider.reply(say("Done."))
+        await project.send("p" * 1000)
         pieces = await project.studio.db.read(lambda session: session.exec(select(Piece)).all())
         return sum(len(json.dumps(piece.content)) for piece in pieces)
 
-    first, second, third = [await size_after_seven_more_turns() for _ in range(3)]
+    first, second, third = [await size_after_seven_more_calls() for _ in range(3)]
     assert third - second < 1.05 * (second - first) < 1.2 * first
 
     first, second = [

@@ -13,6 +13,7 @@ from slopweb.accounts import passwords
 from slopweb.agent import tools
 from slopweb.cli import server
 from slopweb.demo import scripted
+from slopweb.runs import feed
 from slopweb.settings import Settings
 from slopweb.store.engine import schema
 from tests.support import databases
@@ -26,6 +27,7 @@ for name in ("slopweb.slopweb", "slopweb.runs.cluster", "alembic.command"):
     import_module(name)
 passwords._ARGON2 = QUICK_HASHES
 scripted._PACE = 0
+feed.COALESCE = 0.2  # A scripted turn is then drawn two or three times, not ten.
 schema.upgrade = databases.quick_upgrade
 databases.new_database()
 tools.every()

@@ -16,6 +16,8 @@ import psycopg
 from slopweb.store.engine import postgres
 
 PASSWORD = "service-password-7d21"
+NEEDLESS = ("fsync", "synchronous_commit", "full_page_writes", "wal_init_zero", "autovacuum")
+"""What PostgreSQL does for data that has to outlast a power cut, or a long time."""
 
 _ports = itertools.count(10_000 + os.getpid() % 200 * 100)
 
@@ -82,7 +84,7 @@ class Postgres(_Service):
                 db.migrate()
             self._template = url.rpartition("/")[2]
         name, template = f"d{next(self._numbers)}", self._template if migrated else "template0"
-        self.execute(f"CREATE DATABASE {name} OWNER slopweb TEMPLATE {template}")
+        self.execute(f"CREATE DATABASE {name} OWNER slopweb TEMPLATE {template} STRATEGY FILE_COPY")
         return self.url(name)
 
     def execute(self, statement):
@@ -102,7 +104,8 @@ class Postgres(_Service):
 
     def _command(self):
         place = ("-h", "127.0.0.1", "-p", str(self.port), "-k", "")
-        return self._programs / "postgres", "-D", "data", "-F", *place
+        options = [f"--{name}=off" for name in NEEDLESS]
+        return self._programs / "postgres", "-D", "data", *options, *place
 
     def _answers(self):
         with suppress(psycopg.OperationalError):

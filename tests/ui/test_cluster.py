@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from redis import Redis as RedisClient
 
-from slopweb.store.apps import projects
+from slopweb.store.apps import files, projects
 from slopweb.store.chat import log
 from slopweb.store.engine.postgres import Postgres
 from slopweb.store.people.accounts import OWNER
@@ -87,6 +87,7 @@ def test_stop_crosses_processes_and_one_cookie_is_good_for_all(context, site, ui
     ui.expect_status("stopped")
 
 
+@pytest.mark.no_preview
 def test_a_frozen_worker_that_wakes_late_cannot_write(site, ui, provider):
     provider.reply(say("Late ", pause := Pause()), write_app("Too late"))
     ui.send(until="running")
@@ -102,9 +103,10 @@ def test_a_frozen_worker_that_wakes_late_cannot_write(site, ui, provider):
             frozen.process.send_signal(signal.SIGCONT)
             eventually(lambda: "taken from this process" in frozen.log.read_text())
             assert db.run(db.engine, lambda s: log.events_after(s, ui.project_id, 0)) == before
+            previewed = db.run(db.engine, lambda s: files.previewed(s, ui.project_id))
     finally:
         frozen.process.send_signal(signal.SIGCONT)
-    expect(ui.app.get_by_role("heading")).to_have_text("In time")
+    assert b"In time" in previewed["src/App.tsx"]
 
 
 def test_an_open_tab_outlasts_outages_of_postgres_and_redis(site, ui, provider, postgres):

@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from tests.support.forks import Fork
 from tests.support.provider import Provider
 from tests.support.server import environment
-from tests.web.permissions import API, HANDLERS, ROUTES
+from tests.web.permissions import API, HANDLERS, ROUTES, Call
 from tests.web.world import (
     APP,
     EVERYONE,
@@ -64,37 +64,58 @@ def test_every_handler_and_route_has_a_row(surface):
     assert set(surface["routes"]) == {" ".join(name.split()[:2]) for name in ROUTES}
 
 
+def open_tab(world, who):
+    tab = world.tab(who)
+    tab.hear('"missing_rx_state_":true', '"preview_origin_rx_state_":"http')
+    tab.loaded, tab.heard = tab.heard, ""
+    return tab
+
+
+def call(world, surface, tab, name):
+    row, names = HANDLERS[name], surface["handlers"]
+    if row.after:
+        tab.call(names[row.after[0]], **filled(row.after[1], world.ids))
+    for short, handler in names.items():
+        if name in (short, short.partition(".")[2]):
+            tab.call(handler, **filled(row.arguments, world.ids))
+    # A tab's events run in order, so the echo of one more marks the end of these.
+    tab.call(names["SettingsState.edit"], model_id=(mark := uuid.uuid4().hex))
+    tab.hear(mark)
+    tab.hear(row.ends_with)
+
+
+PLAIN_CHANGES = [
+    name
+    for name, row in HANDLERS.items()
+    if row.changes and row == Call(row.arguments, row.changes)
+]
+"""These need nothing set up and show nothing, so one tab can be refused them all."""
+
+
+@pytest.mark.parametrize("who", sorted(EVERYONE - {"stranger"}))
+def test_a_change_that_is_not_theirs_to_make_does_and_shows_nothing(world, surface, who):
+    before = world.stored()
+    with open_tab(world, who) as tab:
+        for name in PLAIN_CHANGES:
+            if who not in HANDLERS[name].changes:
+                call(world, surface, tab, name)
+                assert world.stored() == before, name
+                assert world.leaks(who, tab.loaded + tab.heard) == [], name
+
+
 @pytest.mark.parametrize("name", HANDLERS)
 def test_a_handler_does_and_shows_only_what_its_caller_may(world, surface, name):
-    row, names, heard = HANDLERS[name], surface["handlers"], {}
-    handlers = [full for short, full in names.items() if name in (short, short.partition(".")[2])]
-
-    def call(tab):
-        if row.after:
-            tab.call(names[row.after[0]], **filled(row.after[1], world.ids))
-        for handler in handlers:
-            tab.call(handler, **filled(row.arguments, world.ids))
-        # A tab's events run in order, so the echo of one more marks the end of these.
-        tab.call(names["SettingsState.edit"], model_id=(mark := uuid.uuid4().hex))
-        tab.hear(mark)
-        tab.hear(row.ends_with)
-
-    def opened(who):
-        tab = world.tab(who)
-        tab.hear('"missing_rx_state_":true', '"preview_origin_rx_state_":"http')
-        tab.loaded, tab.heard = tab.heard, ""
-        return tab
-
+    row, heard = HANDLERS[name], {}
     with pytest.raises(InvalidStatus, match="403"):
         world.tab("stranger")
 
     world.db.execute(filled(row.staged, world.ids))
     before = world.stored()
     with ExitStack() as stack:
-        refused = EVERYONE - row.changes - {"stranger"}
-        tabs = {who: stack.enter_context(opened(who)) for who in sorted(refused)}
+        refused = set() if name in PLAIN_CHANGES else EVERYONE - row.changes - {"stranger"}
+        tabs = {who: stack.enter_context(open_tab(world, who)) for who in sorted(refused)}
         for who, tab in tabs.items():
-            call(tab)
+            call(world, surface, tab, name)
             assert world.stored() == before, who
         if row.redraws:
             world.db.execute("UPDATE project SET preview_revision = 4321")
@@ -108,9 +129,9 @@ def test_a_handler_does_and_shows_only_what_its_caller_may(world, surface, name)
         world.reset()
         world.db.execute(filled(row.staged, world.ids))
         before = world.stored()
-        with opened(who) as tab:
+        with open_tab(world, who) as tab:
             try:
-                call(tab)
+                call(world, surface, tab, name)
             except ConnectionClosed:
                 assert name == "PeopleState.sign_out"
             assert world.stored() != before, who

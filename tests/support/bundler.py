@@ -95,7 +95,7 @@ def with_type_checker(ask_checker):
     """Returns an `OnDemand.ask` that sends the type checker's requests to `ask_checker`."""
 
     def ask(asked, request):
-        if asked.child.name == "checker":
+        if asked.child.name.startswith("checker"):
             return ask_checker(json.dumps(request).encode())
         return _REAL_ASK(asked, request)
 

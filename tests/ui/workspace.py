@@ -78,7 +78,8 @@ class Workspace:
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def expect_status(self, status):
-        expect(self.turns.last).to_have_attribute("data-status", status)
+        # A turn may be the first to install packages, or to start the browser that checks it.
+        expect(self.turns.last).to_have_attribute("data-status", status, timeout=120_000)
 
     def open_details(self):
         self.page.get_by_test_id("details-button").last.click()

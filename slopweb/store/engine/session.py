@@ -4,7 +4,7 @@ import functools
 from typing import Any, TypeVar
 
 from sqlalchemy import bindparam
-from sqlalchemy.orm import class_mapper
+from sqlalchemy.orm import Mapper, class_mapper
 from sqlmodel import Session, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -18,11 +18,11 @@ class PreparedSession(Session):
         key = self.identity_key(entity, ident)
         if any(options.values()) or key in self.identity_map:
             return super().get(entity, ident, **options)
-        values = {f"key{place}": value for place, value in enumerate(key[1])}
-        return self.exec(_by_key(entity), params=values).one_or_none()
+        values = {f"key{at}": value for at, value in enumerate(key[1])}
+        return self.exec(_by_key(class_mapper(entity)), params=values).one_or_none()
 
 
 @functools.cache
-def _by_key(table: Any) -> SelectOfScalar[Any]:
-    columns = enumerate(class_mapper(table).primary_key)
-    return select(table).where(*(column == bindparam(f"key{place}") for place, column in columns))
+def _by_key(mapper: Mapper[Any]) -> SelectOfScalar[Any]:
+    matches = (column == bindparam(f"key{at}") for at, column in enumerate(mapper.primary_key))
+    return select(mapper.class_).where(*matches)

@@ -29,10 +29,16 @@ class Connection:
     @asynccontextmanager
     async def deadline(self, endpoint: Endpoint) -> AsyncIterator[Callable[[], None]]:
         """Ends a call that makes no progress. Calling what it yields starts the time over."""
-        patience = self.silence * QUEUE
+
+        def start_over() -> None:
+            # A new timer for each token would cost more than reading it.
+            if (end := loop.time() + patience) > (timeout.when() or 0) + patience / 100:
+                timeout.reschedule(end)
+
+        patience, loop = self.silence * QUEUE, asyncio.get_running_loop()
         try:
             async with asyncio.timeout(patience) as timeout:
-                yield lambda: timeout.reschedule(asyncio.get_running_loop().time() + patience)
+                yield start_over
         except TimeoutError:
             raise failures.silent(endpoint, patience) from None
 

@@ -1,7 +1,6 @@
 """Tells the watchers of a project when to look again, whichever process has changed it."""
 
 import asyncio
-import functools
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from slopweb.runs.line import Line
+from slopweb.runs.shared_reads import SharedReads
 from slopweb.runs.watcher import Snapshot, Watcher
 from slopweb.store.chat import turns
 from slopweb.store.engine.database import Database
@@ -30,9 +30,13 @@ class Feed:
         self.announce: Callable[[str], None] = lambda _project_id: None
         """Tells the other processes of a change, where there is a way to."""
         self.line = Line()
+        self.reads = SharedReads(db)
         self._watchers: dict[str, set[Watcher]] = {}
         self._live_drafts: dict[str, Callable[[], Draft]] = {}
+        self._computed_drafts: dict[str, Draft] = {}
         self._saved_drafts: dict[str, Draft] = {}
+        self._beats: dict[str, asyncio.Event] = {}
+        self._pace = COALESCE
         self._troubles: dict[str, str] = {}
         self._poll_now = asyncio.Event()
 
@@ -69,20 +73,24 @@ class Feed:
             self._poll_now.set()
 
     def drafted(self, project_id: str, draft: Callable[[], Draft] | None) -> None:
+        had_been_read = self._computed_drafts.pop(project_id, None) is not None
         if draft is None:
             self._live_drafts.pop(project_id, None)
-        else:
-            # The draft is computed once, however many watchers read it.
-            self._live_drafts[project_id] = functools.cache(draft)
+            return
+        if had_been_read or project_id not in self._live_drafts:
             self._wake(project_id, stale=False)
+        self._live_drafts[project_id] = draft
 
     def draft(self, project_id: str) -> Draft | None:
         """Returns the project's draft.
 
         A call in this process is preferred to its older, saved draft.
         """
-        live = self._live_drafts.get(project_id)
-        return live() if live else self._saved_drafts.get(project_id)
+        if (live := self._live_drafts.get(project_id)) is None:
+            return self._saved_drafts.get(project_id)
+        if project_id not in self._computed_drafts:
+            self._computed_drafts[project_id] = live()
+        return self._computed_drafts[project_id]
 
     def troubled(self, project_id: str, trouble: str) -> bool:
         """Records why a turn is stalled, when its log cannot. Returns whether that has changed."""
@@ -95,9 +103,16 @@ class Feed:
         return self._troubles.get(project_id, "")
 
     def pace(self) -> float:
-        streaming = self._live_drafts.keys() | self._saved_drafts.keys()
-        watching = sum(len(self._watchers.get(project_id, ())) for project_id in streaming)
-        return max(COALESCE, watching / UPDATES_A_SECOND)
+        return self._pace
+
+    async def next_beat(self, project_id: str) -> None:
+        """Paces a project's watchers together, so that one draft and one read serve them all."""
+        if project_id not in self._beats:
+            self._beats[project_id] = asyncio.Event()
+            asyncio.get_running_loop().call_later(
+                self._pace, lambda: self._beats.pop(project_id).set()
+            )
+        await self._beats[project_id].wait()
 
     def nudge(self, project_id: str) -> None:
         """Wakes a project's watchers, because a reader has opened another view of it."""
@@ -118,6 +133,9 @@ class Feed:
     async def _poll(self) -> None:
         watched, before = set(self._watchers), self._saved_drafts
         elsewhere = watched - set(self._live_drafts)
+        streaming = self._live_drafts.keys() | before.keys()
+        watching = sum(len(self._watchers.get(project_id, ())) for project_id in streaming)
+        self._pace = max(COALESCE, watching / UPDATES_A_SECOND)
         rows, self._saved_drafts = await self.db.read(_latest, watched, elsewhere)
         if any(watcher.is_queued for group in self._watchers.values() for watcher in group):
             await self.db.read(self.line.read)

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from sqlmodel import Session
 
 from slopweb.runs.line import Line
+from slopweb.runs.shared_reads import SharedReads, once
 from slopweb.store.apps import versions
 from slopweb.store.apps.titles import previewed_title
 from slopweb.store.chat import branches, log, pending, turns
@@ -46,12 +47,15 @@ class Live(Protocol):
     """What is known of a project beyond its log."""
 
     line: Line
+    reads: SharedReads
 
     def draft(self, project_id: str) -> Draft | None: ...
 
     def trouble(self, project_id: str) -> str: ...
 
     def pace(self) -> float: ...
+
+    async def next_beat(self, project_id: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,6 @@ class Watcher:
         self.was_nudged = False
         self.row: dict[str, Any] = {}
         """The project's row, as of the last read."""
-        self._db = db
         self._live = live
         self._reader = reader
         self._project_id = project_id
@@ -138,7 +141,10 @@ class Watcher:
         """Returns when there may be something new."""
         # Only a turn brings news faster than it can be shown.
         latest = next(reversed(self._turns.values()), None)
-        await asyncio.sleep(self._live.pace() if latest and latest.is_under_way else 0)
+        if latest and latest.is_under_way:
+            await self._live.next_beat(self._project_id)
+        else:
+            await asyncio.sleep(0)
         if not self._woken.is_set():
             with suppress(TimeoutError):
                 async with asyncio.timeout(IDLE):
@@ -181,7 +187,7 @@ class Watcher:
             self._turns[turn.id] = replace(turn, place=place, hold_up=hold_up)
 
     async def _catch_up(self) -> Draft | None:
-        shown, events, draft = await self._db.read(self._read)
+        shown, events, draft = await self._live.reads.read(self._project_id, self._read)
         news: dict[str, list[Event]] = defaultdict(list)
         for event in map(for_guests, events) if isinstance(self._reader, Guest) else events:
             news[event.turn_id].append(event)
@@ -197,9 +203,9 @@ class Watcher:
 
     def _read(self, session: Session) -> tuple[list[str], list[Event], Draft | None]:
         before = self._access.project if self._access else None
-        self._access = access.require(session, self._reader, self._project_id, Role.APP_GUEST)
+        self._access = once(session, access.require, self._reader, self._project_id, Role.APP_GUEST)
         project, role = self._access.project, self._access.role
-        self.row = project.model_dump()
+        self.row = once(session, _row, project.id)
         if before and before.restored_at_ms != project.restored_at_ms:
             before, self._turns = None, {}
         if role < Role.CHAT_GUEST:
@@ -210,7 +216,7 @@ class Watcher:
         self._title = project.title
         if before is None or before.head_turn_id != project.head_turn_id:
             length = len(self._conversation)
-            self._conversation = log.conversation(session, project.id)
+            self._conversation = once(session, log.conversation, project.id)
             # After a switch of branch or a long import, the watcher starts over as if joining.
             has_leapt = len(self._conversation) > length + LEAP
             if before is None or has_leapt or before.head_turn_id not in self._conversation:
@@ -218,25 +224,32 @@ class Watcher:
 
         first = 0 if self._history is None else max(0, self._length_on_joining - self._history)
         shown = self._conversation[first:]
-        unread = [turn_id for turn_id in shown if before is None or turn_id not in self._turns]
-        events = log.events_of(session, unread) if unread else []
+        unread = tuple(turn_id for turn_id in shown if before is None or turn_id not in self._turns)
+        events = once(session, log.events_of, unread) if unread else []
         if before and project.last_seq > before.last_seq:
-            events += log.events_after(session, project.id, before.last_seq)
+            events = [*events, *once(session, log.events_after, project.id, before.last_seq)]
         if unread or before is None or before.revision != project.revision:
-            self._extras = _extras(session, project, role, shown)
+            self._extras = once(session, _extras, project.id, role >= Role.VIEWER, tuple(shown))
         is_billed = any(isinstance(event.payload, _AFTER_A_CALL) for event in events)
         if role >= Role.VIEWER and (is_billed or before is None):
-            self._costs = charges.by_turn(session, project.id)
+            self._costs = once(session, charges.by_turn, project.id)
         if events and isinstance(events[-1].payload, TurnQueued):
-            self._live.line.read(session)
+            once(session, self._live.line.read)
         # Only on joining. After that the feed's one look serves all watchers.
         drafts = turns.saved_drafts(session, [project.id]) if before is None else {}
         return shown, events, drafts.get(project.id)
 
 
-def _extras(session: Session, project: Project, role: Role, shown: list[str]) -> ChatExtras:
-    own = versions.made_after(session, project.id, shown)
-    if role < Role.VIEWER:
+def _row(session: Session, project_id: str) -> dict[str, Any]:
+    return session.get_one(Project, project_id).model_dump()
+
+
+def _extras(session: Session, project_id: str, is_member: bool, shown: Sequence[str]) -> ChatExtras:
+    project, own = (
+        session.get_one(Project, project_id),
+        versions.made_after(session, project_id, shown),
+    )
+    if not is_member:
         return ChatExtras(own_versions=own)
     own = (
         own

@@ -12,6 +12,11 @@ _NAMES = ("thinking", "thought", "think")
 _TAGS = tuple(f"<{slash}{name}>" for name in _NAMES for slash in ("", "/"))
 _THOUGHT_LABEL = "Thinking:"
 _ANSWER_LABELS = ("Response:", "Answer:")
+_LABEL_STARTS = {
+    label[:length]
+    for label in (_THOUGHT_LABEL, *_ANSWER_LABELS)
+    for length in range(len(label) + 1)
+}
 
 _NAME = f"(?ai:{'|'.join(_NAMES)})"
 _ANSWER_LABEL = f"(?:{'|'.join(_ANSWER_LABELS)})"
@@ -294,9 +299,7 @@ class InlineParser:
         if tag >= 0 and any(whole.startswith(text[tag:].lower()) for whole in _TAGS):
             return tag
         word = text[near_end:].rpartition("\n")[2].lstrip(" \t")
-        if not self._thought_end and any(
-            label.startswith(word) for label in (_THOUGHT_LABEL, *_ANSWER_LABELS)
-        ):
+        if not self._thought_end and word in _LABEL_STARTS:
             start = len(text) - len(word)
             if _LINE_START.search(self._behind + text[max(at, start - _REACH) : start]):
                 return start

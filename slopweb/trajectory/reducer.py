@@ -70,8 +70,7 @@ class _Fold:
         An unchanged part is the same object.
         """
         narrates = self.turn.has_activity and self.turn.source != "import"
-        texts = (part for part in reversed(self.parts) if isinstance(part, TextPart))
-        last_word = None if self.turn.is_under_way else next(texts, None)
+        last_word = None if self.turn.is_under_way else self.last_word()
         answers_message = False
         for at, part in enumerate(self.parts):
             if isinstance(part, TextPart):
@@ -82,6 +81,25 @@ class _Fold:
             elif isinstance(part, MessagePart):
                 answers_message = True
         return replace(self.turn, parts=tuple(self.parts))
+
+    def last_word(self) -> TextPart | None:
+        """Returns the turn's last text, unless it is an answer that proved wrong."""
+        if self.fails_on_answer():
+            return None
+        following: Part | None = None
+        for part in reversed(self.parts):
+            if isinstance(part, TextPart):
+                return None if isinstance(following, CheckPart) and following.problems else part
+            following = part
+        return None
+
+    def fails_on_answer(self) -> bool:
+        """Says whether the turn failed because the model answered while the app was broken."""
+        last = self.parts[-1] if self.parts else None
+        if self.turn.status != "failed" or not isinstance(last, TextPart) or last.ending != "whole":
+            return False
+        turn = replace(self.turn, parts=tuple(self.parts))
+        return bool(turn.problems or (turn.check and turn.check.problems))
 
     def apply(self, event: e.Event) -> None:
         self.update(seq=event.seq)
@@ -165,6 +183,8 @@ class _Fold:
                 if self.turn.status == "waiting":
                     self.resume(at)  # The wait is not working time.
                 self.update(status=status, error=error, ended_at_ms=at)
+                if self.fails_on_answer():
+                    self.supersede_text()
             case _:
                 assert_never(payload)
 

@@ -170,3 +170,4 @@ async def test_no_later_change_completes_while_the_build_is_still_broken(project
     turn = await project.send("Add a note")
     assert (turn.status, "does not build" in turn.error) == ("failed", True)
     assert "src/App.tsx:1" in provider.requests[2]["input"][-2]["content"]
+    assert (turn.answer, turn.narration[-1].content) == ("", "All is well!")

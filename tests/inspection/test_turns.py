@@ -52,6 +52,7 @@ async def test_a_problem_that_remains_fails_the_turn_and_stops_publishing(projec
     turn = await project.send()
     assert (turn.status, card(turn)[1]) == ("failed", "Check failed")
     assert f"fails its check: {HOME}:5: TypeError" in turn.error
+    assert turn.answer == ""
 
     provider.reply(say("The list is undefined."))
     question = await project.send("Why is it broken?")

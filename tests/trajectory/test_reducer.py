@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -242,3 +243,21 @@ def test_a_turn_that_ends_without_words_shows_its_last_narration_until_it_goes_o
     ended = fold(*failed)
     assert (ended.answer, ended.show_chat_thought) == ("Here it is.", False)
     assert reduce(ended, log(*failed, e.TurnResumed())).answer == ""
+
+
+CRASH = (e.Problem(message="It crashes"),)
+
+
+@pytest.mark.parametrize(
+    ("after", "status", "answer"),
+    [
+        ([e.CheckFinished(problems=CRASH), opened(3)], "stopped", ""),
+        ([e.CheckFinished(problems=CRASH), *call(3, tools=("write_file",))], "failed", ""),
+        ([e.CheckFinished(problems=CRASH), *call(3, text="Really.")], "failed", ""),
+        ([e.CheckFinished()], "completed", "Done."),
+        ([], "failed", "Done."),
+    ],
+)
+def test_an_answer_that_proves_wrong_is_not_the_last_word(after, status, answer):
+    built = [STARTED, *call(1, text="Writing.", tools=("write_file",)), *call(2, text="Done.")]
+    assert fold(*built, *after, e.TurnEnded(status=status)).answer == answer

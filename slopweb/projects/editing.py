@@ -24,6 +24,8 @@ from slopweb.supabase_layout import MARKER
 
 MAX_INSTRUCTIONS = 10_000
 
+_OPPOSITES = {"Undid": "Redid", "Redid": "Undid"}
+
 
 class StaleError(SlopwebError):
     def __init__(self, path: str, current: str | None) -> None:
@@ -72,9 +74,8 @@ class ProjectEditor:
         def undo(session: Session, _: Project) -> None:
             latest = versions.latest(session, project_id)
             if latest.number == number > 0:
-                undone = f"“{latest.title}”" if latest.kind == "turn" else f"version {number}"
                 earlier = versions.before(session, latest)
-                versions.check_out(session, project_id, earlier, "restore", f"Undid {undone}")
+                versions.check_out(session, project_id, earlier, "restore", _undo_title(latest))
 
         await self._change(account_id, project_id, undo, asks=asks)
 
@@ -170,3 +171,13 @@ class ProjectEditor:
 
         await self._db.write_to(project_id, when_idle)
         self._runner.announce_and_build(project_id)
+
+
+def _undo_title(undone: Version) -> str:
+    """Names the version that takes another back. Taking back an undo redoes the same change."""
+    if undone.kind == "turn":
+        return f"Undid “{undone.title}”"
+    verb, _, change = undone.title.removesuffix(versions.KEEPING_MIGRATIONS).partition(" ")
+    if undone.kind == "restore" and verb in _OPPOSITES:
+        return f"{_OPPOSITES[verb]} {change}"
+    return f"Undid version {undone.number}"

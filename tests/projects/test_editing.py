@@ -65,6 +65,11 @@ async def test_a_second_click_on_undo_does_not_undo_the_undo(project, bench, bui
     assert b"One" in (await project.files())[APP]
     assert len(await project.versions()) == 4
 
+    for number in (3, 4):
+        await bench.undo(OWNER, project.id, number)
+    titles = [version.title for version in (await project.versions())[:3]]
+    assert titles == ["Undid “Two”", "Redid “Two”", "Undid “Two”"]
+
 
 async def test_resending_forks_the_chat_and_each_branch_keeps_its_files(
     project, provider, bench, build

@@ -13,6 +13,7 @@ from slopweb.store.tables import Manifest, Project, Tree, Version
 
 Kind = Literal["start", "turn", "edit", "restore", "branch", "git"]
 """What made a version. `branch` is the files following the chat to another of its branches."""
+KEEPING_MIGRATIONS = ", keeping the published migrations"
 
 
 def save(
@@ -47,7 +48,7 @@ def check_out(session: Session, project_id: str, number: int, kind: Kind, title:
     manifest = get(session, project_id, number).manifest
     kept = migration_files.with_published(session, project_id, manifest)
     session.get_one(Tree, project_id).current = kept
-    title += ", keeping the published migrations" * (kept != manifest)
+    title += KEEPING_MIGRATIONS * (kept != manifest)
     save(session, project_id, kind, title, restores=number)
 
 

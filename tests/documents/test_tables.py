@@ -145,8 +145,18 @@ def test_a_description_has_exact_facts_and_what_was_left_out():
     found = described("a.csv", f"Konto:;DE12\n\n{GERMAN};Summe;1.278,50;\n")
     assert found.label == "3 rows"
     assert "amount: number; -1234.50 to 2500.75, sum 1278.50" in found.text
+    assert "(2513.00 positive, -1234.50 negative)" in found.text
     assert "Above the table (1): Konto: DE12" in found.text
     assert "Left out, as totals or notes (1): Summe 1.278,50" in found.text
+
+
+@pytest.mark.parametrize(("columns", "named"), [(1, 50), (8, 20), (30, 4)])
+def test_repeated_values_are_named_as_far_as_every_column_leaves_room(columns, named):
+    header = ";".join([*(f"c{n}" for n in range(columns)), "amount"])
+    rows = [f"{f'Shop {n % 50};' * columns}1,50" for n in range(100)]
+    text = described("a.csv", "\n".join([header, *rows])).text
+    assert text.count("” (2)") == columns * named
+    assert "- amount: number" in text
 
 
 def test_a_description_does_not_grow_with_the_table():

@@ -7,6 +7,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from slopweb.documents import excerpts
 from slopweb.documents.excerpts import counted, shortened
@@ -32,9 +33,18 @@ _LAST_ROWS = 2
 _DESCRIBED_SHEETS = 4
 _NAMED_SHEETS = 40
 _LISTED_VALUES = 12
+_COMMON_VALUES = (60, 20, 4)
+"""How many of a column's repeated values are named: the first of these that there is room for."""
 _EXCERPT_ROWS = 200
 
 Sheet = tuple[Grid, Layout]
+
+
+class Values(NamedTuple):
+    """How many different values a column of text has, and the commonest with their counts."""
+
+    different: int
+    common: list[tuple[str, int]]
 
 
 def describe(document: Document) -> Summary:
@@ -116,7 +126,7 @@ def _described(grid: Grid, parts: Layout, room: int) -> str:
     found, count = columns.of_layout(parts, grid.delimiter), len(parts.rows)
     title = f"Sheet “{shortened(grid.name)}”" if grid.name else "A table"
     size = f"{counted(count, 'row')} and {counted(len(found), 'column')}"
-    facts = excerpts.fitting((f"- {shortened(c.name)}: {_facts(c)}\n" for c in found), room // 2)
+    facts = _column_lines(found, room // 2)
     if others := found[len(facts) :]:
         names = shortened(", ".join(one.name for one in others), room // 8)
         facts.append(f"- and {len(others)} more: {names}\n")
@@ -138,32 +148,55 @@ def _aside(title: str, lines: Sequence[Line], room: int) -> str:
     return f"{title} ({len(lines)}): {shortened(' / '.join(texts), room)}\n" if lines else ""
 
 
-def _facts(column: CleanColumn) -> str:
+def _column_lines(found: Sequence[CleanColumn], room: int) -> list[str]:
+    """Returns a line for each column that fits. Naming every column comes before naming values."""
+    facts = [_facts(column) for column in found]
+    for most in _COMMON_VALUES:
+        lines = [
+            f"- {shortened(column.name)}: {'; '.join(_worded(one, most) for one in its_facts)}\n"
+            for column, its_facts in zip(found, facts, strict=True)
+        ]
+        if sum(map(len, lines)) <= room:
+            break
+    return excerpts.fitting(lines, room)
+
+
+def _facts(column: CleanColumn) -> list[str | Values]:
     values = list(filter(None, column.cells))
-    facts: list[str] = [column.type]
+    facts: list[str | Values] = [column.type]
     if column.doubt:
         facts = [f"AMBIGUOUS, as {column.doubt}"]
     elif column.type in ("integer", "number"):
-        amounts = list(map(Decimal, values))
-        with decimal.localcontext(decimal.Context(prec=200, traps=[])):
-            facts.append(f"{min(amounts)} to {max(amounts)}, sum {sum(amounts)}")
+        facts.append(_range_and_sums(list(map(Decimal, values))))
     elif column.type in ("date", "datetime"):
         facts.append(f"{min(values)} to {max(values)}")
     elif values:
-        facts.append(_distinct(values))
+        counts = Counter(values)
+        facts.append(Values(len(counts), counts.most_common(max(_COMMON_VALUES))))
     if empty := len(column.cells) - len(values):
         facts.append(f"{empty:,} empty")
-    return "; ".join(facts + column.notes)
+    return [*facts, *column.notes]
 
 
-def _distinct(values: Sequence[str]) -> str:
-    counts = Counter(values)
-    if len(counts) == len(values):
+def _range_and_sums(amounts: Sequence[Decimal]) -> str:
+    """With both signs, as in a bank's statement, what came in and what went out are told apart."""
+    least, most = min(amounts), max(amounts)
+    with decimal.localcontext(decimal.Context(prec=200, traps=[])):
+        total, negative = sum(amounts), sum(one for one in amounts if one < 0)
+        sides = f" ({total - negative} positive, {negative} negative)" * (least < 0 < most)
+    return f"{least} to {most}, sum {total}{sides}"
+
+
+def _worded(fact: str | Values, most: int) -> str:
+    if isinstance(fact, str):
+        return fact
+    repeated = [(value, count) for value, count in fact.common if count > 1]
+    if not repeated:
         return "all different"
-    are_few = len(counts) <= _LISTED_VALUES
-    common = counts.most_common(_LISTED_VALUES if are_few else 4)
-    listed = ", ".join(f"“{shortened(value, 30)}” ({count})" for value, count in common)
-    return listed if are_few else f"{len(counts):,} different, most often {listed}"
+    are_few = fact.different <= max(_LISTED_VALUES, min(most, len(repeated) * 2))
+    named = fact.common if are_few else repeated[:most]
+    listed = ", ".join(f"“{shortened(value, 30)}” ({count})" for value, count in named)
+    return listed if are_few else f"{fact.different:,} different, most often {listed}"
 
 
 def _shown(found: Sequence[CleanColumn], rows: Iterable[int], most: int) -> Iterator[str]:

@@ -42,6 +42,27 @@ def test_a_table_keeps_its_rows():
     assert lines(page) == [" | ".join(row) for row in zip(MAINS, small, large, strict=True)]
 
 
+def test_a_lone_price_stays_under_its_heading():
+    names, glass = ["", "Barolo", "House", "Rioja", "Cava"], ["Glass", "", "5.90", "6.50", ""]
+    bottle = ["Bottle", "68.00", "", "", "27.00"]
+    assert lines(across(down(50, names), down(300, glass), down(400, bottle))) == [
+        "| Glass | Bottle",
+        "Barolo | | 68.00",
+        "House | 5.90 |",
+        "Rioja | 6.50 |",
+        "Cava | | 27.00",
+    ]
+
+
+def test_a_price_out_of_line_makes_no_column():
+    page = across(down(50, MAINS), down(300, MAINS.values())) + at(50, 142, "Tea")
+    assert lines(page + at(200, 142, "3.00")) == [*MENU[3:], "Tea | 3.00"]
+
+
+def test_spaced_capitals_keep_their_words():
+    assert lines("BT /F 20 Tf 6 Tc 50 700 Td (DA LUIGI) Tj ET") == ["DA LUIGI"]
+
+
 def test_leaders_are_shortened_and_raised_cents_stay_apart():
     dotted = (
         at(50, 100, f"Soup{'.' * 60}4.50") + at(50, 114, f"Tea {'. ' * 30}") + at(260, 114, "3")

@@ -11,6 +11,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from slopweb.documents.pdf import cells
 from slopweb.documents.pdf.words import LEADER, Box, joined
 from slopweb.documents.tables.numbers import CURRENCY
 
@@ -55,15 +56,32 @@ def _phrases(line: Line) -> Iterator[Box]:
     for group in groups:
         texts = [word.text for word in group]
         leftwards = sum(unicodedata.bidirectional(text[0]) in ("R", "AL") for text in texts)
-        yield joined(group, " ".join(texts[::-1] if leftwards * 2 > len(texts) else texts))
+        in_order = texts[::-1] if leftwards * 2 > len(texts) else texts
+        yield joined(group, _unspaced(group) or " ".join(in_order))
+
+
+def _unspaced(group: Sequence[Box]) -> str:
+    """Returns the words of a title in spaced capitals, or "" for any other phrase."""
+    if len(group) < 5 or not all(len(box.text) == 1 and box.text.isupper() for box in group):
+        return ""
+    gaps = [letter.left - before.right for before, letter in itertools.pairwise(group)]
+    widest = statistics.median(gaps) * 1.6
+    rest = (" " * (gap > widest) + box.text for gap, box in zip(gaps, group[1:], strict=True))
+    return group[0].text + "".join(rest)
 
 
 def _block(lines: Sequence[Line]) -> str:
-    text = " | ".join(box.text for box in lines[0])
+    """Returns the lines as text. A heading, which is one phrase set apart, ends any table."""
+    sections, breaks = [[lines[0]]], [""]
     for above, line in itertools.pairwise(lines):
         is_apart = line[0].top - above[0].bottom > min(line[0].height, above[0].height) * 0.7
-        text += "\n" * (1 + is_apart) + " | ".join(box.text for box in line)
-    return text
+        breaks.append("\n" * (1 + is_apart))
+        if is_apart and len(line) == 1:
+            sections.append([])
+        sections[-1].append(line)
+    rows = (row for section in sections for row in cells.of_lines(section))
+    texts = (" | ".join(row).replace("|  ", "| ").strip() for row in rows)
+    return "".join(itertools.chain.from_iterable(zip(breaks, texts, strict=True)))
 
 
 @dataclass(frozen=True)

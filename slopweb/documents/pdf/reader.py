@@ -16,7 +16,10 @@ from slopweb.documents.results import Document, Excerpt, Place, Summary, Unreada
 MAX_PICTURES = 4
 
 _PAGE_CHARACTERS = 24_000
-_SIGNS = "In its text, | is a wide gap, … a row of dots, and ^ is before raised digits."
+_SIGNS = (
+    "In its text, | is a wide gap, | | an empty cell, … a row of dots, "
+    "and ^ is before raised digits."
+)
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 

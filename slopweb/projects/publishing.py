@@ -78,7 +78,9 @@ class Publishing:
         `anyway`. Returns why it could not be checked, if that was tried.
         If Unpublish or another Publish is pressed during the build, that one wins.
         """
-        number_of_request = await self._db.write(_next_request, account_id, project_id)
+        number_of_request = await self._db.write_to(
+            project_id, _next_request, account_id, project_id
+        )
         app, is_new = await self._db.read(_version_to_publish, project_id, number)
         with fairness.working_for(project_id):
             built = await self._build(app, number) if is_new else None
@@ -98,7 +100,7 @@ class Publishing:
                 raise FailedCheckError(number, check.problems, unmeant)
         if data:
             await self._migrate(request, data, openings)
-        await self._db.write(request.go_live)
+        await self._db.write_to(project_id, request.go_live)
         self._live.forget()
         return check.not_checked
 
@@ -106,13 +108,15 @@ class Publishing:
         self, request: "_Request", data: PublishedData, openings: Sequence[Access] | None
     ) -> None:
         """The release comes first, as it is what keeps the migrations' files from an undo."""
-        pending = await data.pending()
-        if await self._db.write(request.release):
+        pending, project_id = await data.pending(), request.project_id
+        if await self._db.write_to(project_id, request.release):
             try:
                 await data.migrate(f"Before version {request.version}", openings)
             except MigrationError:
                 if await data.pending() == pending:
-                    await self._db.write(sites.drop_release, request.project_id, request.version)
+                    await self._db.write_to(
+                        project_id, sites.drop_release, project_id, request.version
+                    )
                 raise
 
     async def unpublish(self, account_id: str, project_id: str) -> None:
@@ -120,7 +124,7 @@ class Publishing:
             _next_request(session, account_id, project_id)
             sites.go_live(session, project_id, None)
 
-        await self._db.write(unpublish)
+        await self._db.write_to(project_id, unpublish)
         self._live.forget()
 
     async def _build(self, app: AppFiles, number: int) -> AppFiles:

@@ -110,6 +110,17 @@ async def test_a_write_to_the_same_project_waits_and_then_sees_the_first(process
     assert await second == 2
 
 
+async def test_a_write_to_the_server_that_waits_for_a_project_lets_others_through(processes):
+    db, other = processes
+    lease = await db.write_to(None, begin)
+    async with held_open(db, lease.project_id, lambda session: step(session, lease)):
+        waiting = await blocked(db, other.write(last_seq, lease.project_id))
+        for process in processes:
+            await process.write(accounts.sign_out_everywhere, OWNER)
+        assert not waiting.done()
+    assert await waiting == 2
+
+
 async def test_two_projects_store_the_same_file_and_picture_and_both_spend(processes):
     def store(session):
         lease = begin(session, {"same.txt": b"The same"})

@@ -37,7 +37,7 @@ class StorageError(SlopwebError):
 
 
 class BusyError(StorageError):
-    """A write that must be alone has given way to others that were under way."""
+    """A write has given way to others that were under way."""
 
 
 class Scope(NamedTuple):
@@ -103,6 +103,7 @@ class Database(ABC):
         """Changes what is no one project's, such as accounts or the names of sites.
 
         It also takes turns with the writes to each project whose row it loads, from then on.
+        If one of those is long, `change` is rolled back to let others through, and run again.
         """
         return await self._write(Scope("server"), lambda s: change(s, *args, **kwargs))
 

@@ -12,7 +12,12 @@ EVERYTHING, MIGRATION, _SERVER = range(0x736C_6F70_0001, 0x736C_6F70_0004)
 
 _SHARED = f"pg_advisory_xact_lock_shared({EVERYTHING})"
 _TAKEN = {
-    "server": [_SHARED, f"pg_advisory_xact_lock({_SERVER})"],
+    # Sign-ins queue up behind this one, so it waits only briefly for a project, and is tried again.
+    "server": [
+        _SHARED,
+        f"pg_advisory_xact_lock({_SERVER})",
+        "set_config('lock_timeout', '200ms', true)",
+    ],
     "project": [_SHARED],
     # All other writes queue up behind this one while it waits.
     "everything": [

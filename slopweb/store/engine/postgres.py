@@ -24,6 +24,7 @@ from slopweb.store.tables import Secret
 
 _LONGEST_PAUSE = "4s"
 """A process that freezes in the middle of a write is cut off, or it would hold up others."""
+_BEFORE_ANOTHER_TRY = 0.1
 
 _CONNECTION_OPTIONS: dict[str, Any] = {
     "connect_timeout": 5,
@@ -96,6 +97,15 @@ class Postgres(Database):
                     target.execute(select(func.setval(sequence, func.max(counter))))
 
     async def _in_its_turn(self, scope: Scope, change: Callable[[Session], T]) -> T:
+        while True:
+            try:
+                return await self._try_in_turn(scope, change)
+            except BusyError:
+                if scope.kind != "server":
+                    raise
+            await asyncio.sleep(_BEFORE_ANOTHER_TRY)
+
+    async def _try_in_turn(self, scope: Scope, change: Callable[[Session], T]) -> T:
         """Writes of one scope wait here, so that a busy project takes only one thread."""
 
         def locked(session: Session) -> T:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from slopweb import byte_ranges
 from slopweb.backend import limits
 from slopweb.backend.names import AppDatabase
 from slopweb.backend.sidecar import Relay, Reply, Sidecar
@@ -23,7 +24,6 @@ _STORED = re.compile(rf'((?<!\\)"|^)?{re.escape(STORED_ORIGIN)}(?=[/"#?]|$)'.enc
 _PATH = re.compile(r"/(rest|auth|storage|realtime|functions)/v1(/|$)")
 _NOT_PASSED_ON = {"host", "connection", "cookie", "referer", "content-length", "transfer-encoding"}
 _NOT_PASSED_BACK = {"set-cookie", "content-length", "content-encoding", "transfer-encoding"}
-_RANGE = re.compile(r"bytes=(\d{1,12})-(\d{0,12})")
 _TOO_LARGE = '{{"code": "too_large", "message": "A request or a file can have at most {} MB."}}'
 _ENVELOPE = 10_000
 """What a form adds to the file in it."""
@@ -129,11 +129,8 @@ class Socket:
 
 def _part(reply: Reply, wanted: str) -> Reply:
     """Returns the range of a file that was asked for, as media players need."""
-    found, size = _RANGE.fullmatch(wanted), len(reply.body)
-    if not found or reply.status != 200:
+    part = byte_ranges.wanted(wanted, size := len(reply.body))
+    if part is None or reply.status != 200:
         return reply
-    first, last = int(found[1]), min(int(found[2] or size), size - 1)
-    if first > last:
-        return Reply(416, [("content-range", f"bytes */{size}")], b"")
-    headers = [*reply.headers, ("content-range", f"bytes {first}-{last}/{size}")]
-    return Reply(206, headers, reply.body[first : last + 1])
+    headers = [*reply.headers, ("content-range", byte_ranges.content_range(part, size))]
+    return Reply(byte_ranges.status_of(part), headers, reply.body[part.start : part.stop])

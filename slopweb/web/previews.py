@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -11,7 +10,7 @@ from typing import NamedTuple, cast
 from pydantic import BaseModel, ValidationError
 from sqlmodel import Session
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, Response
 
 from slopweb import fairness
 from slopweb.app_files import Asset
@@ -25,7 +24,7 @@ from slopweb.store.engine.database import Database
 from slopweb.store.people import access
 from slopweb.store.people.access import Role
 from slopweb.store.tables import Manifest, Tree
-from slopweb.web import notices, outside_backends, static
+from slopweb.web import file_replies, notices, outside_backends, static
 from slopweb.web.bodies import read_json
 
 _LABEL = re.compile(r"[0-9a-f]{32}(-\w+)?")
@@ -35,7 +34,6 @@ _SPARE = "/_slopweb/spare.html"
 _PACKAGES = "/_slopweb/packages/"
 _UPDATE = "/_slopweb/update"
 _LONGEST_REQUEST = 1_000_000
-_PART_BYTES = 1_000_000
 
 
 class _Running(BaseModel):
@@ -120,17 +118,10 @@ class Previews:
         return Response(content, 200, headers, resource.media_type)
 
     def _of_asset(self, request: HTTPConnection, asset: Asset, media_type: str) -> Response:
-        """Sends an asset from the store in parts, so that a slow reader holds little of it."""
-
-        async def parts() -> AsyncIterator[bytes]:
-            for start in range(0, asset.size, _PART_BYTES):
-                yield await self._db.read(files.part_of_blob, asset.hash, start, _PART_BYTES)
-
-        etag = f'"{asset.hash}"'
-        if etag in request.headers.get("if-none-match", ""):
-            return Response(status_code=304, headers={"ETag": etag})
-        headers = {"ETag": etag, "Content-Length": str(asset.size)}
-        return StreamingResponse(parts(), 200, headers, media_type)
+        headers = {"ETag": f'"{asset.hash}"'}
+        if headers["ETag"] in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        return file_replies.from_store(request, self._db, asset, media_type, headers)
 
     async def _for_no_project(self, path: str) -> Response:
         """The home page loads the starter's packages on an origin that no project has yet."""

@@ -1,4 +1,4 @@
-"""Serves a published app's files from memory, as they go on the wire."""
+"""Serves a published app's files: from memory, as they go on the wire, unless they are large."""
 
 import asyncio
 import gzip
@@ -11,20 +11,25 @@ from cachetools import LRUCache
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
+from slopweb.app_files import Asset, Content, hash_of
 from slopweb.preview import bundle
 from slopweb.projects.sites.live import ASSETS, LiveSite, LiveSites
 from slopweb.store.apps import files, sites
 from slopweb.store.engine.database import Database
-from slopweb.web import notices, static
+from slopweb.web import file_replies, notices, static
 from slopweb.web.site_head import Head, with_head
 
 OWN_PATH = "/_site/"
 """What the server adds to a published app is under this path."""
 
 _CACHE_BYTES = 64_000_000
-_LARGEST_CACHED = _CACHE_BYTES // 4
+_LARGEST_HELD = 2_000_000
+"""A larger file that gzip would not shrink, such as a video, is read as it is sent."""
 _COMPRESSIBLE = re.compile(r"text/.*|.*(json|javascript|xml|wasm)")
 _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))")
+
+
+_Load = Callable[[], Awaitable[Content]]
 
 
 class _Key(NamedTuple):
@@ -38,11 +43,11 @@ class _Key(NamedTuple):
 
 class _Ready(NamedTuple):
     etag: str
-    plain: bytes
+    plain: Content
     gzipped: bytes | None
 
     def size(self) -> int:
-        return 500 + len(self.plain) + len(self.gzipped or b"")
+        return 500 + sum(len(one) for one in (self.plain, self.gzipped) if isinstance(one, bytes))
 
 
 class Sites:
@@ -74,7 +79,11 @@ class Sites:
         if path is None:
             return static.no_such_file()
 
-        async def load() -> bytes:
+        async def load() -> Content:
+            if not _COMPRESSIBLE.fullmatch(bundle.media_type(path)):
+                size = await self._db.read(files.size_of_blob, key.name)
+                if size > _LARGEST_HELD:
+                    return Asset(key.name, size)
             content = await fill(await self._db.read(files.blob, key.name))
             return await asyncio.to_thread(with_head, content, key.head) if key.head else content
 
@@ -94,9 +103,7 @@ class Sites:
                 return await self._send(request, path, _Key(path), load)
         return static.no_such_file()
 
-    async def _send(
-        self, request: HTTPConnection, path: str, key: _Key, load: Callable[[], Awaitable[bytes]]
-    ) -> Response:
+    async def _send(self, request: HTTPConnection, path: str, key: _Key, load: _Load) -> Response:
         media_type = bundle.media_type(path)
         ready = self._ready.get((key, media_type)) or await self._prepared(key, media_type, load)
         headers = {
@@ -109,11 +116,11 @@ class Sites:
             return Response(status_code=304, headers=headers)
         if ready.gzipped and _GZIP.search(request.headers.get("accept-encoding", "")):
             return Response(ready.gzipped, 200, {**headers, "Content-Encoding": "gzip"}, media_type)
-        return Response(ready.plain, 200, headers, media_type)
+        if isinstance(ready.plain, Asset):
+            return file_replies.from_store(request, self._db, ready.plain, media_type, headers)
+        return file_replies.from_memory(request, ready.plain, media_type, headers)
 
-    async def _prepared(
-        self, key: _Key, media_type: str, load: Callable[[], Awaitable[bytes]]
-    ) -> _Ready:
+    async def _prepared(self, key: _Key, media_type: str, load: _Load) -> _Ready:
         """Reads and compresses a file once, however many visitors are waiting for it."""
 
         async def prepare() -> _Ready:
@@ -121,7 +128,7 @@ class Sites:
                 ready = await asyncio.to_thread(_encoded, await load(), media_type)
             finally:
                 del self._preparing[key, media_type]
-            if ready.size() <= _LARGEST_CACHED:
+            if ready.size() <= _CACHE_BYTES:
                 self._ready[key, media_type] = ready
             return ready
 
@@ -136,6 +143,9 @@ def _head(site: LiveSite, origin: str) -> Head:
     return Head(site.row.title, site.row.description, icon, picture)
 
 
-def _encoded(content: bytes, media_type: str) -> _Ready:
-    gzipped = gzip.compress(content) if _COMPRESSIBLE.fullmatch(media_type) else None
-    return _Ready(f'W/"{files.blob_hash(content)[:32]}"', content, gzipped)
+def _encoded(content: Content, media_type: str) -> _Ready:
+    tag = f'"{hash_of(content)[:32]}"'
+    if isinstance(content, bytes) and _COMPRESSIBLE.fullmatch(media_type):
+        # The tag is weak, as it stands for both encodings.
+        return _Ready(f"W/{tag}", content, gzip.compress(content))
+    return _Ready(tag, content, None)

@@ -23,7 +23,7 @@ from slopweb.store.engine.sqlite import Sqlite
 from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import Project as ProjectRow
 from slopweb.store.tables import Release
-from slopweb.web import previews
+from slopweb.web import file_replies, previews
 from tests.exchange.samples import haul_of, zipped
 from tests.projects.test_sharing import guest_of
 from tests.support.provider import call, say
@@ -101,7 +101,7 @@ async def test_a_preview_sends_an_asset_from_the_store_in_parts(studio, app, rea
         served = previews.Previews(studio.db, studio.bundler)
         return await served.respond(HTTPConnection(scope), row.preview_key, "http://ui")
 
-    monkeypatch.setattr(previews, "_PART_BYTES", 50_000)
+    monkeypatch.setattr(file_replies, "_PART_BYTES", 50_000)
     row = await studio.db.read(lambda session: session.get(ProjectRow, app.id))
     studio.bundler.cache = cache.BundleCache()
     reply = await get()
@@ -111,6 +111,7 @@ async def test_a_preview_sends_an_asset_from_the_store_in_parts(studio, app, rea
     bundle = studio.bundler.cache.find(cache.digests(APP))
     assert bundle.resources["/src/assets/hero.png"] == Asset(blob_hash(PICTURE), len(PICTURE))
     assert (await get((b"if-none-match", reply.headers["etag"].encode()))).status_code == 304
+    assert (await get((b"range", b"bytes=5-"))).status_code == 206
 
 
 @on_both_databases

@@ -72,6 +72,10 @@ def blob(session: Session, digest: str) -> bytes:
     return session.exec(select(Blob.content).where(Blob.hash == digest)).one()
 
 
+def size_of_blob(session: Session, digest: str) -> int:
+    return int(session.exec(select(func.length(Blob.content)).where(Blob.hash == digest)).one())
+
+
 def part_of_blob(session: Session, digest: str, start: int, length: int) -> bytes:
     if session.get_bind().dialect.name != "sqlite":
         return session.exec(select(_part(start, length)).where(Blob.hash == digest)).one()

@@ -12,10 +12,11 @@ from slopweb.projects.sites import live
 from slopweb.store.apps import files, versions
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
+from slopweb.web import file_replies, sites
 from slopweb.web.site_head import Head, with_head
 from tests.support.backends import app_with, function
 from tests.support.provider import picture
-from tests.web.sites.conftest import OPENING, SHOP, browser_of
+from tests.web.sites.conftest import APP, OPENING, SHOP, Site, browser_of
 
 
 def script_of(page):
@@ -97,6 +98,33 @@ async def test_either_process_has_the_script_of_the_others_page(studio, site, br
         monkeypatch.setattr(live, "_OVERLAP_MS", -1)
         studio.live_sites.forget()
         assert (await browser.get(old)).status_code == 404
+
+
+async def test_a_player_gets_its_range_and_a_large_file_is_never_read_whole(
+    studio, browser, monkeypatch
+):
+    async def get(path, **headers):
+        reply = await browser.get(path, headers=headers)
+        return reply.status_code, reply.headers.get("content-range"), reply.content
+
+    monkeypatch.setattr(sites, "_LARGEST_HELD", 10_000)
+    monkeypatch.setattr(file_replies, "_PART_BYTES", 7000)
+    media = {"/a.mp3": bytes(range(256)) * 39, "/a.mp4": bytes(range(256)) * 100}
+    await Site(studio).publish(APP | {f"public{path}": content for path, content in media.items()})
+    for path, content in media.items():
+        size, etag = len(content), (await browser.head(path)).headers["etag"]
+        assert await get(path) == (200, None, content)
+        assert await get(path, range="bytes=1-9000", **{"if-range": etag}) == (
+            206,
+            f"bytes 1-9000/{size}",
+            content[1:9001],
+        )
+        assert (await get(path, range="bytes=9000-"))[2] == content[9000:]
+        assert (await get(path, range="bytes=-3"))[2] == content[-3:]
+        assert await get(path, range=f"bytes={size}-") == (416, f"bytes */{size}", b"")
+        assert (await get(path, range="bytes=0-1", **{"if-range": '"older"'}))[2] == content
+        assert (await get(path, **{"if-none-match": etag}))[0] == 304
+        monkeypatch.setattr(files, "blob", None)
 
 
 async def test_a_build_reads_no_source_map_that_the_app_names(studio, tmp_path):

@@ -33,6 +33,7 @@ from slopweb.projects.git.syncing import GitSync
 from slopweb.projects.importing import Importing
 from slopweb.projects.library import ProjectLibrary
 from slopweb.projects.moving_in import MovingIn
+from slopweb.projects.pruning import Pruning
 from slopweb.projects.publishing import Publishing
 from slopweb.projects.sharing import Sharing
 from slopweb.projects.sites.live import LiveSites
@@ -95,8 +96,9 @@ class Studio:
             self._mcp,
         )
         self.dispatcher = _dispatcher_for(self.db, self.feed, self._runner, settings)
-        self.disk = DiskShares(self.db, settings.member_disk_mb)
+        self.disk = DiskShares(self.db, settings.member_disk_mb, self.backends.bytes_of)
         self.space = Space(settings, self.db, self.backends, self.disk)
+        self.pruning = Pruning(settings, self.backends)
         self.prompts = Prompts(
             self.db, self.feed, self.models, self._runner, self.dispatcher, self.disk
         )
@@ -154,7 +156,7 @@ class Studio:
             scheduler = Scheduler(self.db, self.backends)
             ticking = [scheduler.keep_ticking, self.git_sync.keep_syncing] if stays else []
             ticking.append(self.site_tally.keep_storing)
-            chores += [self.space.keep_pruning] if stays else []
+            chores += [self.pruning.keep_pruning] if stays else []
             await stack.enter_async_context(running(*chores, *ticking, sweeper.keep_sweeping))
             yield self
 

@@ -1,8 +1,10 @@
 """Every app's backend: the way in for turns, checks, publishing and the gate."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import get_args
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
@@ -24,7 +26,7 @@ from slopweb.backend.functions.scripts import ScriptFinder
 from slopweb.backend.mail.mailer import Mailer
 from slopweb.backend.mail.smtp import Accounts
 from slopweb.backend.migrations import Migrations
-from slopweb.backend.names import AppDatabase
+from slopweb.backend.names import AppDatabase, Side
 from slopweb.backend.server import Connection, Server, value
 from slopweb.backend.sidecar import Sidecar
 from slopweb.backend.snapshots import Snapshots
@@ -144,6 +146,19 @@ class Backends:
         """Gives another project a copy of the preview's data."""
         async with self.preview(project_id) as original:
             await self.snapshots.replace(AppDatabase(new_project_id, "preview"), original, {}, "")
+
+    async def bytes_of(self, project_ids: Collection[str]) -> Counter[str]:
+        """Returns what each project's two databases take, or nothing while they cannot be asked.
+
+        Snapshots are left out, as no member can remove one.
+        """
+        taken = Counter[str]()
+        if project_ids and self.server.may_have_data:
+            live = [AppDatabase(one, side) for one in project_ids for side in get_args(Side)]
+            with suppress(SlopwebError):
+                for database, size in (await self.databases.sizes(live)).items():
+                    taken[database.project_id] += size
+        return taken
 
     async def purge(self) -> None:
         """Drops the data of projects that are about to be purged, and what crashes have left."""

@@ -6,7 +6,7 @@ half made under a name that counts.
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 
 import psycopg
@@ -56,11 +56,13 @@ class Databases:
             found = await rows(admin, query, start, half_dropped)
         return [database for (name,) in found if (database := AppDatabase.named(name))]
 
-    async def sizes(self) -> dict[AppDatabase, int]:
-        query = """SELECT datname, pg_database_size(oid) FROM pg_database
-            WHERE starts_with(datname, %s) AND datconnlimit != -2"""
+    async def sizes(self, only: Iterable[AppDatabase] | None = None) -> dict[AppDatabase, int]:
+        """Returns the bytes of all databases, or of those among `only` that exist."""
+        query = """SELECT datname, pg_database_size(oid) FROM pg_database WHERE datconnlimit != -2
+            AND starts_with(datname, %s) AND coalesce(datname = ANY(%s::text[]), true)"""
+        names = None if only is None else [database.name for database in only]
         async with self.server.admin() as admin:
-            found = await rows(admin, query, PREFIX)
+            found = await rows(admin, query, PREFIX, names)
         return {one: size or 0 for name, size in found if (one := AppDatabase.named(name))}
 
     @asynccontextmanager

@@ -94,13 +94,8 @@ class Snapshots:
 
     async def superseded(self, live: AppDatabase, before_ms: float) -> list[AppDatabase]:
         """Returns the snapshots from before a time that Undo would pass over for a newer one."""
-        snapshots = await self.of(live)
-        return [
-            one.database
-            for place, one in enumerate(snapshots)
-            if one.database.made_at_ms <= before_ms
-            and any(newer.applied == one.applied for newer in snapshots[:place])
-        ]
+        passed_over = _passed_over(await self.of(live))
+        return [one.database for one in passed_over if one.database.made_at_ms <= before_ms]
 
     async def _describe(self, database: AppDatabase, reason: str, occasion: str = "") -> None:
         async with self._server.connect(database) as connection:
@@ -118,11 +113,16 @@ class Snapshots:
     async def _prune(self, live: AppDatabase) -> None:
         """Drops the oldest snapshots, beginning with those whose schema a newer one has too."""
         snapshots = await self.of(live)
-
-        def is_superseded(one: Snapshot) -> bool:
-            older_than = snapshots[: snapshots.index(one)]
-            is_recent = len(older_than) < limits.SNAPSHOTS // 2
-            return not is_recent and any(newer.applied == one.applied for newer in older_than)
-
-        for snapshot in sorted(snapshots, key=is_superseded)[limits.SNAPSHOTS :]:
+        recent = snapshots[: limits.SNAPSHOTS // 2]
+        spare = [one for one in _passed_over(snapshots) if one not in recent]
+        for snapshot in sorted(snapshots, key=spare.__contains__)[limits.SNAPSHOTS :]:
             await self._databases.drop(snapshot.database)
+
+
+def _passed_over(newest_first: list[Snapshot]) -> list[Snapshot]:
+    """Returns the snapshots whose schema a newer one has too."""
+    return [
+        one
+        for place, one in enumerate(newest_first)
+        if any(newer.applied == one.applied for newer in newest_first[:place])
+    ]

@@ -295,12 +295,12 @@ def restore(path: Annotated[Path, typer.Argument(help="A file that `backup` wrot
     data.restore(path)
 
 
-@app.command()
-def space(as_json: AsJson = False) -> None:
+@app.command("space")
+def show_space(as_json: AsJson = False) -> None:
     """Show what takes the server's space."""
-    from slopweb.cli import pruning
+    from slopweb.cli import space
 
-    asyncio.run(pruning.report(as_json=as_json))
+    asyncio.run(space.report(as_json=as_json))
 
 
 @app.command()
@@ -312,9 +312,9 @@ def prune(
     as_json: AsJson = False,
 ) -> None:
     """Remove old automatic backups, package sets, interface builds and snapshots."""
-    from slopweb.cli import pruning
+    from slopweb.cli import space
 
-    asyncio.run(pruning.prune(days, dry=dry_run, as_json=as_json))
+    asyncio.run(space.prune(days, dry=dry_run, as_json=as_json))
 
 
 @app.command()

@@ -23,6 +23,7 @@ from slopweb.exchange.parsed import MAX_ZIP_BYTES
 from slopweb.images import FORMATS, MAX_UPLOAD_BYTES, thumbnail_of
 from slopweb.projects import changes, exporting
 from slopweb.projects.editing import StaleError
+from slopweb.projects.git.outcomes import KeyNeededError
 from slopweb.runs.attachments import upload
 from slopweb.store.apps import files, images
 from slopweb.store.chat import comms
@@ -47,6 +48,7 @@ from slopweb.web import (
 )
 from slopweb.web.bodies import read_body, save_body
 from slopweb.web.json_routes import account_of
+from slopweb.web.require_room import RequireRoom
 
 API_PATH = "/api/"
 
@@ -94,7 +96,7 @@ def api(studio: Studio) -> Starlette:
             *attachments_api.routes(studio.db, API_PATH),
             *settings_api.routes(studio, API_PATH),
             *cost_api.routes(studio.costs, API_PATH),
-            *space_api.routes(studio.space, API_PATH),
+            *space_api.routes(studio.space, studio.pruning, API_PATH),
             *code_api.routes(studio, API_PATH),
             *picking_api.routes(studio, API_PATH),
             *mcp_api.routes(studio.mcp_servers, API_PATH),
@@ -103,7 +105,7 @@ def api(studio: Studio) -> Starlette:
             *data_api.routes(studio.data, API_PATH),
             *outside_backends.routes(studio.moving_in, API_PATH),
         ],
-        middleware=[Middleware(_for_its_project), Middleware(space_api.RequireRoom, studio.disk)],
+        middleware=[Middleware(_for_its_project), Middleware(RequireRoom, studio.disk)],
         exception_handlers=dict.fromkeys(refusals, _refuse),
     )
 
@@ -239,5 +241,7 @@ def _refuse(_: Request, error: Exception) -> Response:
     body: dict[str, Any] = {"error": str(error)}
     if isinstance(error, StaleError):
         return JSONResponse({**body, "current": error.current}, 409)
+    if isinstance(error, KeyNeededError):
+        body["deploy_key"] = error.public_key
     statuses = {NoSuchProjectError: 404, NotAllowedError: 403, StorageError: 503}
     return JSONResponse(body, statuses.get(type(error), 400))

@@ -1,6 +1,5 @@
 """The routes that add, move, delete, download and search an app's files, and set its variables."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 from urllib.parse import quote
@@ -25,20 +24,15 @@ class _Variables(BaseModel, hide_input_in_errors=True):
 
 
 def routes(studio: Studio, api_path: str) -> list[Route]:
-    project = f"{api_path}projects/{{project}}"
-
-    def route(method: str, path: str, answer: Callable[[Request], Awaitable[object]]) -> Route:
-        return json_route(method, f"{project}/{path}", answer)
-
-    ours = _Routes(studio)
+    ours, project = _Routes(studio), f"{api_path}projects/{{project}}"
     return [
-        route("POST", "file", ours.add),
-        route("PATCH", "file", ours.move),
-        route("DELETE", "file", ours.delete),
+        json_route("POST", f"{project}/file", ours.add),
+        json_route("PATCH", f"{project}/file", ours.move),
+        json_route("DELETE", f"{project}/file", ours.delete),
         Route(f"{project}/file/download", ours.download),
-        route("GET", "search", ours.search),
-        route("GET", "variables", ours.unset_variables),
-        route("PUT", "variables", ours.set_variables),
+        json_route("GET", f"{project}/search", ours.search),
+        json_route("GET", f"{project}/variables", ours.unset_variables),
+        json_route("PUT", f"{project}/variables", ours.set_variables),
     ]
 
 

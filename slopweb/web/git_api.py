@@ -5,16 +5,14 @@ from dataclasses import asdict, dataclass
 
 from pydantic import BaseModel
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from slopweb.projects.git.connecting import Target
-from slopweb.projects.git.outcomes import Choice, KeyNeededError
+from slopweb.projects.git.outcomes import Choice
 from slopweb.projects.git.status import Status
-from slopweb.store.people.access import NotAllowedError
 from slopweb.studio import Studio
 from slopweb.web.bodies import read_json
-from slopweb.web.json_routes import who_and_where
+from slopweb.web.json_routes import account_of, json_route, who_and_where
 
 _MOST_BYTES = 200_000
 
@@ -37,15 +35,11 @@ def routes(studio: Studio, api_path: str) -> list[Route]:
 
 
 def _route(method: str, path: str, answer: Callable[[Request], Awaitable[object]]) -> Route:
-    async def endpoint(request: Request) -> Response:
-        if not isinstance(request.user, str):
-            raise NotAllowedError("That needs an account.")
-        try:
-            return JSONResponse(await answer(request) or {})
-        except KeyNeededError as error:
-            return JSONResponse({"error": str(error), "deploy_key": error.public_key}, 400)
+    async def for_an_account(request: Request) -> object:
+        account_of(request)
+        return await answer(request)
 
-    return Route(path, endpoint, methods=[method])
+    return json_route(method, path, for_an_account)
 
 
 @dataclass(frozen=True)

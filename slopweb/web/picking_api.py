@@ -1,6 +1,5 @@
 """The routes for a picked element or line: why it is there, and changing it or the theme."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 
 from pydantic import BaseModel, Field
@@ -32,18 +31,15 @@ class _Edit(BaseModel, hide_input_in_errors=True):
 
 
 def routes(studio: Studio, api_path: str) -> list[Route]:
-    def route(method: str, path: str, answer: Callable[[Request], Awaitable[object]]) -> Route:
-        return json_route(method, f"{api_path}projects/{{project}}/{path}", answer)
-
-    ours = _Routes(studio)
+    ours, project = _Routes(studio), f"{api_path}projects/{{project}}"
     return [
-        route("GET", "why", ours.why),
-        route("GET", "turns/{turn}/made/{call}", ours.made),
-        route("POST", "element", ours.element),
-        route("PATCH", "element", ours.change_element),
-        route("PUT", "element/picture", ours.replace_picture),
-        route("GET", "theme", lambda request: studio.direct_edits.theme(*who_and_where(request))),
-        route("PATCH", "theme", ours.change_theme),
+        json_route("GET", f"{project}/why", ours.why),
+        json_route("GET", f"{project}/turns/{{turn}}/made/{{call}}", ours.made),
+        json_route("POST", f"{project}/element", ours.element),
+        json_route("PATCH", f"{project}/element", ours.change_element),
+        json_route("PUT", f"{project}/element/picture", ours.replace_picture),
+        json_route("GET", f"{project}/theme", ours.theme),
+        json_route("PATCH", f"{project}/theme", ours.change_theme),
     ]
 
 
@@ -82,6 +78,9 @@ class _Routes:
         return {
             "changed": await edits.replace_picture(*who_and_where(request), pick, name, content)
         }
+
+    async def theme(self, request: Request) -> object:
+        return await self.studio.direct_edits.theme(*who_and_where(request))
 
     async def change_theme(self, request: Request) -> object:
         change, edits = await read_json(request, ThemeChange, _MOST_BYTES), self.studio.direct_edits

@@ -3,7 +3,6 @@
 What is typed into them must be in no state var, so it does not go over the socket.
 """
 
-from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 
 from pydantic import BaseModel
@@ -30,20 +29,17 @@ class _Allowance(BaseModel):
 
 
 def routes(studio: Studio, api_path: str) -> list[Route]:
-    def route(method: str, path: str, answer: Callable[[Request], Awaitable[object]]) -> Route:
-        return json_route(method, api_path + path, answer)
-
-    ours, project = _Routes(studio), "projects/{project}"
+    ours, project, mail = _Routes(studio), f"{api_path}projects/{{project}}", f"{api_path}mail"
     return [
-        route("GET", f"{project}/secrets", ours.overview),
-        route("PUT", f"{project}/secrets", ours.set_secret),
-        route("DELETE", f"{project}/secrets", ours.delete_secret),
-        route("POST", f"{project}/secrets/answer", ours.go_on),
-        route("PUT", f"{project}/allowance", ours.allow_ai),
-        route("GET", "mail", lambda request: studio.mail_settings.shown(request.user)),
-        route("PUT", "mail", ours.save_mail),
-        route("DELETE", "mail", lambda request: studio.mail_settings.remove(request.user)),
-        route("POST", "mail/test", ours.test_mail),
+        json_route("GET", f"{project}/secrets", ours.overview),
+        json_route("PUT", f"{project}/secrets", ours.set_secret),
+        json_route("DELETE", f"{project}/secrets", ours.delete_secret),
+        json_route("POST", f"{project}/secrets/answer", ours.go_on),
+        json_route("PUT", f"{project}/allowance", ours.allow_ai),
+        json_route("GET", mail, lambda request: studio.mail_settings.shown(request.user)),
+        json_route("PUT", mail, ours.save_mail),
+        json_route("DELETE", mail, lambda request: studio.mail_settings.remove(request.user)),
+        json_route("POST", f"{mail}/test", ours.test_mail),
     ]
 
 

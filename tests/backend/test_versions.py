@@ -73,6 +73,10 @@ async def test_a_snapshot_is_restored_and_only_the_oldest_are_dropped(app, monke
     snapshots, made_at_ms = app.studio.backends.snapshots, older.database.made_at_ms
     assert await snapshots.superseded(data.database, made_at_ms - 1) == []
     assert await snapshots.superseded(data.database, newest.database.made_at_ms) == [older.database]
+    sizes = await app.studio.backends.databases.sizes([data.database, older.database])
+    assert sizes.keys() == {data.database, older.database}
+    counted = await app.studio.backends.bytes_of([app.id, "absent"])
+    assert counted == {app.id: pytest.approx(sizes[data.database], rel=0.2)}
 
 
 async def test_a_duplicate_gets_the_rows_and_a_remix_only_the_schema(app, studio):

@@ -15,6 +15,7 @@ from slopweb.store.people.accounts import OWNER
 from slopweb.store.people.disk import NoRoomError
 from slopweb.studio import Studio
 from slopweb.web.api import api
+from tests.support.backends import app_with
 from tests.support.commands import command
 
 PASSWORD = "a long password"
@@ -105,6 +106,20 @@ async def test_a_member_without_room_is_told_when_there_will_be_some(small):
     await small.library.delete(ann, await fill(small, ann))
     with pytest.raises(NoRoomError, match=r"still take 2\.2 MB\.\s+Try again on 2\d{3}-"):
         await small.disk.require_room(ann)
+
+
+async def test_a_members_share_counts_the_databases_of_apps_that_have_a_backend(small):
+    async def a_megabyte_each(project_ids):
+        return dict.fromkeys(project_ids, 10**6)
+
+    shares, ann = disk.DiskShares(small.db, 1, a_megabyte_each), await join(small, "Ann")
+    await small.db.write(projects.create, ann, "Plain", {})
+    await shares.require_room(ann)
+    with_data = await small.db.write(projects.create, ann, "Shop", app_with())
+    with pytest.raises(NoRoomError):
+        await shares.require_room(ann)
+    await small.library.delete(ann, with_data.id)
+    assert (await shares.use_of(ann)).deleted > 10**6
 
 
 async def test_without_room_a_large_upload_is_refused_and_a_small_save_is_not(small):

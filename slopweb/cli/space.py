@@ -3,7 +3,8 @@
 import json
 
 from slopweb.cli import terminal
-from slopweb.projects.space import KEPT_DAYS, TITLES
+from slopweb.projects.pruning import KEPT_DAYS
+from slopweb.projects.space import TITLES
 from slopweb.settings import load_settings
 from slopweb.store.people.accounts import OWNER
 from slopweb.studio import Studio
@@ -24,6 +25,6 @@ async def report(*, as_json: bool) -> None:
 
 async def prune(days: int | None, *, dry: bool, as_json: bool) -> None:
     async with Studio(load_settings(), terminal.progress).open(stays=False) as studio:
-        pruned = await studio.space.prune(OWNER, KEPT_DAYS if days is None else days, dry=dry)
+        pruned = await studio.pruning.prune(OWNER, KEPT_DAYS if days is None else days, dry=dry)
     outcome = f"That would free {size(pruned.freed)}." if dry and pruned.removed else str(pruned)
     print(json.dumps(vars(pruned), indent=2) if as_json else "\n".join([*pruned.removed, outcome]))

@@ -192,7 +192,7 @@ def _text(turn: Turn) -> str:
     lines = [
         textwrap.indent(turn.prompt, "> "),
         *(f"> Attached: {one.name} ({one.label})" for one in turn.files),
-        f"[{label}{f', cost {turn.cost}' if turn.cost else ''}]",
+        f"[{label}]",
     ]
     for part in turn.parts:
         if part.type == "thinking" and part.content:
@@ -202,7 +202,8 @@ def _text(turn: Turn) -> str:
     waiting = turn.waiting_for and f"Waiting for you: {turn.waiting_for}"
     if turn.status == "queued":
         waiting = f"{wording.current_step(turn)}. {turn.hold_up}".strip()
-    return "\n".join(filter(None, [*lines, turn.answer, turn.error, waiting]))
+    cost = f"Cost: {turn.cost}" if turn.cost else ""
+    return "\n".join(filter(None, [*lines, turn.answer, turn.error, waiting, cost]))
 
 
 def _line(part: Part) -> str:

@@ -116,7 +116,7 @@ def test_no_tool_takes_a_path_outside_the_app(path):
 @pytest.mark.parametrize(
     ("name", "arguments", "told"),
     [
-        ("run_shell", "{}", "no tool 'run_shell'. There are: add_migration, run_sql"),
+        ("run_shell", "{}", "no tool 'run_shell'. There are: ask_user, read_attachment"),
         ("read_file", '{"path": ', "not valid JSON"),
         ("read_file", "[" * 10_000, "not valid JSON"),
         ("write_file", '{"path": "a", "content": "\\ud83d"}', "not valid JSON"),

@@ -1,3 +1,4 @@
+import fnmatch
 import json
 import uuid
 
@@ -45,8 +46,8 @@ def family(registry):
 async def built(studio, app):
     bundle = await studio.bundler.build(app, production=True)
     assert isinstance(bundle, Bundle), bundle
-    [script] = [content for path, content in bundle.resources.items() if path.endswith(".js")]
-    return script.decode(), bundle.remarks
+    [path] = fnmatch.filter(bundle.resources, "/*.js")
+    return bundle.resources[path].decode(), bundle.remarks
 
 
 @pytest.mark.parametrize("name", [locks.NPM, locks.BUN])

@@ -189,7 +189,7 @@ def test_the_commands_set_prices_and_show_cost(settings, provider):
     built = json.loads(run("build", "Greet", "--json"))
     cost = {"usd": 0.25, "known_usd": 0.25, "is_estimate": False}
     assert built["turns"][0]["cost"] == cost
-    assert "[completed, cost $0.25]" in run("show", built["project"])
+    assert "\nCost: $0.25\n" in run("show", built["project"])
     assert run("cost", built["project"]) == "Greet: $0.25\n  $0.25       Greet\n"
     report = json.loads(run("cost", "--limit", "2.50", "--json"))
     assert (report["days"][0]["cost"], report["limit_usd"]) == (cost, 2.5)

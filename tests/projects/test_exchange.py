@@ -25,14 +25,14 @@ async def imported(studio, content, into=None):
 
 
 def looks(turn):
-    """Without what only this server's own blobs can answer for."""
+    """Without its cost, which no export has, and what only this server's blobs can answer for."""
     parts = [
         replace(part, change=part.change.model_copy(update={"before": None, "after": None}))
         if part.type == "tool" and part.change
         else part
         for part in turn.parts
     ]
-    return replace(turn, id="", seq=0, author="", parts=parts)
+    return replace(turn, id="", seq=0, author="", cost=None, parts=parts)
 
 
 @on_every_protocol

@@ -21,7 +21,7 @@ async def test_a_queued_turn_says_that_no_worker_runs_until_one_does(settings, p
 
 @on_both_databases
 async def test_a_queued_turn_says_that_the_database_is_full(settings, provider, monkeypatch):
-    def claim(*_):
+    def claim(_session, turn_id):
         raise StorageError("The disk is full.")
 
     provider.reply(Pause())

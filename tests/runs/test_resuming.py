@@ -19,14 +19,14 @@ from tests.support.turns import Project, kinds, on_both_databases, on_every_prot
 async def test_a_turn_cut_off_before_any_of_its_commits_ends_the_same(
     studio, provider, monkeypatch
 ):
-    async def write(change, *arguments, **options):
+    async def write_to(project_id, change, *arguments, **options):
         if change in (turns.record, turns.end) and next(commits) == doomed:
             # As after a crash, the process keeps nothing but what it had committed.
-            await real_write(queue.interrupt, arguments[0], queue.CRASHED, None)
-        return await real_write(change, *arguments, **options)
+            await real_write(project_id, queue.interrupt, arguments[0], queue.CRASHED, None)
+        return await real_write(project_id, change, *arguments, **options)
 
-    model, real_write = errands.Errands(provider), studio.db.write
-    monkeypatch.setattr(studio.db, "write", write)
+    model, real_write = errands.Errands(provider), studio.db.write_to
+    monkeypatch.setattr(studio.db, "write_to", write_to)
     for doomed in itertools.count():
         commits, project = itertools.count(), Project(studio)
         turn = await project.send("errand-1")

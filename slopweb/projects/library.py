@@ -18,7 +18,7 @@ from slopweb.store.engine.database import Database
 from slopweb.store.people import access, members
 from slopweb.store.people.access import Guest, NotAllowedError, ProjectAccess, Reader, Role
 from slopweb.store.people.disk import DiskShares
-from slopweb.store.tables import Project, new_id, now_ms
+from slopweb.store.tables import Project, Site, new_id, now_ms
 from slopweb.supabase_layout import has_backend
 
 MAX_TITLE = 100
@@ -104,18 +104,21 @@ class ProjectLibrary:
         await self._require_room(account_id)
         return await self._db.write_to(None, remix)
 
-    async def delete(self, account_id: str, project_id: str) -> None:
-        """Deletes a project and stops its running turn.
+    async def delete(self, account_id: str, project_id: str) -> bool:
+        """Deletes a project and stops its running turn. Returns whether a site went down with it.
 
         It can be restored for `purging.KEPT_DAYS`.
         """
 
-        def delete(session: Session) -> None:
+        def delete(session: Session) -> bool:
             access.project(session, account_id, project_id, Role.OWNER).deleted_at_ms = now_ms()
             turns.request_stop(session, project_id)
+            site = session.get(Site, project_id)
+            return site is not None and site.live is not None
 
-        await self._db.write_to(project_id, delete)
+        was_published = await self._db.write_to(project_id, delete)
         self._feed.logged(project_id)
+        return was_published
 
     async def bring_back(self, account_id: str, project_id: str) -> None:
         await self._db.write(projects.bring_back, account_id, project_id)

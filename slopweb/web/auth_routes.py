@@ -18,7 +18,7 @@ from slopweb.studio import Studio
 from slopweb.web import forms, notices
 from slopweb.web.credentials import SHARE_PATH, Credential
 from slopweb.web.provider_routes import ProviderRoutes
-from slopweb.web.sign_in import CHECK_PATH, SIGN_IN_PATH, SignIn, own_page
+from slopweb.web.sign_in import CHECK_PATH, SIGN_IN_PATH, VOUCH_PATH, SignIn, own_page
 
 JOIN_PATH = "/join/"
 
@@ -42,7 +42,8 @@ class AuthRoutes:
 
     async def ask_to_sign_in(self, request: HTTPConnection) -> Response:
         if not (self._provider or await self._studio.team.has_passwords()):
-            return notices.signed_out()
+            is_visitor = request.scope["path"] == VOUCH_PATH
+            return notices.members_only(401) if is_visitor else notices.signed_out()
         path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
         return forms.sign_in(own_page(f"{path}?{query}".removesuffix("?")), provider=self._provider)
 

@@ -9,10 +9,11 @@ from slopweb.accounts.passwords import LONGEST_PASSWORD, SHORTEST_PASSWORD
 from slopweb.store.people.accounts import MAX_NAME
 from slopweb.web.bodies import read_body
 from slopweb.web.pages import render
-from slopweb.web.sign_in import PROVIDER_PATH, SIGN_IN_PATH
+from slopweb.web.sign_in import PROVIDER_PATH, SIGN_IN_PATH, VOUCH_PATH
 
 _LONGEST_FORM = 16_000
 _NEEDS_ACCOUNT = "A remix is a project of your own, so it needs an account on this server."
+_FOR_MEMBERS = "The site that you opened is for its project's members."
 
 
 async def typed(request: Request) -> dict[str, str]:
@@ -22,6 +23,7 @@ async def typed(request: Request) -> dict[str, str]:
 def sign_in(
     then: str, name: str = "", error: str = "", *, why: str = "", provider: str = ""
 ) -> HTMLResponse:
+    why = _FOR_MEMBERS if then.startswith(VOUCH_PATH) else why
     entered = {"name": name, "error": error, "longest_name": MAX_NAME}
     other_way = {"provider": provider, "provider_path": PROVIDER_PATH}
     return render(401, "sign_in", action=SIGN_IN_PATH, then=then, why=why, **entered, **other_way)

@@ -51,6 +51,11 @@ def no_app() -> HTMLResponse:
     return render(404, title="There is no app here", text=text)
 
 
+def members_only(status: int) -> HTMLResponse:
+    text = "Ask its owner to add you to the project."
+    return render(status, title="This site is for its project's members", text=text)
+
+
 def no_remix(cause: str) -> HTMLResponse:
     return render(409, title="No copy was made", text=cause)
 

@@ -21,6 +21,8 @@ from slopweb.store.tables import Account
 from slopweb.web.credentials import Credential
 
 SIGN_IN_PATH = "/sign-in"
+VOUCH_PATH = "/api/sites/vouch"
+"""A site for members sends its visitors here."""
 CHECK_PATH = f"{SIGN_IN_PATH}/check"
 PROVIDER_PATH = f"{SIGN_IN_PATH}/provider"
 CONNECT_PATH = f"{SIGN_IN_PATH}/connect"

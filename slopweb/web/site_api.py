@@ -14,7 +14,8 @@ from slopweb.projects.sites.settings import Change, ImageKind
 from slopweb.studio import Studio
 from slopweb.web.bodies import read_body, read_json
 from slopweb.web.json_routes import json_route, who_and_where
-from slopweb.web.site_guard import VOUCH_PATH, SiteGuard
+from slopweb.web.sign_in import VOUCH_PATH
+from slopweb.web.site_guard import SiteGuard
 
 _MOST_BYTES = 20_000
 _IMAGE_KIND = TypeAdapter[ImageKind](ImageKind)

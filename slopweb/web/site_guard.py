@@ -24,15 +24,14 @@ from slopweb.store.people import access, sign_in_attempts
 from slopweb.store.people.access import Role
 from slopweb.store.people.sign_in_attempts import TooManyGuessesError
 from slopweb.store.people.tokens import hashed
-from slopweb.web import forms, static
+from slopweb.web import forms, notices, static
 from slopweb.web.auth_routes import source_of
 from slopweb.web.origins import target_of
 from slopweb.web.pages import render
-from slopweb.web.sign_in import SignIn
+from slopweb.web.sign_in import VOUCH_PATH, SignIn
 from slopweb.web.sites import OWN_PATH
 
 ENTER_PATH = f"{OWN_PATH}enter"
-VOUCH_PATH = "/api/sites/vouch"
 COOKIE = "__Host-site"
 PASS_SECONDS = 30 * 24 * 3600
 
@@ -96,8 +95,7 @@ class SiteGuard:
             return _try_again()
         found = await self._db.read(access.find, request.user, asked.project_id)
         if found is None or found.role < Role.VIEWER:
-            text = "Ask its owner to add you to the project."
-            return render(403, title="This site is for its project's members", text=text)
+            return notices.members_only(403)
         asked.sign_in = self._sign_in.credential_of(request).token_hash
         ticket = self._seal(asked, f"ticket {asked.origin} {asked.project_id}", _TICKET_SECONDS)
         return RedirectResponse(f"{asked.origin}{ENTER_PATH}?ticket={ticket}", 303, _PRIVATE)

@@ -83,7 +83,7 @@ async def test_it_stays_as_it_is_until_updated_rolled_back_or_unpublished(
     assert (await visit()).status_code == 404
     await publish(OWNER, project.id, second)
     assert (await visit()).url.host == before.url.host
-    await studio.library.delete(OWNER, project.id)
+    assert await studio.library.delete(OWNER, project.id) is True
     assert await studio.db.read(sites.served_at, before.url.host.partition(".")[0]) is None
 
 

@@ -28,7 +28,7 @@ export function Name({ site, ...props }) {
             required
             placeholder="my-app"
             value={name}
-            onChange={({ target }) => setTyped(target.value)}
+            onChange={({ target }) => setTyped(target.value.toLowerCase())}
             {...AS_TYPED}
           />
           <span>.{site.apps_host}</span>
@@ -36,7 +36,7 @@ export function Name({ site, ...props }) {
         <button
           type="submit"
           className="button"
-          disabled={isBusy || name.trim().toLowerCase() === site.name}
+          disabled={isBusy || name.trim() === site.name}
         >
           Rename
         </button>

@@ -35,6 +35,15 @@ def named(session: Session, name: str) -> Site | None:
     return session.exec(select(Site).where((Site.label == name) | (Site.domain == name))).first()
 
 
+def names(session: Session) -> dict[str, str]:
+    """Returns the project's id for each label that a site has or had."""
+    return {
+        label: project_id
+        for table in (Site, FormerName)
+        for label, project_id in session.exec(select(table.label, table.project_id))
+    }
+
+
 def former_names(session: Session, project_id: str) -> list[str]:
     return sorted(session.exec(select(FormerName.label).where(FormerName.project_id == project_id)))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlmodel import Session, SQLModel, col, select
 
 from slopweb.store import tables as t
+from slopweb.store.apps import sites
 from slopweb.store.people import access, accounts, identities, invites, members, revocations
 from slopweb.trajectory.wording import count
 
@@ -31,6 +32,8 @@ class Access:
     original_projects: frozenset[str] = frozenset()
     """The projects that never came from a backup, so that any grant that they lack was revoked."""
     guarded_sites: Sequence[t.Site] = ()
+    site_names: dict[str, str] = field(default_factory=dict)
+    """The project's id for each present or former name of a site."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,8 @@ def read(session: Session) -> Access:
     live = {grant: text for grant, text, project_id in granted if project_id in open_projects}
     revoked -= {grant for grant, _, _ in granted}
     guarded = session.exec(select(t.Site).where(t.Site.audience != "public")).all()
-    return Access(live, frozenset(revoked), frozenset(session.exec(originals)), guarded)
+    original_ids = frozenset(session.exec(originals))
+    return Access(live, frozenset(revoked), original_ids, guarded, sites.names(session))
 
 
 def reconcile(backup: Session, replaced: Access) -> Report:
@@ -70,9 +74,7 @@ def reconcile(backup: Session, replaced: Access) -> Report:
             _revoke(backup, grant)
     for kind, key in revoked:
         backup.merge(t.Revocation(kind=kind, key=key))
-    for guarded in replaced.guarded_sites:
-        if site := backup.get(t.Site, guarded.project_id):
-            site.sqlmodel_update(guarded.model_dump(include=_GUARD))
+    _keep_sites(backup, replaced)
 
     for row in backup.exec(select(t.Revocation)).all():
         if Grant(row.kind, row.key) in replaced.live:
@@ -95,6 +97,16 @@ def reconcile(backup: Session, replaced: Access) -> Report:
     return Report(
         described({grant: text for grant, text, _ in granted if grant in revoked}), described(again)
     )
+
+
+def _keep_sites(backup: Session, replaced: Access) -> None:
+    """Keeps private sites private, and names that were given out since from going to others."""
+    for guarded in replaced.guarded_sites:
+        if site := backup.get(t.Site, guarded.project_id):
+            site.sqlmodel_update(guarded.model_dump(include=_GUARD))
+    for name in replaced.site_names.keys() - sites.names(backup).keys():
+        if site := backup.get(t.Site, replaced.site_names[name]):
+            backup.add(t.FormerName(label=name, project_id=site.project_id))
 
 
 def _grants(session: Session) -> Iterator[tuple[Grant, str, str]]:
@@ -126,7 +138,7 @@ def _grants(session: Session) -> Iterator[tuple[Grant, str, str]]:
             description = f"the link …{share.token_end} to “{titles[share.project_id]}”"
             yield Grant("link", share.id), description, share.project_id
     for site in session.exec(select(t.Site).where(col(t.Site.live).is_not(None))).all():
-        yield Grant("site", site.label), f"the published app {site.label}", site.project_id
+        yield Grant("site", site.project_id), f"the published app {site.label}", site.project_id
 
 
 def _revoke(session: Session, grant: Grant) -> None:

@@ -117,7 +117,10 @@ def _deleted() -> rx.Component:
 
 def _undo() -> rx.Component:
     return rx.el.div(
-        rx.el.p(f"Deleted “{State.deleted[0].title}”"),
+        rx.el.p(
+            rx.cond(State.was_published, "Deleted and took offline", "Deleted"),
+            f" “{State.deleted[0].title}”",
+        ),
         button("Undo", auto_focus=True, on_click=State.bring_back(State.just_deleted)),
         button(icon("x"), kind="icon", aria_label="Dismiss", on_click=State.dismiss),
         key=State.just_deleted,

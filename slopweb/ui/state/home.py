@@ -47,6 +47,8 @@ class HomeState(rx.State):
     renaming: rx.Field[str] = rx.field("")
     deleted: rx.Field[list[ProjectView]] = rx.field(default_factory=list)
     just_deleted: rx.Field[str] = rx.field("")
+    was_published: rx.Field[bool] = rx.field(False)
+    """Whether a site went offline with the project that was just deleted."""
     next_origin: rx.Field[str] = rx.field("")
     """Where the preview of the project that this tab begins next will be."""
 
@@ -117,7 +119,7 @@ class HomeState(rx.State):
     @refused_in_toast
     async def delete(self, project_id: str) -> None:
         self.just_deleted = ""
-        await studio().library.delete(await account(self), str(project_id))
+        self.was_published = await studio().library.delete(await account(self), str(project_id))
         self.just_deleted = project_id
         await self._list()
 

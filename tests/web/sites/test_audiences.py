@@ -94,8 +94,11 @@ async def test_a_member_gets_in_by_way_of_the_workspace_until_removed(studio, si
 
 async def test_a_members_access_begins_and_ends_with_their_sign_in(studio, site, browser):
     await site.change(audience="members")
+    assert "members" in (await opening(browser)).text
     await studio.team.reset_password(OWNER, PASSWORD)
-    then = re.search('name="then" value="(.*?)"', (await opening(browser, "/orders")).text)[1]
+    asked = (await opening(browser, "/orders")).text
+    assert "members" in asked
+    then = re.search('name="then" value="(.*?)"', asked)[1]
     form = {"name": "owner", "password": PASSWORD, "then": then}
     page = await browser.post(f"{WORKSPACE}/sign-in", data=form, follow_redirects=True)
     assert (page.status_code, page.url) == (200, f"{SHOP}/orders")
@@ -104,10 +107,17 @@ async def test_a_members_access_begins_and_ends_with_their_sign_in(studio, site,
     assert (await browser.get("/")).status_code == 401
 
 
-async def test_restoring_a_backup_does_not_open_a_site_again(studio, site, browser, tmp_path):
+async def test_restoring_a_backup_keeps_a_site_private_and_its_later_names_its_own(
+    studio, site, browser, tmp_path
+):
     backups.save(studio.db, tmp_path / "backup.zip")
-    await site.change(password=PASSWORD, title="Since")
-    backups.restore(studio.db, tmp_path / "backup.zip", studio.settings.home)
+    await site.change(password=PASSWORD, title="Since", name="store")
+    await site.change(name="market")
+    _, report = backups.restore_with_report(
+        studio.db, tmp_path / "backup.zip", studio.settings.home
+    )
+    assert report.live_again == []
     restored = await site.settings()
     assert (restored.audience, restored.title) == ("password", "")
+    assert (restored.name, restored.former_names) == ("shop", ["market", "store"])
     assert (await enter(browser)).status_code == 303

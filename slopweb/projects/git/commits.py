@@ -69,8 +69,10 @@ class CommitWriter:
         self, parents: list[ObjectID], made: Described, paths: Collection[str], title: str
     ) -> ObjectID:
         manifest, commit = made.version.manifest, Commit()
-        changes = {path: self.read(manifest[path]) if path in manifest else None for path in paths}
-        commit.tree, refused = self.trees.with_changes(next(iter(parents), None), changes)
+        changes = {path: manifest.get(path) for path in paths}
+        commit.tree, refused = self.trees.with_changes(
+            next(iter(parents), None), changes, self.read
+        )
         commit.parents = parents
         name = "".join(c for c in made.author if c not in "<>").strip() or "slopweb"
         commit.author = commit.committer = f"{name} <slopweb@localhost>".encode(errors="replace")

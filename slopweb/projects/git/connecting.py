@@ -6,6 +6,7 @@ import logging
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TypeVar
 
@@ -98,17 +99,19 @@ class GitConnections:
             branch = target.branch.strip() or remote.default_branch()
             if (tip := remote.tip(branch)) is None:
                 raise GitError("missing", f"The repository has no commit on a branch {branch}.")
-            with tempfile.TemporaryDirectory() as scratch, Repo.init_bare(scratch) as copy:
-                remote.fetch(copy, branch, tip)
-                folder = Trees(copy.object_store).app_folder(tip)
-                row = _row(account_id, place, remote, branch, folder)
-                row.left_out = _read_app(Trees(copy.object_store, folder), tip, parsed)
+            copy = cleanup.enter_context(Repo.init_bare(scratch))
+            remote.fetch(copy, branch, tip)
+            folder = Trees(copy.object_store).app_folder(tip)
+            row = _row(account_id, place, remote, branch, folder)
+            row.left_out = _read_app(Trees(copy.object_store, folder), tip, parsed)
             row.commit, row.version, row.tried_version = tip.decode(), 0, 0
             row.outcome, row.tried_at_ms = Outcome(state="synced").model_dump(), now_ms()
             return row
 
-        row = await self._ask(account_id, place, secret, "", read)
-        summary = await self._importing.store(account_id, parsed)
+        # The app's assets are read from the copy as they are stored.
+        with tempfile.TemporaryDirectory() as scratch, ExitStack() as cleanup:
+            row = await self._ask(account_id, place, secret, "", read)
+            summary = await self._importing.store(account_id, parsed)
         await self._store(summary.project, row, secret)
         connected = f"It is connected to the branch {row.branch}, where new versions are pushed."
         return replace(summary, remarks=[connected, *summary.remarks])

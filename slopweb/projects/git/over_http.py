@@ -1,7 +1,9 @@
 """Git's smart HTTP protocol over httpx, so that it can keep the rule for outgoing connections."""
 
+import asyncio
 import io
-from collections.abc import Callable, Collection, Iterator
+import tempfile
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +17,7 @@ from slopweb.projects.git.credentials import Credentials
 from slopweb.projects.git.limits import MAX_DOWNLOAD, MAX_LISTING, PATIENCE, too_much
 from slopweb.projects.git.outcomes import GitError
 
+_PART_BYTES = 1_000_000
 _ANY_USER = "x-access-token"
 """Most hosts look only at the token, but want some name beside it."""
 
@@ -80,12 +83,13 @@ class HttpClient(AbstractHttpGitClient):
         data: bytes | Iterator[bytes] | None = None,
         raise_for_status: bool = True,
     ) -> tuple[Any, Callable[[int], bytes]]:
-        content = data if data is None or isinstance(data, bytes) else b"".join(data)
         # Some hosts speak git's protocol only to an agent of that name.
         headers = {"User-Agent": "git/slopweb", **(headers or {})}
-        method = "GET" if data is None else "POST"
-        request = self._http.build_request(method, url, headers=headers, content=content)
-        response = self._bridge(lambda: self._send(request))
+        if data is None:
+            request = self._http.build_request("GET", url, headers=headers)
+            response = self._bridge(lambda: self._send(request))
+        else:
+            response = self._post(url, headers, [data] if isinstance(data, bytes) else data)
         self._require_success(response)
         reply = _Reply(
             response.status_code,
@@ -95,6 +99,20 @@ class HttpClient(AbstractHttpGitClient):
         )
         limit = MAX_LISTING if data is None else MAX_DOWNLOAD
         return reply, io.BufferedReader(_Body(response, self._bridge, limit)).read
+
+    def _post(self, url: str, headers: dict[str, str], data: Iterable[bytes]) -> httpx.Response:
+        """Sends a body by way of a file, as a pack can be large, and some hosts need its length."""
+
+        async def parts() -> AsyncIterator[bytes]:
+            file.seek(0)
+            while part := await asyncio.to_thread(file.read, _PART_BYTES):
+                yield part
+
+        with tempfile.TemporaryFile() as file:
+            file.writelines(data)
+            headers = {**headers, "Content-Length": str(file.tell())}
+            request = self._http.build_request("POST", url, headers=headers, content=parts())
+            return self._bridge(lambda: self._send(request))
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
         """Sends a request. Only the origin that the token was given for ever gets it."""

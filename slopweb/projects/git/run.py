@@ -13,6 +13,7 @@ from dulwich.objects import ObjectID
 from dulwich.repo import Repo
 from sqlmodel import Session
 
+from slopweb.app_files import Asset, Content, is_asset
 from slopweb.backend.backends import Backends
 from slopweb.errors import SlopwebError
 from slopweb.projects.git import commits, joining, lines
@@ -160,9 +161,12 @@ class SyncRun:
         project_id, before = self.row.project_id, self.latest
 
         def store(session: Session) -> tuple[GitRemote, int]:
-            def content(digest: str) -> bytes:
+            def content(digest: str) -> Content:
+                """An asset is stored at once, so that only one is held."""
                 new = merger.new_content(digest)
-                return files.blob(session, digest) if new is None else new
+                whole = files.blob(session, digest) if new is None else new
+                is_large = is_asset(whole, len(whole))
+                return Asset(files.put(session, whole), len(whole)) if is_large else whole
 
             allow_long_transaction(session)
             is_as_planned = versions.latest_number(session, project_id) == before

@@ -6,7 +6,7 @@ hook or filter runs. Whatever the app does not hold stays in the tree as it is.
 
 import io
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from dotenv.parser import parse_stream
@@ -110,22 +110,29 @@ class Trees:
         return sum(self._known[self._sources[digest]][1] for digest in digests)
 
     def with_changes(
-        self, commit_id: ObjectID | None, changes: Mapping[str, bytes | None]
+        self,
+        commit_id: ObjectID | None,
+        changes: Mapping[str, str | None],
+        read: Callable[[str], bytes],
     ) -> tuple[ObjectID, list[str]]:
-        """Returns a commit's tree with the app's changes, and the paths that it could not take."""
+        """Returns a commit's tree with the app's changes, and the paths that it could not take.
+
+        A change is a hash, or None to delete. Each is `read` in turn, so only one is held at once.
+        """
         self.store.add_object(empty := Tree())
         tree, refused = self.commit(commit_id).tree if commit_id else empty.id, list[str]()
         # Deletions go first, as a file may give its name to a folder.
         for is_deletion in (True, False):
             entries: list[tuple[bytes, int | None, ObjectID | None]] = []
-            for path, content in changes.items():
-                if (content is None) != is_deletion or not is_shared(path):
+            for path, digest in changes.items():
+                if (digest is None) != is_deletion or not is_shared(path):
                     continue
                 name = self._folder + path.encode()
                 mode, old = self._replaceable(tree, name)
                 if mode is None:
                     refused += [] if is_deletion else [path]
                     continue
+                content = read(digest) if digest else None
                 if environment.is_env_file(path):
                     content = _with_private_part(content, old or b"")
                 if content is not None:

@@ -1,13 +1,15 @@
 """Versions going out and commits coming in, against a real bare repository."""
 
 import asyncio
+import random
 import shutil
+import tracemalloc
 
 import pytest
 
 from slopweb.projects.git import syncing
 from slopweb.projects.git.connecting import Target
-from slopweb.store.apps import purging
+from slopweb.store.apps import files, purging, versions
 from slopweb.store.engine import backups
 from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import DAY_MS, GitRemote, now_ms
@@ -182,12 +184,13 @@ async def test_a_repository_with_a_history_of_its_own_keeps_it(project, ada):
 
 
 async def test_an_import_finds_the_app_in_its_folder_and_stays_connected(studio, ada):
-    app = {f"web/{path}": content for path, content in (APP | REACT).items()}
+    given = APP | REACT | {"public/a.png": bytes(10_000)}
+    app = {f"web/{path}": content for path, content in given.items()}
     ada.push("Begin", app | {"server.py": b"1", "web/.env": b"SECRET=1\nVITE_A=1\n"})
     summary = await studio.git.bring_in(OWNER, Target(url=str(ada.bare)))
     project = GitProject(studio, summary.project)
     assert summary.skipped == ["values other than VITE_* in .env"]
-    assert await project.files() == APP | REACT | {".env": b"VITE_A=1\n"}
+    assert await project.files() == given | {".env": b"VITE_A=1\n"}
     await project.save("a.md", b"A")
     assert (await project.sync()).pushed == 1
     assert (ada.read("web/a.md"), ada.read("server.py")) == ("A", "1")
@@ -212,3 +215,29 @@ async def test_a_copy_has_no_remote_and_a_purge_leaves_none(connected, studio, s
     assert not any((settings.home / "git-cache").iterdir())
     await studio.db.write(purging.purge, now_ms() + 31 * DAY_MS)
     assert await studio.db.read(lambda session: session.get(GitRemote, connected.id)) is None
+
+
+async def test_assets_go_out_and_come_in_one_at_a_time(studio, ada, monkeypatch):
+    def clips(folder):
+        return {
+            f"{folder}/{n}.mp4": random.Random(f"{folder}{n}").randbytes(150_000) for n in range(15)
+        }
+
+    async def peak_of(work):
+        tracemalloc.start()
+        try:
+            await work
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    monkeypatch.setattr(files, "_BATCH_BYTES", 10**5)
+    ours, theirs = clips("public"), clips("more")
+    project = await GitProject(studio).create()
+    await project.connect(ada.bare)
+    await studio.db.write(files.change, project.id, ours)
+    await studio.db.write(versions.save, project.id, "edit", "Clips")
+    assert await peak_of(project.sync()) < 2_000_000
+    ada.push("More", theirs)
+    assert await peak_of(project.sync()) < 2_000_000
+    assert (await studio.db.read(files.read, project.id, "more/0.mp4")) == theirs["more/0.mp4"]

@@ -33,11 +33,7 @@ export function Name({ site, ...props }) {
           />
           <span>.{site.apps_host}</span>
         </label>
-        <button
-          type="submit"
-          className="button"
-          disabled={isBusy || name.trim() === site.name}
-        >
+        <button type="submit" className="button" disabled={isBusy || name.trim() === site.name}>
           Rename
         </button>
       </form>

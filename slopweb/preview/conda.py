@@ -72,8 +72,15 @@ def _read(lock: Path) -> dict[str, Any]:
     return dict(json.loads(lock.read_bytes())) if lock.exists() else {}
 
 
-if __name__ == "__main__":
+def _main(lock: str, prefix: str, *specs: str) -> int:
     try:
-        asyncio.run(_install(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
+        asyncio.run(_install(Path(lock), Path(prefix), specs))
     except Exception as error:
-        sys.exit(str(error))
+        print(error, file=sys.stderr, flush=True)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    # A thread of rattler's can still be in Python, and then aborts an interpreter that shuts down.
+    os._exit(_main(*sys.argv[1:]))

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,3 +38,12 @@ def test_an_install_that_failed_halfway_starts_afresh_and_then_never_runs_again(
 )
 def test_a_lock_file_names_no_registry(lock):
     assert not re.search(r"\w+://", (ROOT / lock).read_text())
+
+
+def test_the_conda_installer_ends_before_a_shutdown_that_rattler_could_crash(tmp_path):
+    (lock := tmp_path / "a.lock").write_text("Not JSON")
+    code = "import atexit, runpy; atexit.register(print, 'Shutting down'); "
+    code += "runpy.run_module('slopweb.preview.conda', run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", code, lock, tmp_path], capture_output=True)
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert done.stderr.startswith(b"Expecting value")

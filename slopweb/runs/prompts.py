@@ -139,7 +139,7 @@ class Prompts:
         def begin(session: Session) -> Lease:
             project = _to_prompt(session, account_id, project_id)
             shown, entry = pending.take(session, project_id, pending_id)
-            waits.stop(session, project_id)
+            waits.stop(session, project_id, waits.UNSEEN)
             news = briefing.for_new_turn(session, project, shown.mode)
             lease = turns.begin(session, project_id, shown, *news, entry)
             turns.held(session, lease).payer_id = account_id

@@ -69,6 +69,7 @@ async def test_a_message_that_was_already_pending_ends_the_wait_too(project, pro
     await project.add("Blue")
     pause.release()
     await project.until(lambda turn: turn.answer == "Fine.")
+    assert "before they saw this" in json.dumps(provider.requests[1])
 
 
 async def test_an_undo_during_a_wait_is_told_and_drops_the_calls_after_it(project, provider):

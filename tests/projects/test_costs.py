@@ -6,7 +6,7 @@ import pytest
 
 from slopweb.errors import SlopwebError
 from slopweb.store.apps import purging
-from slopweb.store.chat import queue
+from slopweb.store.chat import pending, queue
 from slopweb.store.people.access import Role
 from slopweb.store.people.accounts import OWNER
 from slopweb.store.tables import DAY_MS, now_ms
@@ -149,6 +149,20 @@ async def test_a_turn_pauses_at_each_limits_worth_also_in_another_process(settin
         assert (turn.status, turn.cost) == ("waiting", calls(4))
         turn = await decide(project, False)
         assert (turn.status, len(provider.requests)) == ("stopped", 4)
+
+
+async def test_a_pending_message_does_not_pass_the_limit(priced, provider):
+    await priced.studio.costs.set_limit(OWNER, "0.20")
+    provider.reply(pause := Pause(), call("list_files"))
+    provider.reply(say("Blue it is."))
+    await priced.begin()
+    await priced.until(lambda turn: turn.calls)
+    await priced.add("Make it blue")
+    pause.release()
+    await priced.until(lambda turn: turn.status == "waiting")
+    assert await priced.studio.db.read(pending.due) == []
+    assert (await decide(priced, True)).answer == "Blue it is."
+    assert "Make it blue" in json.dumps(provider.requests[1])
 
 
 async def test_a_limit_with_an_unknown_price_asks_once(project, provider):

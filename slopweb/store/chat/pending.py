@@ -7,7 +7,7 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from slopweb.errors import SlopwebError
-from slopweb.store.chat import log, pointers, turns
+from slopweb.store.chat import log, pointers, turns, waits
 from slopweb.store.tables import Pending, Project, TurnRow
 from slopweb.trajectory.events import MessageAdded, Mode, TurnStarted
 from slopweb.trajectory.transcript import Entry
@@ -82,10 +82,11 @@ def hand_over(session: Session, lease: turns.Lease) -> None:
 def due(session: Session) -> list[tuple[str, str, int | None]]:
     """Returns the author, project and first message that each completed or waiting turn has left.
 
-    After a stop or a failure they wait for the user.
+    After a stop or a failure they wait for the user. So they do at a limit of cost, which a new
+    turn would pass unasked.
     """
     firsts = {
         row.project_id: (row.shown.get("author") or owner_id, row.project_id, row.id)
         for owner_id, row in session.exec(_DUE)
     }
-    return list(firsts.values())
+    return [first for one, first in firsts.items() if not waits.is_paused(session, one)]

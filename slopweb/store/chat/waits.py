@@ -18,6 +18,10 @@ from slopweb.trajectory.events import (
 from slopweb.trajectory.transcript import Entry
 
 UNANSWERED = "Error: the user did not answer, and the turn was stopped."
+UNSEEN = (
+    "Error: the user wrote their next message before they saw this. Go on with both requests, and "
+    "make this call again if you still need it."
+)
 OVER = "That turn is no longer waiting for this answer."
 
 
@@ -77,18 +81,24 @@ def answer(
     return lease
 
 
-def stop(session: Session, project_id: str) -> bool:
-    """Ends the project's wait, and returns whether it had one."""
+def stop(session: Session, project_id: str, result: str = UNANSWERED) -> bool:
+    """Ends the project's wait, and returns whether it had one. A waiting call gets `result`."""
     if (turn := _waiting(session, project_id)) is None:
         return False
     if (waiting := _wait_of(session, turn).event).call_id:
-        step, entry = _result(waiting, UNANSWERED, UNANSWERED, ok=False)
+        step, entry = _result(waiting, result, result, ok=False)
         log.append_entry(session, turn, entry)
         log.append_event(session, turn, step)
     log.append_event(session, turn, TurnEnded(status="stopped"))
     turn.status = "stopped"
     session.get_one(Project, project_id).touch()
     return True
+
+
+def is_paused(session: Session, project_id: str) -> bool:
+    """Says whether the turn itself waits for a yes, as at its limit of cost, and not a call."""
+    wait = of(session, project_id)
+    return wait is not None and wait.event.approval is not None and not wait.event.call_id
 
 
 def _waiting(session: Session, project_id: str) -> TurnRow | None:

@@ -23,11 +23,11 @@ _READING = (
 _TABLES = (
     "Never type a table's rows out, and have the app compute its totals. use_attachment gives you "
     "the rows clean: ISO dates, plain numbers, null for an empty cell. With a path that ends in "
-    ".json, they are an array of objects for the app to import (.csv works too). With a table, "
-    "which you make first with add_migration, they go into the backend. Give columns: a new name "
-    'for each column in order, or "" for one to leave out, such as account numbers that the app '
-    "does not need. Give date_order or decimal if a column is called ambiguous: ask the user if "
-    "nothing in the file settles it.\n"
+    ".json, they are an array of objects for the app to import. A .csv imports only as its URL, "
+    "for a download. With a table, which you make first with add_migration, they go into the "
+    'backend. Give columns: a new name for each column in order, or "" for one to leave out, such '
+    "as account numbers that the app does not need. Give date_order or decimal if a column is "
+    "called ambiguous: ask the user if nothing in the file settles it.\n"
     "Whoever can open the app can read its files. Rows in the backend stay private if policies "
     "keep them so, and then only the preview has them. For rows that anyone may see, such as "
     "products, set public: they become a migration, which the published app gets too."

@@ -20,6 +20,7 @@ from slopweb.documents.reading import Table
 from slopweb.supabase_layout import has_backend, migrations_in
 from slopweb.trajectory.wording import count
 
+_LOADED = "Loaded the attachment"
 _PREVIEW_ONLY = (
     "Only the preview has them, and a kept scenario starts without them. Tell the user: to give "
     "the published app these rows, they export the table as CSV in the Data pane, and import that "
@@ -62,10 +63,10 @@ async def load(
             total = await _add_to_preview(context, database, table, sheet)
             why = "They are too many for a migration. " * is_public
             result = f"Added {added} to {table.name}, which now has {total:,}. {why}{_PREVIEW_ONLY}"
-            return Outcome(result, label="Loaded", caution=caution)
+            return Outcome(result, label=_LOADED, caution=caution)
     outcome = await migrating.add_migration(context, f"load {table.name}", sql)
     result = f"A migration adds {added} to {table.name}. {outcome.result}"
-    return replace(outcome, result=result, label="Loaded", caution=caution)
+    return replace(outcome, result=result, label=_LOADED, caution=caution)
 
 
 def _rows(table: Table) -> Iterator[list[str]]:

@@ -79,8 +79,8 @@ class UseAttachment(Tool):
     may_run_again = False
     display = Display(
         doing="Adding an attachment",
-        done="Added",
-        failed="Could not add",
+        done="Added the attachment",
+        failed="Could not add the attachment",
         icon="paperclip",
         subject=("name", "path", "table"),
     )

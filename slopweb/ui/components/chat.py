@@ -133,13 +133,16 @@ def _card(turn: ObjectVar[TurnView], selected: rx.Var[bool]) -> rx.Component:
             ),
             rx.el.h2(_counting_down(turn, turn.title), title=turn.title),
             rx.cond(turn.status == "running", islands.Elapsed.create(since=turn.started_at_ms)),
-            _cost(turn),
             rx.cond(turn.verdict, _verdict(turn)),
             class_name="card-head",
         ),
         cautions(turn.cautions, "card-caution"),
         rx.el.div(
-            rx.el.p(rx.cond(running, turn.step, turn.summary), role="status"),
+            rx.el.div(
+                rx.el.p(rx.cond(running, turn.step, turn.summary), role="status"),
+                _cost(turn),
+                class_name="card-facts",
+            ),
             rx.cond(turn.undoes, _undo(turn)),
             _details_button(turn, selected, ""),
             rx.cond(~running, button("Preview", on_click=State.show_pane("preview"))),

@@ -23,6 +23,9 @@ GERMAN = (
 HEADER, ROWS = CLEAN.split("\n", 1)
 SAVED = {
     "clean": CLEAN,
+    "balances below": f"{GERMAN}31.01.2027;Anfangssaldo;10,00;\n14.02.2027;Endsaldo;1.288,50;",
+    "balances around": f"{HEADER}\n2027-01-31,Opening Balance,10.00,\n{ROWS}"
+    "2027-02-14,Closing Balance,1288.50,\n",
     "by German Excel": f"\ufeff{GERMAN};;;\r\n",
     "with Excel's hint": f"sep=;\n{GERMAN}",
     "with tabs": GERMAN.replace(";", "\t"),

@@ -29,6 +29,11 @@ _TOTAL = re.compile(
     r"|kontostand)\b",
     re.IGNORECASE,
 )
+_BALANCE = re.compile(
+    r"(opening|closing|beginning|starting|ending) balance|balance (brought|carried) forward"
+    r"|(anfangs|end|eröffnungs|schluss)saldo|(alter|neuer) (saldo|kontostand)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -142,7 +147,17 @@ def _without_totals(body: Sequence[Line], shape: _Shape) -> tuple[list[Line], li
             section.append(line)
     if len(rows) > 2 and _is_last_total(rows[-1][1], rows[:-1], shape):
         totals.append(rows.pop())
-    return rows, [*totals, *body[end:]]
+    ends = {line[0]: line for line in (*rows[:2], *rows[-2:]) if _is_balance(line[1])}
+    if 0 < len(ends) < len(rows):
+        rows = [line for line in rows if line[0] not in ends]
+        totals += ends.values()
+    return rows, sorted([*totals, *body[end:]])
+
+
+def _is_balance(cells: Sequence[str]) -> bool:
+    """A bank dates a statement's first and last balance, so only their labels set them apart."""
+    is_named = any(_BALANCE.fullmatch(cell.strip(" :")) for cell in cells)
+    return is_named and "date" in map(_kind, cells)
 
 
 def _is_last_total(cells: Sequence[str], above: Collection[Line], shape: _Shape) -> bool:

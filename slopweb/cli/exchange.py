@@ -48,6 +48,7 @@ async def export(project_id: str, form: exporting.Format, output: Path, *, histo
         )
     if history or form == "toml":
         terminal.say("The history's raw items are not redacted: they hold any secret in the chat.")
+        terminal.say("It also has any files that were attached to its prompts, whole.")
 
 
 async def bring_in(

@@ -60,7 +60,8 @@ def _converted(element: Tag) -> str:
             text.replace_with(text.replace("|", r"\|"))
     # Without a mark, 12 and its raised 50 cents would be 1250.
     for raised in element.find_all("sup"):
-        raised.insert(0, "^")
+        if raised.get_text(strip=True):
+            raised.insert(0, "^")
     converter = MarkdownConverter(
         heading_style="ATX",
         bullets="-",

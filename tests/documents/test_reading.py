@@ -14,7 +14,7 @@ import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 
-from slopweb.documents import jobs, reading
+from slopweb.documents import jobs, markup, reading
 from slopweb.documents.results import UnreadableError
 from tests.documents.samples import at, described, docx, excerpt, pdf, xlsx, zipped
 
@@ -153,3 +153,7 @@ async def test_cancelling_ends_the_reader(tmp_path):
         waiting.cancel()
         await asyncio.gather(waiting, return_exceptions=True)
         await asyncio.to_thread(reader.wait, 30)
+
+
+def test_only_raised_text_is_marked_as_raised():
+    assert markup.markdown("<p>Cake<sup></sup> 12<sup>50</sup></p>") == "Cake 12^50"

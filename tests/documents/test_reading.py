@@ -148,7 +148,7 @@ async def test_cancelling_ends_the_reader(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     waiting = asyncio.create_task(reading.isolated(pipe.read_bytes))
     with await asyncio.to_thread(pipe.open, "wb"):
-        children = psutil.Process().children()
+        children = [one for one in psutil.Process().children() if one.status() != "zombie"]
         [reader] = [one for one in children if jobs.__name__ in one.cmdline()]
         waiting.cancel()
         await asyncio.gather(waiting, return_exceptions=True)

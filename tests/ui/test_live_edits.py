@@ -98,10 +98,12 @@ def test_a_guest_keeps_state_too_until_a_change_needs_a_new_page(ui, provider, n
     ui.build(provider, write(HOME, SHOP), write("src/teas.ts", "export const TEAS = [];"))
     guest = Workspace(new_context().new_page(), ui.share())
     fill_in(guest.app)
+    fill_in(ui.app)
     ui.save(HOME, SHOP.replace("Checkout", "Till"))
     expect(guest.app.get_by_role("heading", name="Till")).to_be_visible()
     ui.save("src/theme.css", ":root { --card: rgb(1 2 3) }")
-    expect(guest.app.get_by_role("dialog")).to_have_css("background-color", "rgb(1, 2, 3)")
+    for app in (guest.app, ui.app):
+        expect(app.get_by_role("dialog")).to_have_css("background-color", "rgb(1, 2, 3)")
     expect_state(guest.app)
 
     ui.save("src/teas.ts", 'export const TEAS = []; document.title = ["Crash"].at(1).length;')

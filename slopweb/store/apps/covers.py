@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, and_, col, exists, select
 
-from slopweb.store.apps import versions
 from slopweb.store.tables import EventRow, Version
 from slopweb.trajectory.events import CheckFinished, Image
 
@@ -17,6 +17,17 @@ _IS_ITS_CHECK = and_(
     # A turn that is retried, or that waits, makes several versions.
     col(EventRow.at_ms) <= Version.created_at_ms,
 )
+_LATEST_TELLING = (
+    select(Version.id, Version.number, Version.restores)
+    .where(
+        Version.project_id == bindparam("project_id"),
+        Version.number <= bindparam("at"),
+        col(Version.restores).is_not(None) | exists().where(_IS_ITS_CHECK),
+    )
+    .order_by(col(Version.number).desc())
+    .limit(1)
+)
+_ANY_NUMBER = 2**31 - 1
 
 
 def of(session: Session, project_id: str) -> str | None:
@@ -24,14 +35,10 @@ def of(session: Session, project_id: str) -> str | None:
 
     So after an undo or a restore, it is that of the version that came back.
     """
-    is_telling = col(Version.restores).is_not(None) | exists().where(_IS_ITS_CHECK)
-    telling = select(Version.id, Version.number, Version.restores).where(
-        Version.project_id == project_id, is_telling
-    )
-    newest_first = telling.order_by(col(Version.number).desc()).limit(1)
-    at = versions.latest_number(session, project_id)
+    at = _ANY_NUMBER
     for _ in range(_MOST_STEPS):
-        if (found := session.exec(newest_first.where(Version.number <= at)).first()) is None:
+        found = session.exec(_LATEST_TELLING, params={"project_id": project_id, "at": at}).first()
+        if found is None:
             break
         version_id, number, restores = found
         if restores is None and (digest := _widest(_screenshots(session, version_id))):

@@ -37,5 +37,5 @@ class Line:
         if time.monotonic() < until:
             return f"{cause} The turn then starts."
         if self._workers == 0:
-            return "No worker is running. The turn starts once `slopweb worker` does."
+            return "No worker is running. The turn starts once someone runs slopweb worker."
         return ""

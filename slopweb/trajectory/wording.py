@@ -23,6 +23,8 @@ from slopweb.trajectory.parts import (
 from slopweb.trajectory.turn import Turn
 
 _PAGE = re.compile(r"src/pages/(\w+)\.[jt]sx")
+_MIGRATION = re.compile(r"supabase/migrations/\d+_([^/]+)\.sql")
+_FUNCTION = re.compile(r"supabase/functions/([^_/][^/]*)/index\.[jt]s")
 _NOTICES = {
     "retry": "Tried again",
     "cut_off": "Cut off",
@@ -164,9 +166,18 @@ def outcome(turn: Turn) -> str:
     led_by_pages = any(map(_PAGE.fullmatch, {paths[0], *created}))
     if created and led_by_pages and len(pages) <= 2:
         return f"Built the {' and '.join(pages)} {'page' if len(pages) == 1 else 'pages'}"
-    names = [PurePosixPath(path).name for path in paths]
+    names = [_name_of(path) for path in paths]
     listed = " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"
     return f"{verb} {listed}"
+
+
+def _name_of(path: str) -> str:
+    """Returns what a title calls a file. A migration's or a function's own name says too little."""
+    if migration := _MIGRATION.fullmatch(path):
+        return f"the {migration[1].replace('_', ' ')} migration"
+    if function := _FUNCTION.fullmatch(path):
+        return f"the {function[1]} function"
+    return PurePosixPath(path).name
 
 
 def changed_paths(turn: Turn) -> list[str]:

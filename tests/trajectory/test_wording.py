@@ -16,6 +16,12 @@ from slopweb.trajectory.turn import Turn
         ([("src/pages/Menu.tsx", "created", 9), ("a", "edited", 99)], "Built the Menu page"),
         ([("src/pages/A.tsx", "edited", 9), ("src/pages/A.css", "created", 1)], "Built the A page"),
         ([("src/pages/A.tsx", "edited", 2), ("B.tsx", "created", 9)], "Built B.tsx and A.tsx"),
+        (
+            [("supabase/migrations/20260103120000_add_notes.sql", "created", 1)],
+            "Built the add notes migration",
+        ),
+        ([("supabase/functions/send-mail/index.ts", "edited", 1)], "Edited the send-mail function"),
+        ([("supabase/functions/_shared/index.ts", "edited", 1)], "Edited index.ts"),
     ],
 )
 def test_a_card_is_titled_by_what_changed(changes, title):

@@ -1,5 +1,7 @@
 """What a move between versions, a copy and a purge do to an app's data."""
 
+import math
+
 import pytest
 from sqlmodel import update
 
@@ -33,6 +35,17 @@ async def test_undo_asks_then_brings_back_the_data_and_redo_what_came_after(app,
         await app.undo(asks=True)
     await app.undo()
     assert (await app.request("/rest/v1/notes?select=id")).json() == [{"id": 1}, {"id": 2}]
+
+
+async def test_undo_finds_its_data_after_pruning(app, provider):
+    data = await (await with_a_note(app)).data()
+    await data.run_sql("update notes set body = 'Latest'")
+    await app.turn(provider, DROP)
+    backends = app.studio.backends
+    (superseded,) = await backends.snapshots.superseded(data.database, math.inf)
+    await backends.databases.drop(superseded)
+    await app.undo()
+    assert await app.bodies() == ["Latest"]
 
 
 async def test_each_branch_has_the_data_of_its_own_migrations(app, provider):

@@ -122,9 +122,8 @@ class App(Project):
     async def sql(self, statements, side="preview"):
         """Returns the last statement's rows. Unlike the SQL box, it takes no snapshot."""
         database = (await self.data(side)).database
-        return (await self.studio.backends.run_sql(database, statements, 1000, read_only=False))[
-            -1
-        ].rows
+        results = await self.studio.backends.run_sql(database, statements, 10**6, read_only=False)
+        return results[-1].rows
 
     async def bodies(self, side="preview"):
         return [body for (body,) in await self.sql("select body from notes order by id", side)]

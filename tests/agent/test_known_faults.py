@@ -73,8 +73,9 @@ async def test_3_text_that_was_already_shown_moves_to_the_thought(project, provi
     await project.begin()
     await project.until(lambda turn: seen(turn) == ([], "Let me see"))
     first.release()
-    live = await project.until(lambda turn: seen(turn) == (["Let me see"], "So"))
-    assert live.thoughts[0].duration_ms is not None
+    await project.until(lambda turn: seen(turn) == (["Let me see"], "So"))
+    # A draft can be read just before the event that ends its thought.
+    await project.until(lambda turn: turn.thoughts[0].duration_ms is not None)
     second.release()
     assert seen(await project.ended()) == (["Let me see"], "So it is.")
 

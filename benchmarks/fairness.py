@@ -24,6 +24,8 @@ def edit_beside_worst_build(rig: Rig) -> Iterator[Result]:
     app, heavy_app = apps.app("First"), apps.on_tailwind_3(apps.app("Heavy", sections=1))
     project, heavy = rig.project(app), rig.project(heavy_app)
     before, numbers = app[apps.EDITED], itertools.count(20)
+    config = heavy_app[_CONFIG]
+    heavy_config = config.replace(b"{", _SAFELIST.encode(), 1)
 
     def edit() -> float:
         nonlocal before
@@ -35,16 +37,26 @@ def edit_beside_worst_build(rig: Rig) -> Iterator[Result]:
         before = text
         return painted_in_preview(page, f"mark-{number}") - started
 
+    def edits_during_heavy_build() -> list[float]:
+        """Leaves out the last edit, during which the build ended."""
+        nonlocal config
+        changed = heavy_config + f"// {next(numbers)}\n".encode()
+        _save(page, heavy, _CONFIG, config, changed)
+        config, times = changed, []
+        page.wait_for_timeout(3000)
+        while _is_unbuilt(rig, heavy):
+            times.append(edit())
+        assert len(times) > 1, "The heavy build ended before the first edit."
+        return times[:-1]
+
     with rig.server() as server, rig.page(server.link) as page:
         for opened, text in ((heavy, "Heavy"), (project, "First")):
             page.goto(f"{server.origin}/projects/{opened}")
             page.get_by_test_id("preview-frame").content_frame.get_by_text(text).wait_for()
         quiet = [edit() for _ in range(3 + ROUNDS)][3:]
-        config = heavy_app[_CONFIG]
-        _save(page, heavy, _CONFIG, config, config.replace(b"{", _SAFELIST.encode(), 1))
-        page.wait_for_timeout(3000)
-        crowded = [edit() for _ in range(ROUNDS)]
-        assert _is_unbuilt(rig, heavy), "The heavy build ended before the last edit."
+        crowded: list[float] = []
+        while len(crowded) < ROUNDS:
+            crowded += edits_during_heavy_build()
     measure = "An edit to paint, during another project's worst build"
     yield Result(measure, statistics.median(crowded), statistics.median(quiet), "ms", 2)
 

@@ -71,6 +71,9 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
 
     def ready() -> None:
         gc.freeze()
+        # At the default of 700, what waits for one update is soon promoted, and full collections
+        # then pause 500 tabs for half a second, every few seconds.
+        gc.set_threshold(10_000)
         gc.enable()
         public = Address.public(settings)
         print("Open", sign_in().link((public or Address.local(f":{port}")).ui_origin), flush=True)

@@ -59,20 +59,8 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(wrapper=True, optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """Two workers a core keep it busy while a test waits for a process or a lease."""
-    return (yield) * 2
-
-
-def pytest_configure(config):
-    """Keeps a worker and its children on one core, if there are few.
-
-    Their threads mostly wait for each other, and waking one on another core is dear.
-    """
-    if hasattr(config, "workerinput") and hasattr(os, "sched_setaffinity"):
-        worker, cores = config.workerinput, sorted(os.sched_getaffinity(0))
-        if worker["workercount"] >= 2 * len(cores):
-            number = int(worker["workerid"].removeprefix("gw"))
-            os.sched_setaffinity(0, [cores[number % len(cores)]])
+    """One more worker than cores keeps them busy while a test waits for a process or a lease."""
+    return (yield) + 1
 
 
 class Scheduling(LoadFileScheduling):

@@ -9,6 +9,7 @@ begin perform net.http_post('/functions/v1/mark'); return null; end $$;
 create trigger tell after insert on notes for each row execute function tell();
 """
 MARK = """console.log("Marking");
+await new Promise((done) => setTimeout(done, 4500)); // Longer than a step waits without a backend.
 const headers = { apikey: env.SUPABASE_SERVICE_ROLE_KEY, "content-type": "application/json" };
 const change = { method: "PATCH", headers, body: '{"body": "Marked"}' };
 return fetch(`${env.SUPABASE_URL}/rest/v1/notes?body=eq.[redacted]`, change);"""

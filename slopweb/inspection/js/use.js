@@ -5,6 +5,8 @@ import { SPINS } from "./spinning.js";
 import { Spinning, Tab } from "./tab.js";
 
 const MOST_VISITORS = 4;
+/** On a busy server, a function that starts cold can take longer than a step waits. */
+const TRIES_WITH_BACKEND = 3;
 
 /**
  * @param {import("playwright-core").Browser} browser
@@ -24,7 +26,9 @@ export async function use(browser, site, { width, steps }, uploads, wantsScreens
   /** @param {import("./export/steps.js").Step} step */
   async function take(step) {
     if (step.action === "visitor") return become(String(step.value));
-    run.miss = await tab.within(perform(tab.page, step, readFile).then(() => "", explain));
+    let tries = site.backend && step.action.startsWith("expect") ? TRIES_WITH_BACKEND : 1;
+    do run.miss = await tab.within(perform(tab.page, step, readFile).then(() => "", explain));
+    while (run.miss && --tries);
     // A missing file is in the console, and keeps nobody from using the app.
     run.problems = (await tab.problems()).filter((problem) => !problem.request);
   }

@@ -161,6 +161,7 @@ export function Frame({ frame, isShown, isReplaced, picking, update, reveal, loa
       tell({ type: "arrive", ...frame.place, isFirst: frame.covered });
     }
     if (data.type === "loaded" && frame.wanted) tell({ type: "update", revision: frame.wanted });
+    if (data.type === "loaded" && picking) tell({ type: "pick", on: true });
     if (data.type === "pong") return;
     if (data.type === "scroll") frame.place.positions = list(data.positions);
     else if (data.type === "outdated") frame.wanted === data.revision && !isReplaced && load(undefined, !data.isBlank);
@@ -190,6 +191,8 @@ export function Frame({ frame, isShown, isReplaced, picking, update, reveal, loa
     return () => tell({ type: "pick", on: false });
   }, [picking]);
 
+  const revealIfWithoutBridge = useEffectEvent(() => frame.isLoaded || reveal(frame.id));
+
   return (
     <iframe
       ref={element}
@@ -202,7 +205,7 @@ export function Frame({ frame, isShown, isReplaced, picking, update, reveal, loa
       allow="clipboard-write; fullscreen"
       onLoad={() => {
         if (!pulse.loaded()) update(frame.id, (frame) => ({ ...frame, isLoaded: false }));
-        if (!frame.spare) setTimeout(() => reveal(frame.id), WITHOUT_BRIDGE);
+        if (!frame.spare) setTimeout(revealIfWithoutBridge, WITHOUT_BRIDGE);
       }}
     />
   );

@@ -106,7 +106,8 @@ def test_a_guest_keeps_state_too_until_a_change_needs_a_new_page(ui, provider, n
         expect(app.get_by_role("dialog")).to_have_css("background-color", "rgb(1, 2, 3)")
     expect_state(guest.app)
 
-    ui.save("src/teas.ts", 'export const TEAS = []; document.title = ["Crash"].at(1).length;')
+    slow = "const later = setTimeout; window.setTimeout = (run) => later(run, 2000);"
+    ui.save("src/teas.ts", f'export const TEAS = []; {slow} document.title = ["A"].at(1).length;')
     expect(ui.page.get_by_test_id("runtime-error")).to_contain_text("keeps the app as it was")
     ui.save("src/teas.ts", 'export const TEAS = []; addEventListener("click", () => {});')
     expect(guest.app.get_by_text("Cart 0")).to_be_visible()

@@ -1,5 +1,7 @@
 """From a picked element to a change or a reason, and from a thought back to the element."""
 
+from urllib.parse import urlsplit
+
 from playwright.sync_api import expect
 
 from tests.support.provider import call, picture, thought
@@ -90,7 +92,14 @@ def test_an_element_and_a_line_lead_to_their_thought_and_back(ui, provider, new_
     expect(answer).to_contain_text(f"{HOME}:5")
     expect(answer).to_contain_text("A small shop.")
 
-    guest = Workspace(new_context().new_page(), ui.share(chat=True))
-    pick(guest, guest.app.get_by_text("Assam"))
+    # The guest begins to pick before the app has loaded.
+    page, link = new_context().new_page(), ui.share(chat=True)
+    page.route(lambda url: urlsplit(url).netloc != urlsplit(link).netloc, lambda _: None)
+    guest = Workspace(page, "about:blank")
+    page.goto(link, wait_until="commit")
+    guest.show("pick")
+    page.unroute_all()
+    expect(guest.app.get_by_text("Assam")).to_have_css("cursor", "crosshair")
+    guest.app.get_by_text("Assam").click()
     expect(guest.page.get_by_test_id("why-panel")).to_contain_text("A small shop.")
     expect(guest.page.get_by_test_id("ask-model-button")).to_have_count(0)

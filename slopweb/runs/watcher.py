@@ -245,14 +245,11 @@ def _row(session: Session, project_id: str) -> dict[str, Any]:
 
 
 def _extras(session: Session, project_id: str, is_member: bool, shown: Sequence[str]) -> ChatExtras:
-    project, own = (
-        session.get_one(Project, project_id),
-        versions.made_after(session, project_id, shown),
-    )
     if not is_member:
-        return ChatExtras(own_versions=own)
+        return ChatExtras(own_versions=versions.made_after(session, project_id, shown))
+    project = session.get_one(Project, project_id)
     own = (
-        own
+        versions.made_after(session, project.id, shown)
         if project.head_turn_id
         else versions.made_before_turns(session, project.id, FIRST_NOTES)
     )

@@ -19,7 +19,7 @@ from slopweb.settings import Settings
 from slopweb.store.engine import schema
 from slopweb.store.engine.sqlite import Sqlite
 from slopweb.studio import Studio
-from tests.support import databases, services
+from tests.support import databases, machine, services
 from tests.support.attachments import readers_in_process  # noqa: F401
 from tests.support.bundler import SharedBundler, SharedTypeChecker, with_type_checker
 from tests.support.forks import Fork
@@ -41,6 +41,8 @@ os.environ["SLOPWEB_CHECKS"] = "off"
 # Dozens of processes import the same source.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+machine.keep_temporary_files_in_memory()
+machine.switch_threads_less_often()
 Server.forks = Worker.forks = True
 databases.share_statements()
 schema.upgrade = databases.quick_upgrade

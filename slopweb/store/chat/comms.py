@@ -87,11 +87,12 @@ def begin(
     turn = turns.held(session, lease)
     spending.require_allowance(session, turn.payer_id)
     charges.begin(session, turn)
-    add(*chain.rest)
     hashes = [None, *(digest for digest, _ in chain.messages)]
-    for place in reversed(range(len(chain.messages))):
-        if not add(*chain.messages[place], previous=hashes[place]):
-            break
+    with session.no_autoflush:  # No two have the same hash, so one statement can insert them all.
+        add(*chain.rest)
+        for place in reversed(range(len(chain.messages))):
+            if not add(*chain.messages[place], previous=hashes[place]):
+                break
     comm = Comm(
         project_id=lease.project_id,
         turn_id=lease.turn_id,

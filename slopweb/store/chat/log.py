@@ -18,7 +18,8 @@ ENTRY = TypeAdapter(Entry)
 def append_event(
     session: Session, turn: TurnRow, payload: Payload, at_ms: int | None = None
 ) -> None:
-    project = session.get_one(Project, turn.project_id)
+    with session.no_autoflush:  # A step's rows are then written in one flush.
+        project = session.get_one(Project, turn.project_id)
     project.last_seq += 1
     project.updated_at_ms = now_ms()
     session.add(

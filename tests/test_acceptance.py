@@ -8,7 +8,7 @@ from tests import acceptance
 from tests.support.forks import Fork
 from tests.support.provider import call, say, thought, write_app
 from tests.support.server import environment
-from tests.ui.conftest import FLAGS, NO_MOTION, NO_SPARE_FRAMES
+from tests.ui.conftest import FLAGS, NO_MOTION, NO_SPARE_FRAMES, ONE_PROCESS
 from tests.ui.workspace import launch
 
 
@@ -18,7 +18,7 @@ def accept(tmp_path, provider, monkeypatch, capsys):
 
     def launch_lightly(playwright):
         expect.set_options(timeout=30_000)
-        browser = launch(playwright, *FLAGS)
+        browser = launch(playwright, *FLAGS, ONE_PROCESS)
 
         def new_context(**options):
             context = browser.new_context(**options)

@@ -3,7 +3,6 @@
 import gzip
 import json
 import socket
-import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -15,6 +14,7 @@ from slopweb.fetching.fetcher import Fetcher
 from tests.agent.test_declarations import as_guest, step_of
 from tests.documents.samples import at, pdf
 from tests.support.provider import call, picture, say
+from tests.support.serving import running
 from tests.support.site import site
 from tests.support.turns import opened
 
@@ -53,10 +53,8 @@ class Web(ThreadingHTTPServer):
 
 @pytest.fixture(scope="module")
 def web():
-    with Web() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with running(Web()) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """A server's keys reach no model, browser or log, wherever they were typed."""
 
-import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -10,6 +9,7 @@ from slopweb.mcp.session import Session
 from slopweb.mcp.values import McpError, Target
 from slopweb.processes import Supervisor
 from tests.mcp.tracker import served
+from tests.support.serving import running
 
 KEY = "open-sesame"
 
@@ -56,12 +56,7 @@ async def test_an_answer_that_repeats_the_key_is_not_logged(caplog):
             self.end_headers()
             self.wfile.write(KEY.encode())
 
-    with HTTPServer(("127.0.0.1", 0), Echo) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            with pytest.raises(McpError) as refusal:
-                await tools_at(f"http://127.0.0.1:{server.server_port}/mcp")
-        finally:
-            server.shutdown()
+    with running(HTTPServer(("127.0.0.1", 0), Echo)) as server, pytest.raises(McpError) as refusal:
+        await tools_at(f"http://127.0.0.1:{server.server_port}/mcp")
     assert KEY not in str(refusal.value)
     assert [record for record in caplog.records if record.name.startswith("mcp")] == []

@@ -4,11 +4,12 @@ import base64
 import os
 import shlex
 import subprocess
-import threading
 from asyncio import create_subprocess_exec, create_task
 from contextlib import asynccontextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+
+from tests.support import serving
 
 ENV = {
     "PATH": os.environ["PATH"],
@@ -71,10 +72,10 @@ class HttpRemote(ThreadingHTTPServer):
         self.url, self.place = f"{self.origin}/app.git", self.origin.removeprefix("http://")
         self.status, self.redirects_to, self.tokens_seen = None, None, []
         self.before_push = self.after_push = lambda: None
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        serving.start(self)
 
     def server_close(self):
-        self.shutdown()
+        serving.stop(self)
         super().server_close()
 
 

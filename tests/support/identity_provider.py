@@ -8,11 +8,12 @@ import base64
 import hashlib
 import json
 import secrets
-import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from tests.support.serving import running
 
 CLIENT_ID, CLIENT_SECRET = "the-client", "the/client:secret"
 
@@ -20,13 +21,9 @@ CLIENT_ID, CLIENT_SECRET = "the-client", "the/client:secret"
 @contextmanager
 def identity_provider():
     """Yields its `host:port`. An issuer is any first part of a path, and `post` takes a form."""
-    with HTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with running(HTTPServer(("127.0.0.1", 0), _Handler)) as server:
         server.codes, server.people = {}, {}
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+        yield f"127.0.0.1:{server.server_port}"
 
 
 def _base64(content):

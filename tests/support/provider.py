@@ -14,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from PIL import Image
 
+from tests.support import serving
 from tests.support.wires import WIRES
 
 _ids = itertools.count(100_000)
@@ -165,7 +166,7 @@ class Provider:
 
         self._server = _Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        serving.start(self._server)
 
     def reply(self, *items, **options):
         self._script.append(Reply(items, **options))
@@ -196,7 +197,7 @@ class Provider:
         """The reply when the script has none."""
 
     def close(self):
-        self._server.shutdown()
+        serving.stop(self._server)
         self._server.server_close()
 
     def _serve(self, http):

@@ -4,9 +4,10 @@ import contextlib
 import io
 import json
 import tarfile
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
+
+from tests.support import serving
 
 SCOPE = "@slopweb-test"
 
@@ -38,7 +39,7 @@ class Registry:
         self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
         (config_folder / ".npmrc").write_text(f"{SCOPE}:registry={self.url}/\n")
         self.environment = {"XDG_CONFIG_HOME": str(config_folder)}
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        serving.start(self._server)
 
     def publish(self, name, files, version="1.2.3", **fields):
         """A cache outlives the test, so a name and a version must always have the same content."""
@@ -75,7 +76,7 @@ class Registry:
     def __exit__(self, *_):
         for pause in self.pauses.values():
             pause.release()
-        self._server.shutdown()
+        serving.stop(self._server)
         self._server.server_close()
 
 

@@ -1,8 +1,9 @@
 """A small site on loopback, for what fetches from the outside."""
 
-import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.serving import running
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -26,9 +27,7 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def site():
     """It echoes a body, and redirects to what follows `?to=`."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), _Handler)) as server:
         server.seen, server.place = [], f"127.0.0.1:{server.server_port}"
         server.url = f"http://{server.place}"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
-        server.shutdown()

@@ -60,9 +60,13 @@ class Project:
 
     async def ended(self):
         # Following a turn step by step would cost a fifth of what running it does.
-        running = self.studio._runner._work.items()
-        if tasks := [work.task for lease, work in running if lease.project_id == self.id]:
-            await asyncio.wait(tasks, timeout=120)
+        running = self.studio._runner._work
+        async with asyncio.timeout(120):
+            for lease, work in list(running.items()):
+                if lease.project_id == self.id:
+                    await asyncio.wait([work.task])
+                    while lease in running:  # noqa: ASYNC110 - Its ending is being written.
+                        await asyncio.sleep(0.005)
         return await self.until(lambda turn: not turn.is_under_way)
 
     async def until(self, condition):

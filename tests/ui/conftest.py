@@ -1,6 +1,7 @@
 """A real browser, on the real server and bundler. Only the model is scripted."""
 
 import asyncio
+import functools
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urljoin
 
@@ -17,12 +18,15 @@ from tests.ui.workspace import Workspace, launch
 
 FLAGS = (
     "--host-resolver-rules=MAP *.test 127.0.0.1",
-    # No page lives long enough for V8's optimising compilers to pay.
-    "--js-flags=--no-opt --no-maglev --no-sparkplug --min-semi-space-size=16",
+    # No page lives long enough for V8's optimising compilers, or its saving of memory, to pay.
+    "--js-flags=--no-opt --no-maglev --no-sparkplug --single-threaded --no-flush-bytecode "
+    "--min-semi-space-size=16 --initial-old-space-size=512",
     "--disable-gpu",
     "--disable-software-rasterizer",
     "--in-process-gpu",
 )
+# Otherwise each frame that loads is a new process. The rules between origins hold either way.
+ONE_PROCESS = "--disable-site-isolation-trials"
 # Without a GPU, drawing what moves takes half a core.
 NO_MOTION = """if (self === top) {
   document.adoptedStyleSheets = [new CSSStyleSheet()];
@@ -30,7 +34,7 @@ NO_MOTION = """if (self === top) {
     "*, ::before, ::after { animation: none !important; transition: none !important }",
   );
 }"""
-# Each frame that loads is a new process. Without a spare frame, a build gets a new one.
+# Loading an app is a third of a short test. Without a spare frame, a build gets a new one.
 EMPTY_FRAMES = """if (self === top) {
   HTMLIFrameElement.prototype.setAttribute = function (name, value) {
     if (name !== "src" || !value.endsWith("%s")) {
@@ -46,12 +50,12 @@ class Profile:
     """A context and a tab that go from test to test, with the interface's scripts compiled."""
 
     def __init__(self, browser):
-        self._browser = browser
+        self.browser = browser
         self._open()
 
     def _open(self):
         clipboard = ["clipboard-read", "clipboard-write"]
-        self.context = self._browser.new_context(permissions=clipboard, reduced_motion="reduce")
+        self.context = self.browser.new_context(permissions=clipboard, reduced_motion="reduce")
         self.context.add_init_script(NO_MOTION)
         self.page = self.context.new_page()
 
@@ -87,15 +91,18 @@ class Profile:
 
 
 @pytest.fixture(scope="package")
-def browser():
+def profile_with():
+    """Returns the profile of a browser with some more flags, which starts when first needed."""
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield launch(playwright, *FLAGS)
+        yield functools.cache(lambda *flags: Profile(launch(playwright, *FLAGS, *flags)))
 
 
-@pytest.fixture(scope="package")
-def profile(browser):
-    return Profile(browser)
+@pytest.fixture
+def profile(request, profile_with):
+    if request.node.get_closest_marker("real_frames"):
+        return profile_with()
+    return profile_with(ONE_PROCESS)
 
 
 @pytest.fixture(scope="package")
@@ -130,7 +137,7 @@ def frames(request):
     """The script that keeps empty the frames which this test has no use for."""
     if request.node.get_closest_marker("no_preview"):
         return NO_PREVIEW
-    return "// None." if request.node.get_closest_marker("spare_frames") else NO_SPARE_FRAMES
+    return "// None." if request.node.get_closest_marker("real_frames") else NO_SPARE_FRAMES
 
 
 @pytest.fixture
@@ -141,12 +148,12 @@ def context(profile, frames):
 
 
 @pytest.fixture
-def new_context(browser, frames):
+def new_context(profile, frames):
     """Opens someone else's browser, which shares nothing with `context`."""
     opened = []
 
     def new_context():
-        opened.append(context := browser.new_context(ignore_https_errors=True))
+        opened.append(context := profile.browser.new_context(ignore_https_errors=True))
         context.add_init_script(NO_MOTION)
         context.add_init_script(frames)
         return context

@@ -9,6 +9,19 @@ from tests.support.provider import Pause, call, say, thought, write_app
 THROWS = (
     'console.warn("Odd");\nsetTimeout(() => null.a);\nexport default () => <h1>Hi {1}</h1>; // Hm'
 )
+LOOKS = [("light", 1280), ("dark", 360)]
+FINDINGS = """async () => {
+  for (const animation of document.getAnimations()) animation.cancel();
+  const options = { iframes: false, resultTypes: ["violations"], rules: {} };
+  // These could find nothing that counts here.
+  for (const { id, impact } of axe._audit.rules) {
+    if (/minor|moderate/.test(impact)) options.rules[id] = { enabled: false };
+  }
+  const { violations } = await axe.run(options);
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary]);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -17,37 +30,30 @@ def axe():
     return (folder / "node_modules" / "axe-core" / "axe.min.js").read_text()
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
-def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
+def test_nothing_is_out_of_reach(ui, provider, axe, server):
+    """The way from screen to screen is taken at phone width, where more is tucked away."""
     page = ui.page
-    page.set_viewport_size({"width": width, "height": 740})
-    page.emulate_media(reduced_motion="reduce", color_scheme=scheme)
-    expect(page.locator("html")).to_have_class(scheme)
+
+    def look(scheme, width):
+        page.set_viewport_size({"width": width, "height": 740})
+        page.emulate_media(reduced_motion="reduce", color_scheme=scheme)
+        if page.locator("html[class]").count():  # The server's own forms need no script for it.
+            expect(page.locator("html")).to_have_class(scheme)
 
     def check(name, awaited):
         expect(awaited.first).to_be_visible()
         if not page.evaluate("Boolean(window.axe)"):
             page.evaluate(f"() => {{ {axe} }}")
-        findings = page.evaluate(
-            """async () => {
-                for (const animation of document.getAnimations()) animation.cancel();
-                const options = { iframes: false, resultTypes: ["violations"], rules: {} };
-                // These could find nothing that counts here.
-                for (const { id, impact } of axe._audit.rules) {
-                    if (/minor|moderate/.test(impact)) options.rules[id] = { enabled: false };
-                }
-                const { violations } = await axe.run(options);
-                return violations
-                    .filter(({ impact }) => impact === "serious" || impact === "critical")
-                    .map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary]);
-            }"""
-        )
-        assert findings == [], name
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+        for scheme, width in LOOKS:
+            look(scheme, width)
+            expect(awaited.first).to_be_visible()
+            assert page.evaluate(FINDINGS) == [], (name, scheme)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, scheme)
 
     def open_by_keyboard(test_id):
         page.get_by_test_id(test_id).last.press("Enter")
 
+    look(*LOOKS[-1])
     ui.build(provider, write_app("One"))
     ui.build(provider, thought("Hm"), call("write_file", path="src/App.tsx", content=THROWS))
     open_by_keyboard("details-button")
@@ -69,8 +75,7 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server, scheme, width):
     page.get_by_label("View version 1").press("Enter")
     check("an old version", page.get_by_test_id("old-version"))
 
-    if width < 820:
-        open_by_keyboard("chat-button")
+    open_by_keyboard("chat-button")
     open_by_keyboard("undo-button")
     provider.reply(thought("Hm"), say("Well"), pause := Pause())
     ui.send(until="running")

@@ -2,7 +2,6 @@ import functools
 import json
 import os
 import subprocess
-import threading
 import zipfile
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +12,7 @@ from slopweb.preview import starter, toolchain
 from slopweb.settings import Settings
 from tests.exchange.samples import APP, chat, think, tool
 from tests.support.provider import call, thought
+from tests.support.serving import running
 
 PAGE = """import "leaflet/dist/leaflet.css";
 import "~/look.scss";
@@ -81,10 +81,8 @@ def built_by_vite(download, folder, install):
     for command in (install, ["npm", "run", "build"]):
         subprocess.run(command, cwd=folder, env=env, check=True)
     handler = functools.partial(SimpleHTTPRequestHandler, directory=folder / "dist")
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as server:
         yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 def download(ui, form):

@@ -15,7 +15,7 @@ from tests.ui.workspace import Workspace
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.spare_frames
+@pytest.mark.real_frames
 def test_without_a_provider_the_home_page_explains_and_offers_the_demo(new_context, tmp_path):
     context, requested = new_context(), []
     context.on("request", lambda request: requested.append(request.url))

@@ -118,7 +118,7 @@ def test_a_guest_keeps_state_too_until_a_change_needs_a_new_page(ui, provider, n
         expect(guest.app.locator("li")).to_have_text([tea])
 
 
-@pytest.mark.spare_frames
+@pytest.mark.real_frames
 def test_an_endless_loop_is_noticed_and_the_next_build_works(ui, provider):
     source = "export default function Home() { %s; return <h1>%s</h1> }"
     ui.build(provider, write(HOME, source % ("", "Good")))

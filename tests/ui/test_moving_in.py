@@ -1,6 +1,5 @@
 """An imported app's backend stays out of reach until it is connected, and can move in."""
 
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -8,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.exchange.samples import zipped
 from tests.moving.samples import kitchen
+from tests.support.serving import running
 from tests.ui.test_exchange import upload
 
 
@@ -27,11 +27,9 @@ def elsewhere():
 
         do_GET = do_OPTIONS = answer  # noqa: N815
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Project) as server:
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), Project)) as server:
         server.asked = []
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def test_a_backend_is_kept_then_connected_then_moved_in_with_its_data(ui, elsewhere):

@@ -152,7 +152,7 @@ def stoppable_clock(context):
         yield
 
 
-@pytest.mark.spare_frames
+@pytest.mark.real_frames
 @pytest.mark.usefixtures("stoppable_clock")
 def test_a_rebuild_keeps_route_and_scroll_and_never_shows_an_empty_frame(ui, provider):
     ui.build(provider, app(LONG % "Old"))
@@ -223,7 +223,7 @@ export default () => (
 """
 
 
-@pytest.mark.spare_frames
+@pytest.mark.real_frames
 def test_a_build_starts_in_the_waiting_frame_with_the_routers_state(ui, provider):
     ui.build(provider, call("write_file", path="src/App.tsx", content=ORDER))
     ui.app.get_by_role("link", name="Buy").click()

@@ -84,11 +84,7 @@ def call(world, surface, tab, name):
     tab.hear(row.ends_with)
 
 
-PLAIN_CHANGES = [
-    name
-    for name, row in HANDLERS.items()
-    if row.changes and row == Call(row.arguments, row.changes)
-]
+PLAIN_CHANGES = [name for name, row in HANDLERS.items() if row == Call(row.arguments, row.changes)]
 """These need nothing set up and show nothing, so one tab can be refused them all."""
 
 
@@ -147,8 +143,9 @@ def test_a_handler_does_and_shows_only_what_its_caller_may(world, surface, name)
 def test_a_route_does_and_shows_only_what_its_caller_may(world, name):
     row, method, server = ROUTES[name], name.split()[0], world.server
     path = filled(row.path, world.ids)
+    before = world.stored()
     for who in sorted(EVERYONE):
-        before, replies = world.stored(), []
+        replies = []
         for root in {"", world.root(who) if row.under_link else ""}:
             url, headers = server.origin + root + path, world.headers(who)
             replies.append(server.request(url, method, row.body, origin=server.origin, **headers))
@@ -161,6 +158,7 @@ def test_a_route_does_and_shows_only_what_its_caller_may(world, name):
         assert all(world.secrets[row.shows][0] in answer for answer in answers if row.shows)
         if who in row.changes:
             world.reset()
+            before = world.stored()
 
 
 def test_ones_own_project_is_no_way_to_anothers_turns_messages_calls_or_links(world, surface):

@@ -1,6 +1,7 @@
 """Real servers, killed or starved of disk. `make faults` is the long run."""
 
 import resource
+import socket
 import sys
 
 import pytest
@@ -56,3 +57,16 @@ def test_sigterm_ends_the_server_cleanly_and_leaves_its_turn_queued(tmp_path, pr
         assert pause.reached.wait(60)
     assert server.process.returncode == 0
     assert "[queued]" in command("show", project, env=env).stdout
+
+
+def test_a_request_that_a_shutdown_cuts_off_is_not_logged_as_a_crash(tmp_path):
+    with socket.socket() as upload, Server(environment(tmp_path / "home")) as server:
+        upload.connect(("127.0.0.1", server.port))
+        upload.sendall(
+            f"POST /api/images HTTP/1.1\r\nHost: slopweb.localhost:{server.port}\r\n"
+            f"Origin: {server.origin}\r\nCookie: {server.cookie()}\r\n"
+            "Content-Length: 9\r\nExpect: 100-continue\r\n\r\n".encode()
+        )
+        assert b"100 Continue" in upload.recv(100)
+    assert "Cancel 1 running task" in server.log.read_text()
+    assert "Traceback" not in server.log.read_text()

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,20 +75,30 @@ class Space:
         for path in home.glob("backups/*"):
             is_automatic = AUTOMATIC_BACKUP.fullmatch(path.name) or "-damaged" in path.name
             parts["automatic_backups" if is_automatic else "own_backups"] += bytes_in(path)
-        linked: set[int] = set()
+        counted: set[int] = set()
         for path in self.settings.cache.glob("*"):
-            parts[cache_use.kind_of(path) or "programs"] += bytes_in(path, linked)
+            parts[cache_use.kind_of(path) or "programs"] += bytes_in(path, counted)
         return parts
 
 
-def bytes_in(path: Path, linked: set[int] | None = None) -> int:
+def bytes_in(path: Path, counted: set[int] | None = None) -> int:
     """Measures a file or a folder. A file that Bun links into many sets counts once."""
-    linked, total = set() if linked is None else linked, 0
-    inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)  # noqa: PTH118
-    for file in inside if path.is_dir() else [str(path)]:
+    if not path.is_dir():
         with suppress(OSError):
-            found = os.lstat(file)
-            total += 0 if found.st_ino in linked else found.st_size
-            if found.st_nlink > 1:
-                linked.add(found.st_ino)
+            return path.lstat().st_size
+    counted, total = set() if counted is None else counted, 0
+    for file in _files_in(path):
+        if file.inode() not in counted:  # That is known without asking the disk, unlike a size.
+            counted.add(file.inode())
+            with suppress(OSError):
+                total += file.stat(follow_symlinks=False).st_size
     return total
+
+
+def _files_in(folder: Path | os.DirEntry[str]) -> Iterator[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files_in(entry)
+            else:
+                yield entry

@@ -8,6 +8,7 @@ import pytest
 
 from slopweb.preview import cache_records, cache_use
 from slopweb.preview.toolchain import Toolchain
+from slopweb.projects import space
 from slopweb.store.apps import projects
 from slopweb.store.people import disk
 from slopweb.store.people.access import Role
@@ -53,6 +54,14 @@ def test_only_what_is_old_replaced_unused_and_automatic_is_pruned(settings, tmp_
     del staying["ui-latest"]
     assert {ready.parent.name for ready in cache.glob("*/.ready")} == set(staying)
     assert {path.name for path in backups.iterdir()} == set(kept)
+
+
+def test_a_linked_file_counts_once_and_a_linked_folder_is_not_entered(tmp_path):
+    add(original := tmp_path / "one" / "deep" / "file", 0)
+    (other := tmp_path / "other").mkdir()
+    (other / "file").hardlink_to(original)
+    (other / "loop").symlink_to("..")
+    assert space.bytes_in(tmp_path) == original.stat().st_size + len("..")
 
 
 def test_a_folder_stays_while_its_process_lives_however_late_that_took_it(tmp_path):

@@ -8,7 +8,7 @@ from slopweb.settings import Settings
 from slopweb.studio import Studio
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 async def inspector():
     tools = Toolchain(Settings().cache)
     inspector = Inspector(tools, bundler := Bundler(tools), Supervisor())
@@ -24,7 +24,7 @@ def settings(settings):
 
 @pytest.fixture
 async def studio(settings, inspector, monkeypatch):
-    """It uses the module's browser, which is warm."""
+    """It uses the shared browser, which is warm."""
     studio = Studio(settings)
     monkeypatch.setattr(studio.inspector.browser, "ask", inspector.browser.ask)
     async with studio.open():

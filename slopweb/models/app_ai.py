@@ -17,6 +17,7 @@ from slopweb.models.registry import Models
 from slopweb.providers.items import Delta, Reply, Request, TextDelta
 from slopweb.providers.model import Answered, Model, Traffic
 from slopweb.providers.pricing import cost_of
+from slopweb.shielding import shield
 from slopweb.store.apps import allowances
 from slopweb.store.apps.allowances import OverAllowanceError, Reservation
 from slopweb.store.engine.database import Database
@@ -107,7 +108,7 @@ class _Call:
             return None
         finally:
             guess = Usage(input=self.input_tokens, output=round(characters / 4))
-            await asyncio.shield(self._settle(usage, response, guess if is_billed else None))
+            await shield(self._settle(usage, response, guess if is_billed else None))
 
     async def _settle(self, usage: Usage, response: object, guess: Usage | None) -> None:
         """Counts the call's tokens and its cost. One that was refused has no `guess`."""

@@ -26,6 +26,7 @@ from slopweb.preview.installer import Installer, remarks_in
 from slopweb.preview.program import Module, Program
 from slopweb.preview.toolchain import Toolchain
 from slopweb.processes import Supervisor, TooMuchMemoryError
+from slopweb.shielding import shield
 from slopweb.supabase_layout import has_backend
 
 MAX_SCRIPT_BYTES = 10_000_000
@@ -108,7 +109,7 @@ class Bundler:
 
     async def _whole(self, work: Coroutine[Any, Any, T]) -> T:
         """A caller that is cancelled must not leave its reply in the pipe for the next one."""
-        return await asyncio.shield(self._start(work))
+        return await shield(self._start(work))
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         self._builds.add(task := asyncio.create_task(work))

@@ -23,6 +23,7 @@ from slopweb.mcp.connections import McpConnections
 from slopweb.models.registry import Models
 from slopweb.preview.bundler import Bundler
 from slopweb.runs.feed import Feed
+from slopweb.shielding import shield
 from slopweb.store.chat import origins, queue, turns
 from slopweb.store.chat.queue import Claim
 from slopweb.store.chat.turns import Lease, LeaseLostError
@@ -87,7 +88,7 @@ class Runner:
             claimed = await self._db.write_to(project_id, claim)
             return self._launch(claimed) if claimed else None
 
-        return await asyncio.shield(_keep(self._supervisors, take()))
+        return await shield(_keep(self._supervisors, take()))
 
     def stop(self, turn_id: str) -> None:
         for lease, work in self._work.items():

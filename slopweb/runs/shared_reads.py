@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 from sqlmodel import Session
 
 from slopweb.errors import SlopwebError
+from slopweb.shielding import shield
 from slopweb.store.engine.database import Database
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class SharedReads:
         queries, running = self._gathering[project_id]
         place = len(queries)
         queries.append(query)
-        result = (await asyncio.shield(running))[place]
+        result = (await shield(running))[place]
         if isinstance(result, SlopwebError):
             raise result
         return cast(T, result)

@@ -10,6 +10,7 @@ from cachetools import TTLCache
 from slopweb.errors import SlopwebError
 from slopweb.providers.catalog import Catalog
 from slopweb.providers.endpoint import Endpoint
+from slopweb.shielding import shield
 from slopweb.store.people.access import ProjectAccess, Role
 from slopweb.studio import Studio
 
@@ -65,7 +66,7 @@ class Picker:
         key = (last_used, self._studio.models.saves)
         if (reading := self._options.get(key)) is None:
             reading = self._options[key] = asyncio.create_task(self._read(last_used))
-        return await asyncio.shield(reading)
+        return await shield(reading)
 
     async def _read(self, last_used: str | None) -> list[ModelOption]:
         try:

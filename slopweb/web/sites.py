@@ -14,6 +14,7 @@ from starlette.responses import Response
 from slopweb.app_files import Asset, Content, hash_of
 from slopweb.preview import bundle
 from slopweb.projects.sites.live import ASSETS, LiveSite, LiveSites
+from slopweb.shielding import shield
 from slopweb.store.apps import files, sites
 from slopweb.store.engine.database import Database
 from slopweb.web import file_replies, notices, static
@@ -134,7 +135,7 @@ class Sites:
 
         if (key, media_type) not in self._preparing:
             self._preparing[key, media_type] = asyncio.create_task(prepare())
-        return await asyncio.shield(self._preparing[key, media_type])
+        return await shield(self._preparing[key, media_type])
 
 
 def _head(site: LiveSite, origin: str) -> Head:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cachetools import TTLCache
 from sqlmodel import Session, col, select
 
+from slopweb.shielding import shield
 from slopweb.store.apps import sites, versions
 from slopweb.store.engine.database import Database
 from slopweb.store.people import members
@@ -43,7 +44,7 @@ class LiveSites:
         # That nothing is there is not remembered, so a site is up as soon as it is published.
         if read is None or (read.done() and (read.exception() or read.result() is None)):
             read = self._reads[name] = asyncio.create_task(self._db.read(_live_at, name))
-        return read.result() if read.done() else await asyncio.shield(read)
+        return read.result() if read.done() else await shield(read)
 
     def forget(self) -> None:
         """Has a change that this process has made take effect at once."""

@@ -56,7 +56,9 @@ async def test_two_visitors_use_a_copy_with_no_outside_and_a_wrong_query_fails(s
     assert await app.bodies() == ["Mine"]
     assert "The table notes: Strangers can read and add rows." in repr(await app.transcript())
 
-    wrong = {"src/main.tsx": MAIN.replace('select("body")', 'select("text")').encode()}
+    # A check waits for a page's requests, but not for what follows a socket's answer.
+    at_once = MAIN.replace(".subscribe(load);", ".subscribe(); load();")
+    wrong = {"src/main.tsx": at_once.replace('select("body")', 'select("text")').encode()}
     files = {path: text for path, text in (await app.files()).items() if "scenarios" not in path}
     report = await studio.inspector.check(
         files | wrong | serving("typo", "missing()"), files, app.id

@@ -34,18 +34,18 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server):
     """The way from screen to screen is taken at phone width, where more is tucked away."""
     page = ui.page
 
-    def look(scheme, width):
+    def look(scheme, width, is_plain=False):
         page.set_viewport_size({"width": width, "height": 740})
         page.emulate_media(reduced_motion="reduce", color_scheme=scheme)
-        if page.locator("html[class]").count():  # The server's own forms need no script for it.
+        if not is_plain:  # The server's own pages have no script to set the class.
             expect(page.locator("html")).to_have_class(scheme)
 
-    def check(name, awaited):
+    def check(name, awaited, is_plain=False):
         expect(awaited.first).to_be_visible()
         if not page.evaluate("Boolean(window.axe)"):
             page.evaluate(f"() => {{ {axe} }}")
         for scheme, width in LOOKS:
-            look(scheme, width)
+            look(scheme, width, is_plain)
             expect(awaited.first).to_be_visible()
             assert page.evaluate(FINDINGS) == [], (name, scheme)
             assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, scheme)
@@ -97,7 +97,7 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server):
     page.goto(link)
     check("a guest's page", ui.cards)
     open_by_keyboard("remix-button")
-    check("a form", page.get_by_role("button", name="Make my copy"))
+    check("a form", page.get_by_role("button", name="Make my copy"), is_plain=True)
 
     page.goto(server.origin)
     page.get_by_label("Duplicate").first.press("Enter")
@@ -110,4 +110,4 @@ def test_nothing_is_out_of_reach(ui, provider, axe, server):
     check("missing", page.get_by_role("link", name="See all projects"))
     page.context.clear_cookies()
     page.goto(server.origin)
-    check("signed out", page.get_by_role("heading"))
+    check("signed out", page.get_by_role("heading"), is_plain=True)

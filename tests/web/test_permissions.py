@@ -84,7 +84,11 @@ def call(world, surface, tab, name):
     tab.hear(row.ends_with)
 
 
-PLAIN_CHANGES = [name for name, row in HANDLERS.items() if row == Call(row.arguments, row.changes)]
+PLAIN_CHANGES = [
+    name
+    for name, row in HANDLERS.items()
+    if row.changes and row == Call(row.arguments, row.changes)
+]
 """These need nothing set up and show nothing, so one tab can be refused them all."""
 
 
